@@ -1,0 +1,1 @@
+"""Judges: frames in, findings out. No I/O, and no imports from the rest of boresight."""

@@ -1,0 +1,34 @@
+"""What every check returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["info", "warn", "fail"]
+Evidence = Literal["change_metric", "change_sets", "inconclusive", "unchecked"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One row of the `findings` table.
+
+    `evidence_for` is how a check speaks to the verdict: a reason to change the metric or the sets, a reason
+    why the run cannot tell, or (`unchecked`) something that there was no data to check.
+    """
+
+    check_name: str
+    severity: Severity
+    message: str
+    action: str | None = None
+    dataset: str | None = None
+    model: str | None = None
+    segment: str | None = None
+    slice: str | None = None
+    slice_keys: str | None = None
+    column_name: str | None = None
+    metric: str | None = None
+    value: float | None = None
+    bound: float | None = None
+    evidence_for: Evidence | None = None
+    proposal: str | None = None
+    muted: bool = False
+    mute_reason: str | None = None

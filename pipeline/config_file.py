@@ -1,0 +1,104 @@
+"""From TOML to a Config, with errors that name the key and the fix."""
+
+import os
+import re
+import tomllib
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from .config import Config
+from .errors import BoresightError, suggestion
+
+
+def load_config(source: str | os.PathLike[str] | Mapping[str, Any] = "boresight.toml") -> Config:
+    """Read a config from a TOML file, or from a mapping of the same shape.
+
+    In a mapping, a Polars or pandas frame may stand in for a path, and paths start from the working folder.
+    """
+    if isinstance(source, Mapping):
+        return _validated(source, "the config")
+    path = Path(source)
+    config = _validated(_read(path), str(path))
+    config._folder = path.resolve().parent
+    return config
+
+
+def expand(text: str) -> str:
+    """A path with each `${VARIABLE}` filled in. Only paths in use are expanded: the stored config is not."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise BoresightError(f"The path {text!r} needs the environment variable {match[1]}. Set it.")
+        return os.environ[match[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, text)
+
+
+def store_folder(config: Config) -> Path:
+    return config.folder / Path(expand(config.store)).expanduser()
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise BoresightError(
+            f"There is no config at {path}. Pass --config PATH, or draft one with `boresight init FILE...`."
+        ) from None
+    except OSError as error:
+        raise BoresightError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BoresightError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise BoresightError(
+            f"{path} is not valid TOML: {error}. Text needs straight quotes, paths need forward slashes, "
+            "and each key and [table] may stand once."
+        ) from None
+
+
+def _validated(settings: Mapping[str, Any], name: str) -> Config:
+    try:
+        return Config.model_validate(dict(settings))
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        raise BoresightError("\n  ".join([f"Mend {name}:", *problems])) from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    location = [part for part in problem["loc"] if not re.match(r"float$|(dict|function-\w+)?\[", str(part))]
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    if problem["type"] == "extra_forbidden":
+        known, name = _keys_at(location[:-1]), str(location[-1])
+        if name in Config.model_fields and len(location) > 1:
+            return f"{key}: unknown key. If you mean the top-level {name}, move it above the first [table]."
+        return (
+            f"{key}: unknown key.{suggestion(name, known) or ' The keys here are ' + ', '.join(known) + '.'}"
+        )
+    if problem["type"] == "missing":
+        example = ', as in [datasets.dev] predictions = "dev.csv"' if key == "datasets" else ""
+        return f"{key}: is required. Add it{example}."
+    if problem["type"] == "value_error":
+        return f"{key}: {problem['msg'].removeprefix('Value error, ')}."
+    if problem["type"] in ("list_type", "model_type") and len(location) == 1:
+        brackets = f"[[{key}]]" if problem["type"] == "list_type" else f"[{key}]"
+        return (
+            f"{key}: has the wrong shape. Write a list, or tables headed {brackets}, as the reference shows."
+        )
+    return f"{key}: {problem['msg'].removeprefix('Input ')}, not {problem['input']!r}."
+
+
+def _keys_at(location: list[int | str]) -> list[str]:
+    section: type[BaseModel] = Config
+    parts = iter(location)
+    for part in parts:
+        annotation: Any = section.model_fields[str(part)].annotation
+        if typing.get_origin(annotation) in (list, dict):
+            annotation = typing.get_args(annotation)[-1]
+            next(parts)
+        section = annotation
+    return [field.alias or name for name, field in section.model_fields.items()]

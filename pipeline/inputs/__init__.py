@@ -1,0 +1,1 @@
+"""Find, read, parse, validate and stage users' files."""

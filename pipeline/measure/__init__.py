@@ -1,0 +1,1 @@
+"""Pure functions from tallies and samples to numbers."""

@@ -1,0 +1,1 @@
+"""The HTML and Markdown reports, made from the store alone."""

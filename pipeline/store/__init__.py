@@ -1,0 +1,1 @@
+"""The tables: their schemas, and how runs are written and read."""

@@ -1,0 +1,1 @@
+"""Sums and bounded samples of the examples."""
