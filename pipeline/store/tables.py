@@ -75,6 +75,7 @@ _TABLES = (
         _count("exit_status", "0, or 1 where a finding failed the run"),
         _text("task", "the task"),
         _text("primary_metric", "the metric that ranks models"),
+        _text("primary_better", "which of its values are better: `lower`, `higher`, or nearer `zero`"),
         _text("champion", "the model in production"),
         _text("positive", "the positive class of a binary task"),
         _text("reference", "the dataset that stands for dev in the verdict"),
