@@ -1,0 +1,37 @@
+"""Refuses SQL that would do anything but read."""
+
+import itertools
+import re
+
+import duckdb
+
+from ..errors import BoresightError
+
+_READS = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is parsed as MULTI
+_TOKEN = re.compile(rb'"?(\w+)|\S|')
+_WRITES = {"copy", "create", "alter", "insert", "update", "delete"}
+_RUN_OTHER_SQL = {"query", "json_execute_serialized_sql"}
+
+
+def check_read_only(connection: duckdb.DuckDBPyConnection, text: str) -> None:
+    statements = connection.extract_statements(text)
+    if len(statements) != 1:
+        raise BoresightError(f"Expected one SQL query, and found {len(statements)}. Run one at a time.")
+    if statements[0].type not in _READS or _hides_a_write(text):
+        raise BoresightError(
+            "The store is read-only, so only queries run here: SELECT, PIVOT, DESCRIBE, SUMMARIZE and SHOW. "
+            "To save a result, add --format csv and redirect it, or use `boresight export`."
+        )
+
+
+def _hides_a_write(text: str) -> bool:
+    """DuckDB calls `with x as (copy ...) select 1` a SELECT, and may write any file that it may read."""
+    encoded = text.encode()
+    matches = (_TOKEN.match(encoded, offset) for offset, _ in duckdb.tokenize(text))
+    tokens = [(match[1] or match[0]).decode(errors="replace").lower() for match in matches if match]
+    return any(
+        (first in "(;" and second in _WRITES)
+        or (first == ")" and second == "copy")
+        or (first in _RUN_OTHER_SQL and second == "(")
+        for first, second in itertools.pairwise([";", *tokens])
+    )

@@ -1,0 +1,99 @@
+"""Read-only SQL over a store. The views are built in memory, so a copied store reads its own files."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import duckdb
+
+from ... import sql
+from ..errors import BoresightError
+from . import layout, views
+from .guard import check_read_only
+from .tables import TABLES
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Params = Sequence[Any] | Mapping[str, Any] | None
+_ASKS_THE_CATALOG = re.compile(r"\b(show|information_schema|query_table|(duckdb|pg|sqlite|pragma)_\w+)\b")
+
+
+def has_runs(store: str | os.PathLike[str]) -> bool:
+    return bool(layout.runs(Path(store)))
+
+
+def query(store: str | os.PathLike[str], text: str, params: Params = None) -> "pl.DataFrame":
+    """The result of one read-only query."""
+    with Store(store) as opened:
+        return opened.query(text, params)
+
+
+class Store:
+    """One connection for many queries, which all see the runs that were there when it opened."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).resolve()
+        self.runs = layout.runs(self.path)
+        if not self.runs:
+            state = "holds no run" if self.path.is_dir() else "does not exist"
+            raise BoresightError(
+                f"The store {path} {state}. Make a run with `boresight run`, or pass another --store."
+            )
+        current = layout.newest_of_each_date(self.runs)
+        self._shown = {"main": current, "latest": current[-1:], "archive": self.runs}
+        self._built: set[tuple[str, str]] = set()
+        self._connection = duckdb.connect(config=views.OFFLINE | {"temp_directory": ""})
+        folder = self.path / layout.RUNS
+        self._connection.sql("set allowed_directories = ?", params=[[str(folder), views.pattern(folder)]])
+        self._connection.execute(sql.text("store/schemas") + sql.text("store/confine"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+
+    def query(self, text: str, params: Params = None) -> "pl.DataFrame":
+        import polars as pl
+
+        with self.relation(text, params) as relation:
+            try:
+                return pl.DataFrame(relation)
+            except pl.exceptions.PolarsError as error:
+                raise BoresightError(f"The query failed: {error}") from None
+
+    @contextmanager
+    def relation(self, text: str, params: Params = None) -> Iterator[duckdb.DuckDBPyRelation]:
+        """A query's result before it is fetched. DuckDB's errors become messages, during the fetch too."""
+        try:
+            check_read_only(self._connection, text)
+            self._build_views(text.lower())
+            yield self._connection.sql(text, params=dict(params) if isinstance(params, Mapping) else params)
+        except duckdb.PermissionException:
+            raise BoresightError(
+                "A query reads the store's tables and no other file. "
+                f"To join your own files, open {self.path / views.CATALOG} in a DuckDB client."
+            ) from None
+        except duckdb.CatalogException as error:
+            raise BoresightError(
+                f"The query failed. {error}\n`boresight sql --schema` lists the tables."
+            ) from None
+        except duckdb.Error as error:
+            raise BoresightError(f"The query failed. {error}") from None
+
+    def _build_views(self, text: str) -> None:
+        """Only those that the query may name, since making a view opens each of its files."""
+        words = set(re.findall(r"\w+", text))
+        if _ASKS_THE_CATALOG.search(text):
+            words |= {*TABLES, *self._shown}
+        for schema in self._shown.keys() & (words | {"main"}):
+            for name in TABLES.keys() & words:
+                if (schema, name) not in self._built:
+                    files = (run.file(name) for run in self._shown[schema])
+                    patterns = [views.pattern(file) for file in files if file.exists()]
+                    self._connection.execute(views.view(schema, TABLES[name], patterns))
+                    self._built.add((schema, name))

@@ -1,0 +1,77 @@
+"""The views over a store's Parquet files, as SQL, and `metrics.duckdb`, which holds them for other clients."""
+
+import glob
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+import duckdb
+
+from ... import sql
+from . import layout
+from .tables import TABLES, Table
+
+CATALOG = "metrics.duckdb"
+SCRIPT = "views.sql"
+OFFLINE: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+_CONDITIONS = {"archive": None, "main": "store/newest_of_each_date", "latest": "store/newest_date"}
+
+
+def pattern(path: Path) -> str:
+    """DuckDB reads every path as a glob."""
+    return glob.escape(str(path))
+
+
+def view(schema: str, table: Table, patterns: Sequence[str], condition: str = "") -> str:
+    """The statement that creates a view over some files, or over none."""
+    nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in table.columns)
+    empty = _filled("empty", nulls=nulls)
+    paths = ", ".join(map(_quoted, patterns))
+    return _filled(
+        "view",
+        schema=schema,
+        table=table.name,
+        columns=", ".join(f'"{column.name}"' for column in table.columns),
+        empty=empty,
+        files=_filled("files", paths=paths) if patterns else f"({empty})",
+        condition=condition,
+    )
+
+
+def script(store: Path) -> str:
+    """Every view, over globs, so that a connection that stays open sees new runs."""
+    folders = f"{pattern(store.resolve())}/{layout.RUNS}/{layout.RUN_GLOB}"
+    runs = layout.runs(store)
+    statements = [sql.text("store/schemas")]
+    for schema, condition in _CONDITIONS.items():
+        for name, table in TABLES.items():
+            written = any(run.file(name).exists() for run in reversed(runs))
+            patterns = [f"{folders}/{name}.parquet"] if written else []
+            statements.append(view(schema, table, patterns, sql.text(condition) if condition else ""))
+    return "\n".join(statements)
+
+
+def catalog(statements: str) -> bytes:
+    """A file of views that clients from DuckDB 1.0 on can open.
+
+    It is not made in the store, since DuckDB cannot write a database whose path holds a question mark.
+    """
+    with tempfile.TemporaryDirectory(prefix="boresight-") as folder:
+        path = Path(folder, CATALOG)
+        with duckdb.connect(path, config=OFFLINE | {"storage_compatibility_version": "v1.0.0"}) as connection:
+            connection.execute(f"begin; {statements} commit; checkpoint")
+        return path.read_bytes()
+
+
+def _quoted(path: str) -> str:
+    """A view cannot take a parameter, so paths are the one text that enters SQL."""
+    return "'" + path.replace("'", "''") + "'"
+
+
+def _filled(name: str, **parts: str) -> str:
+    return Template(sql.text(f"store/{name}")).substitute(parts).rstrip()

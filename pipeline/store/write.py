@@ -1,0 +1,130 @@
+"""Adds a run to the store: written aside, then renamed into place."""
+
+import datetime as dt
+import io
+import json
+import secrets
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from . import disk, layout, views
+from .disk import workspace
+from .tables import TABLES
+
+__all__ = ["conform", "new_run_id", "publish", "relink", "workspace"]
+
+DTYPES: dict[str, pl.DataType] = {
+    "VARCHAR": pl.String(),
+    "BIGINT": pl.Int64(),
+    "DOUBLE": pl.Float64(),
+    "BOOLEAN": pl.Boolean(),
+    "DATE": pl.Date(),
+    "TIMESTAMP": pl.Datetime("us"),
+}
+_ABOUT_THE_RUN = ("run_id", "started_at", "seconds", "timings", "engine", "versions")
+
+
+def new_run_id() -> str:
+    """Unique, and in the order of time."""
+    return f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%S%f}-{secrets.token_hex(3)}"
+
+
+def conform(name: str, frames: Iterable[pl.DataFrame], **run_columns: object) -> pl.DataFrame:
+    """One table from its parts, with the declared columns in their order and types. NaN becomes null."""
+    schema = {column.name: DTYPES[column.type] for column in TABLES[name].columns}
+    parts = [pl.DataFrame(schema=schema)]
+    for frame in frames:
+        if undeclared := {*frame.columns, *run_columns} - schema.keys():
+            raise TypeError(f"The table {name} declares no column {', '.join(sorted(undeclared))}")
+        if frame.height:
+            parts.append(frame.cast({column: schema[column] for column in frame.columns}))
+    table = pl.concat(parts, how="diagonal").with_columns(pl.col(pl.Float64).fill_nan(None))
+    return table.with_columns(
+        pl.lit(value).cast(schema[key]).alias(key) for key, value in run_columns.items()
+    )
+
+
+def publish(store: Path, tables: Mapping[str, pl.DataFrame]) -> str:
+    """Stores a run and returns its id; or the id of the date's newest run, where that says the same."""
+    run = layout.run_at(store, *tables["runs"].select("run_date", "run_id").row(0))
+    with workspace(store) as scratch, disk.writing(store), disk.exclusive(store):
+        earlier = [other for other in layout.runs(store) if other.date == run.date]
+        if earlier and _says_the_same(earlier[-1], tables):
+            relink(store, scratch)
+            return earlier[-1].id
+        staged = run._replace(folder=scratch / "run")
+        staged.folder.mkdir()
+        for name in TABLES:
+            _write(tables[name], staged.file(name))
+        _commit(store, staged, run, scratch)
+    return run.id
+
+
+def relink(store: Path, scratch: Path) -> None:
+    """Rebuilds `metrics.duckdb` where it is missing or out of date. The caller holds the store's lock."""
+    statements = views.script(store).encode()
+    script, catalog = store / views.SCRIPT, store / views.CATALOG
+    if catalog.exists() and script.exists() and script.read_bytes() == statements:
+        return
+    (scratch / views.SCRIPT).write_bytes(statements)
+    try:
+        (scratch / views.CATALOG).write_bytes(views.catalog(statements.decode()))
+    except duckdb.Error as error:
+        raise OSError(str(error).partition("\n")[0]) from None
+    (store / f"{views.CATALOG}.wal").unlink(missing_ok=True)
+    disk.move(scratch / views.CATALOG, catalog)
+    disk.move(scratch / views.SCRIPT, script)
+
+
+def _write(table: pl.DataFrame, path: Path) -> None:
+    encoded = io.BytesIO()  # so that a full disk is Python's own OSError
+    table.write_parquet(encoded)
+    path.write_bytes(encoded.getbuffer())
+    disk.sync(path)
+
+
+def _commit(store: Path, staged: layout.Run, run: layout.Run, scratch: Path) -> None:
+    """A view cannot be made before its files exist, so the run goes in first, and out again on failure."""
+    marker = store / layout.FORMAT_FILE
+    first = not marker.exists()
+    try:
+        if first:
+            (scratch / marker.name).write_text(json.dumps({"format": layout.FORMAT}) + "\n")
+            disk.move(scratch / marker.name, marker)
+        run.folder.parent.mkdir(exist_ok=True)
+        disk.move(staged.folder, run.folder)
+        relink(store, scratch)
+    except BaseException:
+        if not staged.folder.exists():
+            run.folder.rename(staged.folder)
+        if first:
+            marker.unlink(missing_ok=True)
+            with suppress(OSError):
+                run.folder.parent.rmdir()
+        raise
+
+
+def _says_the_same(run: layout.Run, tables: Mapping[str, pl.DataFrame]) -> bool:
+    try:
+        return all(_equal(pl.read_parquet(run.file(name).read_bytes()), tables[name]) for name in TABLES)
+    except (FileNotFoundError, pl.exceptions.PolarsError):
+        return False
+
+
+def _equal(old: pl.DataFrame, new: pl.DataFrame) -> bool:
+    if old.schema != new.schema or old.height != new.height:
+        return False
+    numbers = [name for name, dtype in new.schema.items() if dtype.is_float() and name not in _ABOUT_THE_RUN]
+    exact = [name for name in new.columns if name not in numbers and name not in _ABOUT_THE_RUN]
+    # Rounded, so that noise in one number cannot reorder rows that a later number tells apart.
+    order = [*exact, *(pl.col(name).round_sig_figs(7) for name in numbers), *numbers]
+    old, new = old.sort(order), new.sort(order)
+    return old.select(exact).equals(new.select(exact)) and all(
+        old[name].is_null().equals(new[name].is_null())
+        and old[name].is_close(new[name], rel_tol=1e-9, abs_tol=1e-12).all()
+        for name in numbers
+    )

@@ -1,0 +1,1 @@
+read_parquet([$paths], union_by_name = true, hive_partitioning = false)

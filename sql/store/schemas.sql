@@ -1,0 +1,2 @@
+create schema archive;
+create schema latest;
