@@ -1,0 +1,150 @@
+"""Ids, text, booleans and tags, spelled alike whatever format they came in."""
+
+import json
+import re
+from collections.abc import Callable
+
+import polars as pl
+
+WHOLE = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
+SCIENTIFIC = r"^-?[0-9]+(?:[.,][0-9]+)?[eE]\+[0-9]+$"
+EXACT_IN_A_FLOAT = {pl.Float64(): 2**53, pl.Float32(): 2**24, pl.Float16(): 2**11}
+TRUTHS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0"], False),
+}
+MISSING = [
+    "", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil",
+    "missing", "\\n", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?",
+]  # fmt: skip
+CELL = pl.first()
+IN_FULL = CELL.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+# R writes 100000 as 1e+05, but only where that is shorter and loses nothing.
+SHORTENED = CELL.str.contains(r"^[0-9](\.[0-9]+)?e\+(0[0-9]|1[0-4])$") & (
+    CELL.str.len_bytes() < IN_FULL.str.len_bytes()
+)
+
+
+def spelled(cells: pl.Series) -> pl.Series:
+    """Cells of any type as trimmed text, null where they are empty."""
+    dtype = cells.dtype
+    if dtype.is_integer() or dtype in (pl.Boolean, pl.Date, pl.Null):
+        return cells.cast(pl.String)
+    if dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String)
+    if isinstance(dtype, pl.Datetime):
+        moments = cells.dt.convert_time_zone("UTC") if dtype.time_zone else cells
+        return moments.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Duration):
+        cells = pl.Series(cells.name, [_spelled_object(cell) for cell in cells.to_list()], pl.String)
+    text = cells.cast(pl.String).str.strip_chars()
+    empty = text == ""
+    return text.set(empty.fill_null(False), None) if empty.any() else text
+
+
+def _spelled_object(cell: object) -> str | None:
+    if isinstance(cell, bytes):
+        text = cell.decode(errors="replace")
+        return text if text.isprintable() and "\ufffd" not in text else cell.hex()
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return None if cell is None else str(cell)
+
+
+def apply(cells: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression over `CELL`."""
+    return cells.to_frame().select(expression).to_series()
+
+
+def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Parse each spelling once: a column of classes has a handful among millions of cells."""
+    if cells.dtype != pl.String:
+        return parse(cells)
+    distinct = cells.unique().drop_nulls()
+    parsed = parse(distinct)
+    if parsed.dtype == pl.String and parsed.equals(distinct):
+        return cells
+    return parsed.gather(cells.cast(pl.Enum(distinct)).to_physical())
+
+
+def is_missing(cells: pl.Series) -> pl.Series:
+    """Whether a cell is one of the usual ways to write no number, time or truth value."""
+    return spelled(cells).str.to_lowercase().is_in(MISSING).fill_null(True)
+
+
+def texts(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
+        return cells.cast(pl.String)
+    return by_distinct(
+        cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum) else cells, _canonical
+    )
+
+
+def _canonical(cells: pl.Series) -> pl.Series:
+    lower = CELL.str.to_lowercase()
+    plain = CELL.str.replace(WHOLE, "$1").str.normalize("NFC")
+    return apply(spelled(cells), pl.when(lower.is_in(["true", "false"])).then(lower).otherwise(plain))
+
+
+def ids(cells: pl.Series) -> pl.Series:
+    """Ids as text, where 7, 7.0 and "7.0" are one id and "007" is another."""
+    text = spelled(cells)
+    if cells.dtype.is_integer() or not text.str.contains_any([".0", "e+"]).any():
+        return text
+    return apply(text, pl.when(SHORTENED).then(IN_FULL).otherwise(CELL.str.replace(WHOLE, "$1")))
+
+
+def damage(cells: pl.Series, name: str, kind: str) -> pl.Series | None:
+    """Why a cell no longer says what it once did. None where no cell can be so."""
+    if not (cells.dtype == pl.String or (kind == "id" and cells.dtype.is_float())):
+        return None
+    text = cells.cast(pl.String)
+    if not text.str.contains_any(["\ufffd", *([".0", "e+", "E+"] if kind == "id" else [])]).any():
+        return None
+    inexact = CELL.cast(pl.Float64, strict=False).abs() >= EXACT_IN_A_FLOAT.get(cells.dtype, 2**53)
+    rounded = (CELL.str.contains(SCIENTIFIC) & ~SHORTENED) | (CELL.str.contains(WHOLE) & inexact)
+    garbled = f"{name!r} has bytes that are not text in the file's encoding; set `encoding` under [formats]"
+    lost = f" in {name!r} has lost digits: a spreadsheet or a float column rounded it; save ids as text"
+    return apply(
+        text.str.strip_chars(),
+        pl.when(CELL.str.contains("\ufffd", literal=True))
+        .then(pl.lit(garbled))
+        .when(rounded & (kind == "id"))
+        .then(pl.lit("the id ") + CELL + pl.lit(lost)),
+    )
+
+
+def booleans(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Boolean:
+        return cells
+    return by_distinct(
+        cells,
+        lambda some: (
+            texts(some).str.to_lowercase().replace_strict(TRUTHS, default=None, return_dtype=pl.Boolean)
+        ),
+    )
+
+
+def tags(cells: pl.Series) -> pl.Series:
+    """A list for each cell, with no tag empty or there twice."""
+    return by_distinct(cells, _tag_lists).fill_null([])
+
+
+def _tag_lists(cells: pl.Series) -> pl.Series:
+    if not isinstance(cells.dtype, pl.List | pl.Array):
+        cells = pl.Series([_split(cell) for cell in spelled(cells)], dtype=pl.List(pl.String))
+    lists = cells.arr.to_list() if isinstance(cells.dtype, pl.Array) else cells
+    each = pl.element().map_batches(texts, pl.String, is_elementwise=True)
+    return lists.list.eval(each).list.drop_nulls().list.unique(maintain_order=True)
+
+
+def _split(cell: str | None) -> list[str | None]:
+    """Tags from `a; b`, or from a list as JSON, Python or PostgreSQL writes it."""
+    if cell is None:
+        return []
+    if cell[0] + cell[-1] not in ("[]", "{}"):
+        return list(re.split(r"[,;|\n]", cell))
+    try:
+        return [_spelled_object(tag) for tag in json.loads(cell)]
+    except (ValueError, RecursionError):
+        return ["".join(tag) for tag in re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))""", cell[1:-1])]

@@ -1,0 +1,97 @@
+"""A JSON document, rewritten as JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import BoresightError, listing
+from .text import Text
+
+LARGEST_VALUE = 1 << 26
+BETWEEN = re.compile(r"[\s,]*")
+DECODER = json.JSONDecoder(strict=False)
+
+
+def is_document(head: str) -> bool:
+    """Whether text that starts with a bracket is anything other than an object to a line."""
+    first, _, rest = head.strip().partition("\n")
+    if first.startswith("["):
+        return True
+    if rest:
+        lines = [line.rstrip(" ,") for line in [first, *rest.split("\n", 3)[:3]]]
+        return not any(line.startswith("{") and line.endswith("}") for line in lines)
+    try:
+        return _records(DECODER.decode(first)) is not None
+    except (ValueError, RecursionError):
+        return True
+
+
+def as_lines(text: Text, size: int) -> Iterator[str]:
+    """Streams an array of records, or records one after another. One object around them all is read whole."""
+    blocks = text.blocks(size, whole_lines=False)
+    buffer = next(blocks).lstrip()
+    in_array = buffer.startswith("[")
+    position, count = int(in_array), 0
+    while True:
+        lines = []
+        try:
+            while (position := _skip(buffer, position)) < len(buffer) and buffer[position] != "]":
+                value, end = DECODER.raw_decode(buffer, position)
+                records = None if in_array or count else _records(value, text.source.name)
+                lines += (
+                    [buffer[position:end].replace("\n", " ")] if records is None else map(json.dumps, records)
+                )
+                position, count = end, count + 1
+            fault = "it is cut off" if in_array else ""
+        except (ValueError, RecursionError) as error:
+            fault = getattr(error, "msg", "it is nested too deeply")
+        yield "\n".join(lines) + "\n"
+        buffer, position = buffer[position:], 0
+        more = next(blocks, "")
+        if not more:
+            break
+        if len(buffer) > LARGEST_VALUE:
+            raise BoresightError(
+                f"{text.source.name} is not valid JSON after {count:,} records, or has one value of over "
+                f"{LARGEST_VALUE:,} characters. Write it as JSON Lines, a record to a line."
+            )
+        buffer += more
+    if buffer.strip() != ("]" if in_array else ""):
+        raise BoresightError(
+            f"{text.source.name} is not valid JSON after {count:,} records, at {buffer[:40]!r}: "
+            f"{fault or 'there is more than the records'}. Write the file again."
+        )
+
+
+def _skip(buffer: str, position: int) -> int:
+    match = BETWEEN.match(buffer, position)
+    return match.end() if match else position
+
+
+def _records(value: Any, name: str = "The file") -> list[Any] | None:
+    """The records that one object holds, as APIs and pandas write them. None if it is itself a record."""
+    if not isinstance(value, dict) or not value:
+        return None
+    if isinstance(value.get("columns"), list) and _all(value.get("data"), list):
+        return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
+    lists = [key for key, inner in value.items() if inner and _all(inner, dict)]
+    if len(lists) > 1:
+        raise BoresightError(
+            f"{name} has several lists of records: {listing(lists)}. Give each its own file."
+        )
+    if lists:
+        return list(value[lists[0]])
+    members = list(value.values())
+    if _all(members, list) and len(set(map(len, members))) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*members, strict=True)]
+    if _all(members, dict):
+        rows = dict.fromkeys(key for member in members for key in member)
+        if all(key.isdecimal() for key in rows):
+            return [{column: cells.get(key) for column, cells in value.items()} for key in rows]
+        return [{"id": key, **record} for key, record in value.items()]
+    return None
+
+
+def _all(values: object, kind: type) -> bool:
+    return isinstance(values, list) and all(isinstance(value, kind) for value in values)

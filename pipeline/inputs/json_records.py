@@ -1,0 +1,109 @@
+"""JSON Lines and JSON. Polars reads the lines that it can, and the json module the rest."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from .columnar import FieldPath, leaf, leaves
+from .json_document import as_lines
+from .source import chunk, text_chunk
+from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, sifted
+
+
+@dataclass(frozen=True)
+class JsonRecords:
+    text: Text
+    is_document: bool
+    paths: tuple[FieldPath, ...] = ()
+
+    @classmethod
+    def inspect(cls, text: Text, is_document: bool) -> Self:
+        """Reads the whole file, since a key may first appear in the last record."""
+        found: dict[FieldPath, None] = {}
+        for block in cls(text, is_document)._blocks(BLOCK_CHARACTERS):
+            for paths in sifted(block, _quick_paths, _careful_paths):
+                found.update(dict.fromkeys(paths))
+        parents = {path[:depth] for path in found for depth in range(1, len(path))}
+        return cls(text, is_document, tuple(path for path in found if path not in parents))
+
+    @property
+    def names(self) -> list[str]:
+        return [".".join(path) for path in self.paths]
+
+    def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
+        paths = [self.paths[position] for position in positions or [0]]
+
+        def quick(block: str) -> pl.DataFrame | None:
+            try:
+                records = pl.read_ndjson(block.encode(), schema=_schema(paths))
+            except pl.exceptions.PolarsError:
+                return None
+            cells = records.select(leaf(self.paths[at]).alias(str(at)) for at in positions or [0])
+            return chunk(cells, positions)
+
+        def careful(block: str) -> pl.DataFrame:
+            records = [
+                [*(_spelled(fields.get(self.paths[at])) for at in positions), problem]
+                for fields, problem in _parsed(block)
+            ]
+            return text_chunk(records, positions)
+
+        for block in self._blocks(min(BLOCK_CHARACTERS, rows * len(self.paths) * 16)):
+            yield from sifted(block, quick, careful)
+
+    def _blocks(self, size: int) -> Iterator[str]:
+        return as_lines(self.text, size) if self.is_document else self.text.blocks(size)
+
+
+def _schema(paths: Sequence[FieldPath]) -> dict[str, pl.DataType]:
+    """Every field as text, which keeps long integers exact and lets a field change its type."""
+    below: dict[str, list[FieldPath]] = {}
+    for path in paths:
+        below.setdefault(path[0], []).append(path[1:])
+    return {name: pl.Struct(_schema(rest)) if all(rest) else pl.String() for name, rest in below.items()}
+
+
+def _quick_paths(block: str) -> list[FieldPath] | None:
+    """Only of use on many lines. Where a field is an object in some lines alone, Polars calls it text."""
+    if len(block) <= SMALL_BLOCK // 16:
+        return None
+    try:
+        return list(leaves(pl.scan_ndjson(block.encode(), infer_schema_length=None).collect_schema()))
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _careful_paths(block: str) -> list[FieldPath]:
+    return list({path: None for fields, _ in _parsed(block) for path in fields})
+
+
+def _parsed(block: str) -> Iterator[tuple[dict[FieldPath, Any], str | None]]:
+    for line in filter(str.strip, io.StringIO(block)):
+        try:
+            record = json.loads(line.strip().removeprefix("\ufeff").removesuffix(","), strict=False)
+            yield (
+                (dict(_flat(record)), None)
+                if isinstance(record, dict)
+                else ({}, "the line is not a JSON object")
+            )
+        except (ValueError, RecursionError):
+            yield {}, "the line is not valid JSON; it may be cut off"
+
+
+def _flat(record: dict[str, Any]) -> Iterator[tuple[FieldPath, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from (((key, *path), inner) for path, inner in _flat(value))
+        else:
+            yield (key,), value
+
+
+def _spelled(value: object) -> str | None:
+    if value is None or value != value:  # pandas writes NaN for a missing cell of any type
+        return None
+    spelled = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return spelled.encode(errors="replace").decode()

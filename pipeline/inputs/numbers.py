@@ -1,0 +1,127 @@
+"""Numbers as people write them: `1,234.5`, `1.234,5`, `12%`, `(3)`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ..errors import BoresightError
+from .cells import CELL, apply, spelled
+
+MAJORITY = 0.8
+FRACTION = re.compile(r" *-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,})) ?%? *")
+CURRENCY = r"\p{Sc}"
+
+
+def _reading(mark: str, thousands: str) -> pl.Expr:
+    """The number in a tidied cell, if `mark` is its decimal mark; null if it cannot be."""
+    group = f"[{thousands} ']"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}"
+    shape = rf"^[-+]?(?:{grouped}|[0-9]*)(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity)$"
+    plain = CELL.str.replace_many([thousands, " ", "'", mark], ["", "", "", "."])
+    return pl.when(CELL.str.contains(shape)).then(plain.cast(pl.Float64, strict=False))
+
+
+def readings(cells: pl.Series) -> pl.DataFrame:
+    """Each cell's number with a decimal point, in column `.`, and with a decimal comma, in column `,`."""
+    text = spelled(cells)
+    if text.str.contains(r"[^-0-9.,eE]").any():
+        text = (
+            text.str.replace_many(
+                ["\N{MINUS SIGN}", "\N{EN DASH}", "\xa0", "\u202f", "\u2009", "\u2019", "\N{INFINITY}"],
+                ["-", "-", " ", " ", " ", "'", "inf"],
+            )
+            .str.replace(rf" ?{CURRENCY} ?", "")
+            .str.replace(r"^\((.*)\)$|^([0-9.,]+)-$", "-${1}${2}")
+            .str.replace(r"^'", "")
+            # As an exponent, 7.1% is exactly the float that 0.071 is.
+            .str.replace(r" ?%$", "e-2")
+        )
+    return text.to_frame().select(_reading(".", ",").alias("."), _reading(",", ".").alias(","))
+
+
+def is_number(text: pl.Series) -> pl.Series:
+    plain = text.cast(pl.Float64, strict=False).is_not_null()
+    return (
+        plain if plain.all() else readings(text).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    )
+
+
+def shown_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of a file's cells, from those that are plainly fractions."""
+    found = (FRACTION.fullmatch(cell) for cell in cells)
+    return winner(Counter(match[1] or match[2] for match in found if match))
+
+
+def votes(read: pl.DataFrame) -> Counter[str]:
+    """For each decimal mark, the cells that are numbers with it alone."""
+    point, comma = read["."].is_not_null(), read[","].is_not_null()
+    return Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
+
+
+def winner(counts: Counter[str]) -> str | None:
+    return next((mark for mark, count in counts.items() if count > MAJORITY * counts.total()), None)
+
+
+@dataclass
+class Numbers:
+    """Parses one column, batch after batch, with one decimal mark for all its ambiguous cells."""
+
+    where: str
+    setting: str | None
+    column: Callable[[], Iterable[pl.Series]]
+    """Reads the whole column again, for when a batch cannot settle the mark."""
+    neighbours: str | None
+    """The mark that the file's other cells show."""
+    mark: str | None = None
+    assumed: bool = field(default=False, init=False)
+    """Whether a fraction was read with a decimal point before any cell called that into doubt."""
+
+    def __call__(self, cells: pl.Series) -> pl.Series:
+        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            return cells.cast(pl.Float64).fill_nan(None)
+        text = cells if cells.dtype == pl.String else spelled(cells)
+        values = text.cast(pl.Float64, strict=False)
+        if "," not in (self.setting, self.neighbours, self.mark):
+            failed = (values.is_null() & text.is_not_null()).arg_true()
+            read = readings(text.gather(failed)) if len(failed) else None
+            if read is None or not (read["."].ne_missing(read[","]) & read[","].is_not_null()).any():
+                values = values if read is None else values.scatter(failed, read["."])
+                self.assumed = self.assumed or bool((values != values.floor()).any())
+                return values.fill_nan(None)
+        read = readings(text)
+        ambiguous = read["."] != read[","]
+        if self.mark is None and ambiguous.any():
+            self.mark = self._settle(votes(read), text.filter(ambiguous)[0])
+        elif self.mark is None:
+            self.mark = winner(votes(read))
+        first, second = (",", ".") if self.mark == "," else (".", ",")
+        return read[first].fill_null(read[second])
+
+    def _settle(self, counts: Counter[str], example: str) -> str:
+        """The column's own cells come before the setting, which covers files of both kinds."""
+        if self.assumed or not counts.total():
+            counts = sum((votes(readings(cells)) for cells in self.column()), Counter[str]())
+        # Other columns may show that a comma is decimal, but not that 1.234 is over a thousand.
+        hint = self.neighbours if not counts.total() and "." not in example else None
+        mark = winner(counts) or self.setting or hint
+        if mark is None or (mark == "," and self.assumed and self.setting is None):
+            raise BoresightError(
+                f"{self.where}: {example!r} is a different number with a decimal point and with a decimal "
+                'comma. Set decimal = "." or decimal = "," under [formats].'
+            )
+        return mark
+
+
+def vectors(cells: pl.Series) -> pl.Series:
+    """Lists of numbers, from a list column or from text such as `[0.1, 0.9]`; null if any is no number."""
+    if isinstance(cells.dtype, pl.Array):
+        cells = cells.arr.to_list()
+    if isinstance(cells.dtype, pl.List) and not cells.dtype.inner.is_nested():
+        parts = cells
+    else:
+        parts = spelled(cells).str.extract(r"(?s)^[\[({](.*)[\])}]$").str.extract_all(r'[^\s,;"]+')
+    numbers = parts.cast(pl.List(pl.Float64), strict=False)
+    return apply(numbers, pl.when(CELL.list.drop_nulls().list.len() == CELL.list.len()).then(CELL))

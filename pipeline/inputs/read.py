@@ -1,0 +1,188 @@
+"""From a source to batches of parsed cells, with no record lost, shifted or padded."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import polars as pl
+
+from ..config import Formats
+from ..errors import BoresightError
+from . import cells, numbers, times
+from .delimited import Delimited
+from .formats import open_table, reading
+from .header import fold
+from .source import MOST_CELLS, MOST_ROWS, PROBLEM, Source, Table
+
+__all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect"]
+
+Kind = Literal["id", "text", "number", "boolean", "time", "tags", "vector"]
+HEAD_ROWS = 2000
+MOSTLY = 0.8
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a source holds, and how to read it."""
+
+    source: Source
+    columns: tuple[str, ...]
+    formats: Formats
+    table: Table | None
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """Where each folded name stands in the header: in several places, if it is repeated."""
+        found: dict[str, list[int]] = {}
+        for position, name in enumerate(self.table.names if self.table else ()):
+            found.setdefault(fold(name), []).append(position)
+        return found
+
+
+@dataclass
+class Batch:
+    """Consecutive records. The frames have a column for each alias."""
+
+    values: pl.DataFrame
+    """Parsed cells, null where they are missing or unreadable."""
+    raw: pl.DataFrame
+    """The cells as the file has them."""
+    unreadable: pl.DataFrame
+    """Whether a cell holds something that is not of its kind."""
+    rows: pl.Series
+    """The record's number, from 1 after the header. Empty rows are not records."""
+    problems: pl.Series
+    """Why the whole record must be quarantined; null for most."""
+
+
+def inspect(source: Source, formats: Formats, expected: Collection[str] = ()) -> Layout:
+    """The source's format and columns. The `expected` names help to find a header below title rows."""
+    with reading(source):
+        table = open_table(source, formats, expected)
+    columns: dict[str, str] = {}
+    for name in filter(None, map(str.strip, table.names if table else ())):
+        columns.setdefault(fold(name), name)
+    return Layout(source, tuple(columns.values()), formats, table if columns else None)
+
+
+def head(layout: Layout, columns: Sequence[str], rows: int = HEAD_ROWS) -> dict[str, pl.Series]:
+    """The unparsed cells of the first whole records."""
+    first = next(_chunks(layout, columns, rows), None)
+    if first is None:
+        return {name: pl.Series(name, [], pl.String) for name in columns}
+    whole = first.filter(pl.col(PROBLEM).is_null())
+    return {name: whole[str(layout.positions[fold(name)][0])] for name in columns}
+
+
+def guess_kinds(layout: Layout, columns: Sequence[str]) -> dict[str, Kind | None]:
+    """What most of each column's first cells are; None where they are all empty."""
+    return {name: _kind(column) for name, column in head(layout, columns).items()}
+
+
+def _kind(column: pl.Series) -> Kind | None:
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return "text"
+    if column.dtype.is_numeric():
+        return "number"
+    text = cells.spelled(column)
+    text = text.filter(~cells.is_missing(text))
+    if text.is_empty():
+        return None
+    if text.str.contains(r"^0[0-9]+$").any():
+        return "text"
+    tests: dict[Kind, Callable[[], pl.Series]] = {
+        "number": lambda: numbers.is_number(text),
+        "boolean": lambda: text.str.to_lowercase().is_in(["true", "false", "yes", "no"]),
+        "vector": lambda: numbers.vectors(text).list.len().fill_null(0) > 0,
+        "time": lambda: times.looks_like_time(text),
+    }
+    return next((kind for kind, test in tests.items() if test().sum() >= MOSTLY * len(text)), "text")
+
+
+def batches(layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: str) -> Iterator[Batch]:
+    """Every record, in order and in bounded batches. `wanted` gives each alias a column and a kind."""
+    parsers = {key: _parser(layout, *key, timezone) for key in dict.fromkeys(wanted.values()) if layout.table}
+    done = 0
+    for chunk in _chunks(layout, [name for name, _ in parsers]):
+        problems = chunk[PROBLEM]
+        raw = {name: _column(layout, chunk, name, done) for name, _ in parsers}
+        values, unreadable = {}, {}
+        for (name, kind), parse in parsers.items():
+            column = _of_whole_records(raw[name], chunk[PROBLEM]) if kind in ("number", "time") else raw[name]
+            values[name, kind] = parse(column)
+            unreadable[name, kind] = _unreadable(column, values[name, kind], kind)
+            if kind in ("id", "text", "tags") and (damage := cells.damage(column, name, kind)) is not None:
+                problems = problems.fill_null(damage)
+        yield Batch(
+            values=pl.DataFrame({alias: values[key] for alias, key in wanted.items()}),
+            raw=pl.DataFrame({alias: raw[name] for alias, (name, _) in wanted.items()}),
+            unreadable=pl.DataFrame({alias: unreadable[key] for alias, key in wanted.items()}),
+            rows=pl.int_range(done + 1, done + chunk.height + 1, dtype=pl.Int64, eager=True).alias("row"),
+            problems=problems,
+        )
+        done += chunk.height
+
+
+def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> Iterator[pl.DataFrame]:
+    """The table's chunks, evened out so that none is empty, tiny or too large."""
+    if layout.table is None:
+        return
+    positions = sorted({position for name in columns for position in layout.positions[fold(name)]})
+    rows = min(rows, MOST_CELLS // max(len(positions), 1))
+    held: list[pl.DataFrame] = []
+    with reading(layout.source):
+        for chunk in layout.table.chunks(positions, rows):
+            held.append(chunk)
+            if sum(map(len, held)) * 8 >= rows:
+                joined, held = pl.concat(held), []
+                yield from joined.iter_slices(-(-joined.height // -(-joined.height // rows)))
+    if sum(map(len, held)):
+        yield pl.concat(held)
+
+
+def _column(layout: Layout, chunk: pl.DataFrame, name: str, done: int) -> pl.Series:
+    """The column of that name. Where the name is repeated, its copies must agree."""
+    first, *copies = (chunk[str(position)] for position in layout.positions[fold(name)])
+    for copy in copies:
+        differs = (cells.texts(first) != cells.texts(copy)) & chunk[PROBLEM].is_null()
+        if differs.any():
+            at = differs.arg_true()[0]
+            raise BoresightError(
+                f"{layout.source.name} has more than one column named {name!r}, and in row {done + at + 1} "
+                f"they hold {first[at]!r} and {copy[at]!r}. Rename or remove one of them."
+            )
+        first = cells.spelled(first).fill_null(cells.spelled(copy))
+    return first
+
+
+def _of_whole_records(column: pl.Series, problems: pl.Series) -> pl.Series:
+    """A cell that is shifted or cut off must have no say in how its column is read."""
+    return column.set(problems.is_not_null(), None) if problems.count() else column
+
+
+def _parser(layout: Layout, name: str, kind: Kind, timezone: str) -> Callable[[pl.Series], pl.Series]:
+    def whole_column() -> Iterator[pl.Series]:
+        return (_of_whole_records(chunk.to_series(), chunk[PROBLEM]) for chunk in _chunks(layout, [name]))
+
+    where = f"{layout.source.name}, column {name!r}"
+    if kind == "number":
+        mark = layout.table.decimal if isinstance(layout.table, Delimited) else None
+        return numbers.Numbers(where, layout.formats.decimal, whole_column, mark)
+    if kind == "time":
+        return times.Times(where, layout.formats.date_order, whole_column, timezone)
+    return {
+        "id": cells.ids,
+        "text": cells.texts,
+        "boolean": cells.booleans,
+        "tags": cells.tags,
+        "vector": numbers.vectors,
+    }[kind]
+
+
+def _unreadable(raw: pl.Series, values: pl.Series, kind: Kind) -> pl.Series:
+    failed = pl.repeat(False, len(raw), eager=True)
+    if kind in ("id", "text", "tags") or values.null_count() == raw.null_count():
+        return failed
+    suspects = (values.is_null() & raw.is_not_null()).arg_true()
+    return failed.scatter(suspects, ~cells.is_missing(raw.gather(suspects)))

@@ -1,0 +1,52 @@
+"""What finding a file gives, and what reading one gives."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import polars as pl
+
+MOST_ROWS = 500_000
+MOST_CELLS = 4_000_000
+PROBLEM = "problem"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file, object or frame. `name` is safe to show and to store; `location` may hold secrets."""
+
+    location: str = field(repr=False)
+    name: str
+    model: str | None = None
+    date: dt.date | None = None
+    frame: pl.DataFrame | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_remote(self) -> bool:
+        return self.location.startswith("s3://")
+
+
+class Table(Protocol):
+    """A source whose format is known."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The header as the file has it: names may repeat, or be empty."""
+
+    def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
+        """Every record in order, at most about `rows` at a time.
+
+        Columns are named by their position. `PROBLEM` says why a record is broken, and is null otherwise.
+        """
+
+
+def chunk(cells: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
+    """The columns asked for, from records that are all whole."""
+    return cells.with_columns(pl.lit(None, pl.String).alias(PROBLEM)).select(*map(str, positions), PROBLEM)
+
+
+def text_chunk(records: Sequence[Sequence[str | None]], positions: Sequence[int]) -> pl.DataFrame:
+    """Records that hold the cells asked for, and then their problem."""
+    schema = dict.fromkeys([*map(str, positions), PROBLEM], pl.String)
+    return pl.DataFrame(records, schema=schema, orient="row")

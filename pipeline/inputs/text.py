@@ -1,0 +1,85 @@
+"""From a file's bytes to blocks of whole lines."""
+
+import gzip
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import chardet
+
+from ..errors import BoresightError
+from .source import Source
+
+HEAD_BYTES = 1 << 18
+BLOCK_CHARACTERS = 1 << 24
+LONGEST_LINE = 1 << 24
+SMALL_BLOCK = 1 << 16
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+
+Parsed = TypeVar("Parsed")
+
+
+def open_bytes(source: Source) -> io.BufferedReader | gzip.GzipFile:
+    """The content of a local file, unpacked where it is gzipped, whatever its name."""
+    with open(source.location, "rb") as file:
+        packed = file.read(2) == b"\x1f\x8b"
+    return gzip.open(source.location) if packed else open(source.location, "rb")
+
+
+@dataclass(frozen=True)
+class Text:
+    source: Source
+    encoding: str
+
+    @classmethod
+    def inspect(cls, source: Source, head: bytes, encoding: str | None) -> Self:
+        encoding = encoding or chardet.detect(head, include_encodings=ENCODINGS)["encoding"]
+        if encoding is None:
+            raise BoresightError(
+                f"{source.name} is not in a format that boresight reads. Save it as CSV, TSV, JSON Lines, "
+                "JSON, Parquet or xlsx; text may be gzipped."
+            )
+        try:
+            "".encode(encoding)
+        except LookupError:
+            raise BoresightError(
+                f"formats.encoding: {encoding!r} is not an encoding. Use a Python name, such as 'cp1252'."
+            ) from None
+        return cls(source, encoding)
+
+    def blocks(self, size: int = BLOCK_CHARACTERS, *, whole_lines: bool = True) -> Iterator[str]:
+        """The text with `\\n` for every kind of line end, and U+FFFD for bytes outside the encoding."""
+        with io.TextIOWrapper(open_bytes(self.source), self.encoding, errors="replace") as file:
+            while block := file.read(size):
+                rest = file.readline(LONGEST_LINE) if whole_lines else ""
+                if len(rest) == LONGEST_LINE:
+                    raise BoresightError(
+                        f"{self.source.name} has a line of over {LONGEST_LINE:,} characters. "
+                        "Write one record to a line."
+                    )
+                yield (block + rest).removeprefix("\ufeff")
+
+    def head(self) -> str:
+        return next(self.blocks(HEAD_BYTES, whole_lines=False), "")
+
+
+def sifted(
+    block: str, quick: Callable[[str], Parsed | None], careful: Callable[[str], Parsed]
+) -> Iterator[Parsed]:
+    """Parse quickly. Where that gives None, close in on the lines at fault and parse only them with care."""
+    if (parsed := quick(block)) is not None:
+        yield parsed
+    elif len(block) <= SMALL_BLOCK or len(pieces := list(_pieces(block))) == 1:
+        yield careful(block)
+    else:
+        for piece in pieces:
+            yield from sifted(piece, quick, careful)
+
+
+def _pieces(block: str) -> Iterator[str]:
+    start = 0
+    while start < len(block):
+        end = block.find("\n", start + len(block) // 16) + 1 or len(block)
+        yield block[start:end]
+        start = end

@@ -1,0 +1,198 @@
+"""Dates and times in their usual spellings, as moments in UTC."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..errors import BoresightError
+from .cells import CELL, apply, spelled
+
+UTC = pl.Datetime("us", "UTC")
+ISO_FORMATS = [
+    "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%d",
+]  # fmt: skip
+PARTS = (
+    r"(?i)^(?<day>.+?)(?:(?:T|,?\s+(?:at\s+)?|[_:])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
+    r"(?::(?<second>[0-9]{2}(?:[.,][0-9]+)?))?\s*(?:(?<half>[ap])\.?m\.?)?"
+    r"\s*(?<utc>Z|UTC|GMT)?\s*(?:(?<sign>[-+])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?(?: UTC)?)?"
+    r"(?<year>\s[0-9]{4})?)?$"
+)
+MONTHS = [
+    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
+    "november", "december",
+]  # fmt: skip
+WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
+ORDERS = ("dmy", "mdy")
+EXCEL_DAYS = (20_000, 80_000)
+EXCEL_DAY_OF_1970 = 25_569
+
+
+@dataclass
+class Times:
+    """Parses one column, batch after batch, with one order of day and month for all of it."""
+
+    where: str
+    order: str | None
+    column: Callable[[], Iterable[pl.Series]]
+    """Reads the whole column again, to settle the order."""
+    timezone: str
+
+    def __call__(self, cells: pl.Series) -> pl.Series:
+        if cells.dtype in (pl.Date, pl.Datetime):
+            return self._in_utc(cells)
+        if cells.dtype.is_numeric():
+            return self._from_numbers(cells.cast(pl.Float64))
+        text = spelled(cells)
+        moments = pl.repeat(None, len(text), dtype=UTC, eager=True)
+        for parse in (self._from_iso, self._from_digits, self._from_parts):
+            left = (moments.is_null() & text.is_not_null()).arg_true()
+            if len(left) == len(text):
+                moments = parse(text)
+            elif len(left):
+                moments = moments.scatter(left, parse(text.gather(left)))
+        return apply(moments, pl.when(CELL.dt.year().is_between(1000, 9999)).then(CELL))
+
+    def _in_utc(self, moments: pl.Series) -> pl.Series:
+        if getattr(moments.dtype, "time_zone", None):
+            return moments.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
+
+        def placed(clock: pl.Expr) -> pl.Expr:
+            return clock.dt.replace_time_zone(self.timezone, ambiguous="earliest", non_existent="null")
+
+        # Where the clocks skip midnight, the day still begins.
+        local = placed(CELL).fill_null(placed(CELL + dt.timedelta(hours=1)))
+        zoned = placed(CELL) if self.timezone == "UTC" else local
+        return apply(moments.cast(pl.Datetime("us")), zoned.dt.convert_time_zone("UTC"))
+
+    def _from_iso(self, text: pl.Series) -> pl.Series:
+        """The quick way, for the cells that are spelled as the first is."""
+        if re.match(r"\d{4}-", text[0]):
+            for spelling in ISO_FORMATS:
+                if text.head(1).str.to_datetime(spelling, strict=False).count():
+                    moments = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+                    return apply(self._in_utc(moments), pl.when(CELL.dt.year() >= 1000).then(CELL))
+        return text.clear(len(text)).cast(UTC)
+
+    def _from_digits(self, text: pl.Series) -> pl.Series:
+        return self._from_numbers(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
+
+    def _from_numbers(self, numbers: pl.Series) -> pl.Series:
+        """Days as Excel counts them, digits such as 20240301, or time since 1970 in any usual unit."""
+        microseconds = pl.coalesce(
+            pl.when(CELL.is_between(1e8 * per_second, 1e10 * per_second)).then(CELL * (1e6 / per_second))
+            for per_second in (1, 1e3, 1e6, 1e9)
+        )
+        days = pl.when(CELL.is_between(*EXCEL_DAYS)).then(CELL - EXCEL_DAY_OF_1970)
+        digits = (
+            pl.when(CELL.is_between(19e6, 22e6))
+            .then(CELL * 1e6)
+            .when(CELL.is_between(19e12, 22e12))
+            .then(CELL)
+        )
+        local = pl.coalesce(
+            ((days * 86_400_000).round().cast(pl.Int64) * 1000).cast(pl.Datetime("us")),
+            digits.cast(pl.Int64)
+            .cast(pl.String)
+            .str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False),
+        )
+        return apply(numbers, microseconds.round().cast(pl.Int64).cast(UTC)).fill_null(
+            self._in_utc(apply(numbers, local))
+        )
+
+    def _from_parts(self, text: pl.Series) -> pl.Series:
+        parts = _parts(text)
+        days = {day: day_readings(day) for day in parts["day"].drop_nulls().unique()}
+        if self.order is None and any(by["dmy"] != by["mdy"] for by in days.values()):
+            self.order = self._settle()
+        dates = {day: by[self.order or "dmy"] for day, by in days.items()}
+
+        def number(name: str) -> pl.Expr:
+            return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
+
+        half = pl.col("half").str.to_lowercase()
+        hour = (
+            pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * (half == "p"))
+        )
+        east = (number("hours") * 60 + number("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(
+            1
+        )
+        seconds = (hour * 60 + number("minute") - east) * 60 + number("second")
+        valid = (number("hour") <= 24) & (number("minute") < 60) & (number("second") < 61)
+        midnight = (
+            pl.col("day").replace_strict(dates, default=None, return_dtype=pl.Date).cast(pl.Datetime("us"))
+        )
+        clock = parts.select(
+            pl.when(valid).then(midnight + (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
+        ).to_series()
+        has_zone = parts["utc"].is_not_null() | parts["sign"].is_not_null()
+        return clock.dt.replace_time_zone("UTC").zip_with(has_zone, self._in_utc(clock))
+
+    def _settle(self) -> str:
+        proof: dict[str, str] = {}
+        example = ""
+        for cells in self.column():
+            for day in _parts(spelled(cells))["day"].drop_nulls().unique(maintain_order=True):
+                by = day_readings(day)
+                possible = [order for order in ORDERS if by[order]]
+                if len(possible) == 1:
+                    proof.setdefault(possible[0], day)
+                elif by["dmy"] != by["mdy"]:
+                    example = example or day
+        if len(proof) == 1:
+            return next(iter(proof))
+        cause = (
+            f"{proof['dmy']!r} has the day first and {proof['mdy']!r} has the month first"
+            if proof
+            else f"{example!r} may have the day or the month first"
+        )
+        raise BoresightError(
+            f'{self.where}: {cause}. Set date_order = "dmy" or date_order = "mdy" under [formats].'
+        )
+
+
+def looks_like_time(text: pl.Series) -> pl.Series:
+    days = _parts(text)["day"]
+    return days.is_in([day for day in days.drop_nulls().unique() if any(day_readings(day).values())])
+
+
+def _parts(text: pl.Series) -> pl.DataFrame:
+    compact = text.str.replace(r"^([0-9]{8}T[0-9]{2})([0-9]{2})([0-9]{2})", "${1}:${2}:${3}")
+    return (
+        compact.str.extract_groups(PARTS)
+        .struct.unnest()
+        .with_columns(day=pl.col("day") + pl.col("year").fill_null(""))
+    )
+
+
+def day_readings(text: str) -> dict[str, dt.date | None]:
+    """The date that a text means with the day first, and with the month first."""
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b( of)?", "", WEEKDAY.sub("", text.lower()))
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
+    words = re.findall(r"[0-9]+|[^-/., 0-9]+", text)
+    months = {
+        word: number
+        for word in words
+        for number, name in enumerate(MONTHS, 1)
+        if len(word) > 2 and name.startswith(word)
+    }
+    if len(words) != 3:
+        return dict.fromkeys(ORDERS)
+    first, second, third = (str(months.get(word, word)) for word in words)
+    if len(first) == 4:
+        return dict.fromkeys(ORDERS, _date(first, second, third))
+    day_first, month_first = _date(third, second, first), _date(third, first, second)
+    if months:
+        return dict.fromkeys(ORDERS, month_first if words[0] in months else day_first)
+    return {"dmy": day_first, "mdy": month_first}
+
+
+def _date(year: str, month: str, day: str) -> dt.date | None:
+    try:
+        century = {2: 2000 if int(year) < 69 else 1900, 4: 0}[len(year)]
+        return dt.date(century + int(year), int(month), int(day))
+    except (KeyError, ValueError, OverflowError):
+        return None
