@@ -1,0 +1,130 @@
+"""Differences between two models, with intervals and tests."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .intervals import INDEPENDENT, Design, Z
+from .metric import Estimate
+from .tallies import Floats, Ints
+
+
+class Difference(NamedTuple):
+    difference: float
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+
+
+class PairSums(NamedTuple):
+    """Sums over the examples that two models both scored, where d is the first one's loss minus the second's."""
+
+    w: float
+    w2: float
+    w_max: float
+    d_w: float
+    d_w2: float
+    d_xw2: float
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a sample's rows stand to the dataset: the chance of being drawn, and each row's group, if any."""
+
+    rate: float = 1.0
+    groups: Ints | None = None
+
+    def take(self, which: np.typing.NDArray[np.bool_ | np.int64]) -> "Sampling":
+        if self.groups is None:
+            return self
+        return Sampling(self.rate, np.unique(self.groups[which], return_inverse=True)[1])
+
+    def variance(self, influence: Floats) -> float:
+        """Of the whole dataset's value, were its rows independent."""
+        return self.rate * float(influence @ influence)
+
+    def design(self, influence: Floats, w: Floats) -> Design:
+        """What groups do to that variance: influences are summed by group before they are squared."""
+        if self.groups is None or not len(w):
+            return INDEPENDENT
+        count = np.count_nonzero(np.bincount(self.groups, w))
+        if not np.any(np.abs(influence) > 1e-14):  # no spread to learn from: take each group for one example
+            influence = w
+        alone = float(influence @ influence)
+        together = float((np.bincount(self.groups, influence) ** 2).sum())
+        # A pair of rows is drawn at the square of the rate, so pairs are scaled up more than rows are.
+        effect = 1 + (together - alone) / (self.rate * alone) if alone else 1.0
+        effect = max(effect, 1.0 if self.rate < 1 else 1e-6)
+        return Design(effect * count / max(count - 1, 1), count - 1)
+
+
+def tested(difference: float, variance: float, design: Design = INDEPENDENT) -> Difference:
+    if design.freedom <= 0:
+        return Difference(difference)
+    error = math.sqrt(max(variance, 0.0) * design.effect)
+    half = design.critical() * error
+    p_value = design.p_value(difference / error) if error else float(difference == 0)
+    return Difference(difference, difference - half, difference + half, p_value)
+
+
+def paired_means(sums: PairSums, step: float, design: Design = INDEPENDENT) -> Difference:
+    """For a metric that is a mean of losses.
+
+    Where losses jump by `step`, the variance gains one disagreement of the largest weight. Without it, a heavy
+    tag on which the models happen not to differ makes the test far too sure near the break-even.
+    """
+    difference = sums.d_w / sums.w
+    squares = (sums.d_xw2 - 2 * difference * sums.d_w2 + difference**2 * sums.w2) * design.effect
+    if step:
+        return tested(
+            difference, (squares + (step * sums.w_max) ** 2) / sums.w**2, Design(1.0, design.freedom)
+        )
+    n = sums.w**2 / sums.w2
+    if n < 1 + 1e-9:
+        return Difference(difference)
+    return tested(difference, squares / sums.w**2 * n / (n - 1), Design(1.0, min(n - 1, design.freedom)))
+
+
+def paired_influences(
+    difference: float, influence: Floats, w: Floats, sampling: Sampling, jumps: bool
+) -> Difference:
+    """For any metric, from the difference of the two models' influences. For AUC this is DeLong's test."""
+    design = sampling.design(influence, w)
+    variance = sampling.variance(influence) * design.effect
+    if jumps:  # one more disagreement of the largest weight, as in `paired_means`
+        per_weight = np.abs(influence[w > 0] / w[w > 0]).max(initial=1 / w.sum())
+        variance += sampling.rate * float(w.max() * per_weight) ** 2
+    return tested(difference, variance, Design(1.0, design.freedom))
+
+
+def unpaired(a: Estimate, b: Estimate) -> Difference | None:
+    """For independent values, from their intervals, by Newcombe's method."""
+    if a.value is None or b.value is None:
+        return None
+    difference = a.value - b.value
+    if a.low is None or a.high is None or b.low is None or b.high is None:
+        return Difference(difference)
+    down, up = math.hypot(a.value - a.low, b.high - b.value), math.hypot(a.high - a.value, b.value - b.low)
+    p_value = tested(difference, ((down if difference > 0 else up) / Z) ** 2).p_value
+    return Difference(difference, difference - down, difference + up, p_value)
+
+
+def across_folds(differences: Floats) -> Difference:
+    """Nadeau and Bengio's corrected t-test: the training sets of folds overlap, so their results are not independent."""
+    folds = len(differences)
+    variance = (1 / folds + 1 / (folds - 1)) * float(differences.var(ddof=1))
+    return tested(float(differences.mean()), variance, Design(1.0, folds - 1))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's correction. A missing p-value stays missing, and is no part of the family."""
+    ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for position, (p, index) in enumerate(ranked):
+        highest = max(highest, min(1.0, p * (len(ranked) - position)))
+        adjusted[index] = highest
+    return adjusted

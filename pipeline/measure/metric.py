@@ -1,0 +1,118 @@
+"""What every metric has in common."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .intervals import Design, Interval
+from .tallies import Floats, Ranks, Rows, Sums
+
+NO_EXAMPLES = "no labelled example has a weight above 0"
+
+
+class Estimate(NamedTuple):
+    """A metric on a slice. An undefined value is None, with the reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    unweighted: float | None = None
+    reason: str | None = None
+
+    @classmethod
+    def of(
+        cls, value: float, interval: Interval | None, unweighted: float, note: str | None = None
+    ) -> "Estimate":
+        low, high = (min(interval[0], value), max(interval[1], value)) if interval else (None, None)
+        return cls(value, low, high, _defined(unweighted), note)
+
+    @classmethod
+    def undefined(cls, reason: str, unweighted: float = math.nan) -> "Estimate":
+        return cls(None, unweighted=_defined(unweighted), reason=reason)
+
+
+def _defined(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+class Linear(NamedTuple):
+    """A metric on rows, and each row's influence on it: its weight times the derivative by that weight.
+
+    The squares of the influences add up to the value's variance. For a paired difference, subtract the two
+    models' influences first; for dependent rows, add them up by group first. An undefined value is NaN.
+    """
+
+    value: float
+    influence: Floats
+
+    @classmethod
+    def undefined(cls, rows: Rows) -> "Linear":
+        return cls(math.nan, np.zeros(len(rows)))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that was summed of one model in one slice."""
+
+    sums: Sums
+    classes: tuple[str, ...]
+    ranks: Mapping[int, Ranks]
+    """By class, against the rest."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    """Work that several metrics need, kept by the first that does it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(ABC):
+    name: str
+    about: str
+    formula: str
+    tasks: tuple[str, ...]
+    better: Literal["lower", "higher", "zero"]
+    bounds: Interval = (0.0, 1.0)
+    needs: Literal["prediction", "score", "probability", "ranking"] = "prediction"
+    per_class: bool = False
+    """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
+
+    @property
+    def perfect(self) -> float:
+        return {"lower": self.bounds[0], "higher": self.bounds[1], "zero": 0.0}[self.better]
+
+    def badness(self, value: float) -> float:
+        """The distance from perfect, so lower is better whatever the metric."""
+        return abs(value - self.perfect)
+
+    @property
+    def terms(self) -> Mapping[str, str]:
+        """The SQL of what must be summed for it, by name. `{m}` ends the name of a model's column."""
+        return {}
+
+    @property
+    def loss(self) -> str | None:
+        """Where the metric is the weighted mean of a value that each example has, the SQL of that value."""
+        return None
+
+    def largest_step(self, costs: Floats) -> float:
+        """How far one example's loss jumps when its prediction changes; 0 where losses do not jump."""
+        return 0.0
+
+    @abstractmethod
+    def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
+        """The value and interval from sums. `target` is the class of a per-class metric."""
+
+    @abstractmethod
+    def linearise(self, rows: Rows, target: int = 1) -> Linear:
+        """The value from rows, and their influence on it."""
+
+
+def covering(classes: tuple[str, ...], covered: Iterable[int]) -> str | None:
+    """The note on a mean over classes that had to leave some out."""
+    kept = [classes[index] for index in covered]
+    if len(kept) == len(classes):
+        return None
+    named = ", ".join(kept[:20]) + (f" and {len(kept) - 20} more" if len(kept) > 20 else "")
+    return f"covers {len(kept)} of {len(classes)} classes: {named}"

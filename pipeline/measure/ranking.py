@@ -1,0 +1,121 @@
+"""Metrics of how scores order positives and negatives."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .intervals import Design, of_a_share
+from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
+from .tallies import Floats, Ranks, Rows
+
+
+class Slopes(NamedTuple):
+    """A value, and its derivative by the weight of positives and of negatives at each score."""
+
+    value: float
+    positive: Floats
+    negative: Floats
+
+
+def area_under_roc(positive: Floats, negative: Floats) -> Slopes | None:
+    """DeLong's placements. A tie counts a half."""
+    positives, negatives = positive.sum(), negative.sum()
+    if not positives or not negatives:
+        return None
+    beats = (negatives - negative.cumsum() + negative / 2) / negatives
+    beaten_by = (positive.cumsum() - positive / 2) / positives
+    area = float(np.clip(positive @ beats / positives, 0, 1))
+    return Slopes(area, (beats - area) / positives, (beaten_by - area) / negatives)
+
+
+def average_precision(positive: Floats, negative: Floats) -> Slopes | None:
+    positives = positive.sum()
+    if not positives:
+        return None
+    found, false = positive.cumsum(), negative.cumsum()
+    passed = np.where(found + false > 0, found + false, 1.0)
+    precision = found / passed
+    value = float(np.clip(positive @ precision / positives, 0, 1))
+    gain, loss = ((positive * part / passed**2)[::-1].cumsum()[::-1] for part in (false, found))
+    return Slopes(value, (precision + gain - value) / positives, -loss / positives)
+
+
+def binning_error(positive: Floats, negative: Floats, mixed: np.typing.NDArray[np.bool_]) -> float:
+    """The most by which AUC can be off, where the `mixed` bins hold several scores."""
+    pairs = positive.sum() * negative.sum()
+    return float(positive[mixed] @ negative[mixed] / (2 * pairs)) if pairs else 0.0
+
+
+def _effective(w: float, w2: float) -> float:
+    return w**2 / w2 if w2 else math.inf
+
+
+def _small_sample_factor(w: float, w2: float) -> float:
+    """n / (n - 1), as in DeLong's sample variances, with Kish's n."""
+    n = _effective(w, w2)
+    return 1 / (1 - 1 / n) if n > 1 + 1e-9 else 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfRanks(Metric):
+    """One class against the rest, or the plain mean of that over classes."""
+
+    of: Callable[[Floats, Floats], Slopes | None]
+    undefined: str
+
+    def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
+        targets = [target] if self.per_class else range(len(tally.classes))
+        ranked = {index: tally.ranks[index] for index in targets if index in tally.ranks}
+        plain = [self.of(ranks.positive_s, ranks.negative_s) for ranks in ranked.values()]
+        unweighted = float(np.mean([one.value for one in plain if one] or math.nan))
+        parts = {index: part for index, ranks in ranked.items() if (part := self.spread(ranks))}
+        if not parts:
+            return Estimate.undefined(self.undefined if tally.sums.total("w") else NO_EXAMPLES, unweighted)
+        values, variances, sizes = zip(*parts.values(), strict=True)
+        value, variance = float(np.mean(values)), sum(variances) / len(parts) ** 2
+        interval = of_a_share(value, variance, sum(sizes), design) if design.freedom > 0 else None
+        return Estimate.of(
+            value, interval, unweighted, None if self.per_class else covering(tally.classes, parts)
+        )
+
+    def spread(self, ranks: Ranks) -> tuple[float, float, float] | None:
+        """The value, its variance, and the effective size of the smaller class."""
+        slopes = self.of(ranks.positive, ranks.negative)
+        if slopes is None:
+            return None
+        sides = (
+            (float(ranks.positive.sum()), ranks.positive_w2, slopes.positive),
+            (float(ranks.negative.sum()), ranks.negative_w2, slopes.negative),
+        )
+        variance = sum(
+            _small_sample_factor(w, float(w2.sum())) * float(w2 @ slope**2) for w, w2, slope in sides
+        )
+        size = min(_effective(w, float(w2.sum())) for w, w2, _ in sides)
+        return slopes.value, variance if size > 1 + 1e-9 else math.inf, size
+
+    def linearise(self, rows: Rows, target: int = 1) -> Linear:
+        parts = self.by_class(rows, [target] if self.per_class else list(range(len(rows.costs))))
+        if not parts:
+            return Linear.undefined(rows)
+        return Linear(float(np.mean([p.value for p in parts])), np.mean([p.influence for p in parts], axis=0))
+
+    def by_class(self, rows: Rows, targets: list[int]) -> list[Linear]:
+        """For each of the classes for which the metric is defined."""
+        parts = []
+        for target in targets:
+            positive = rows.actual == target
+            if not positive.any():
+                continue
+            scores = rows.columns[f"p_{target}" if f"p_{target}" in rows.columns else "score"]
+            levels, place = np.unique(-scores, return_inverse=True)
+            sides = [rows.w * positive, rows.w * ~positive]
+            if slopes := self.of(*(np.bincount(place, w, len(levels)).astype(float) for w in sides)):
+                influence = sum(
+                    w * slope[place] * math.sqrt(_small_sample_factor(w.sum(), float(w @ w)))
+                    for w, slope in zip(sides, slopes[1:], strict=True)
+                )
+                parts.append(Linear(slopes.value, np.asarray(influence)))
+        return parts

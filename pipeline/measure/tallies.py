@@ -1,0 +1,90 @@
+"""What metrics are computed from: sums, tallies of scores, and rows of a bounded sample."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The occupied cells of a confusion matrix. Classes are numbered; a binary task's positive class is 1."""
+
+    actual: Ints
+    predicted: Ints
+    n: Floats
+    w: Floats
+    w2: Floats
+    s: Floats
+    costs: Floats
+    """The whole cost matrix: rows are the truth."""
+    w_max: float
+
+    @property
+    def classes(self) -> int:
+        return len(self.costs)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """One model's labelled examples in one slice, summed by label, prediction and calibration bin.
+
+    The columns are `n`, `w` (the weight), `w2`, `w_max` and `s` (the sample weight); and for each term `x` of
+    a metric, the sums `x_w`, `x_w2`, `x_xw2`, `x_s`, and the weights `x_null_w` and `x_null_s` of its nulls.
+    """
+
+    columns: Mapping[str, NDArray[Any]]
+    costs: Floats
+
+    def total(self, column: str) -> float:
+        return float(self.columns[column].sum())
+
+    @functools.cached_property
+    def cells(self) -> Cells:
+        size = len(self.costs)
+        keys, cell = np.unique(self.columns["actual"] * size + self.columns["predicted"], return_inverse=True)
+        n, w, w2, s = (np.bincount(cell, self.columns[name], len(keys)) for name in ("n", "w", "w2", "s"))
+        w_max = float(self.columns["w_max"].max(initial=0))
+        return Cells(keys // size, keys % size, n, w, w2, s, self.costs, w_max)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """The weight of positives and negatives at each score or bin of scores, highest first."""
+
+    score: Floats
+    positive: Floats
+    negative: Floats
+    positive_w2: Floats
+    negative_w2: Floats
+    positive_s: Floats
+    negative_s: Floats
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One model's output on labelled examples, a row each, for the methods that sums cannot serve."""
+
+    w: Floats
+    actual: NDArray[Any]
+    costs: Floats
+    """The cost matrix; empty where the task has no classes."""
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Whichever the model has of `predicted`, `score`, `p_0`, `p_1` and so on, and the terms of metrics."""
+
+    def __len__(self) -> int:
+        return len(self.w)
+
+    def take(self, which: NDArray[Any]) -> Self:
+        """The rows that a mask or an index picks."""
+        columns = {name: values[which] for name, values in self.columns.items()}
+        return replace(self, w=self.w[which], actual=self.actual[which], columns=columns)
+
+    def weighted(self, w: Floats) -> Self:
+        return replace(self, w=w)
