@@ -8,7 +8,8 @@ import polars as pl
 
 WHOLE = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
 SCIENTIFIC = r"^-?[0-9]+(?:[.,][0-9]+)?[eE]\+[0-9]+$"
-EXACT_IN_A_FLOAT = {pl.Float64(): 2**53, pl.Float32(): 2**24, pl.Float16(): 2**11}
+SHORT_IN_R = r"^[0-9](\.[0-9]+)?e\+(0[0-9]|1[0-4])$"
+EXACT_IN_A_FLOAT: dict[pl.DataType, int] = {pl.Float64(): 2**53, pl.Float32(): 2**24, pl.Float16(): 2**11}
 TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0"], False),
@@ -18,11 +19,6 @@ MISSING = [
     "missing", "\\n", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?",
 ]  # fmt: skip
 CELL = pl.first()
-IN_FULL = CELL.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
-# R writes 100000 as 1e+05, but only where that is shorter and loses nothing.
-SHORTENED = CELL.str.contains(r"^[0-9](\.[0-9]+)?e\+(0[0-9]|1[0-4])$") & (
-    CELL.str.len_bytes() < IN_FULL.str.len_bytes()
-)
 
 
 def spelled(cells: pl.Series) -> pl.Series:
@@ -87,31 +83,20 @@ def _canonical(cells: pl.Series) -> pl.Series:
 
 
 def ids(cells: pl.Series) -> pl.Series:
-    """Ids as text, where 7, 7.0 and "7.0" are one id and "007" is another."""
+    """Ids as text, where 7, 7.0 and "7.0" are one id and "007" is another. Null for one that was rounded."""
     text = spelled(cells)
-    if cells.dtype.is_integer() or not text.str.contains_any([".0", "e+"]).any():
+    if cells.dtype.is_integer():
         return text
-    return apply(text, pl.when(SHORTENED).then(IN_FULL).otherwise(CELL.str.replace(WHOLE, "$1")))
-
-
-def damage(cells: pl.Series, name: str, kind: str) -> pl.Series | None:
-    """Why a cell no longer says what it once did. None where no cell can be so."""
-    if not (cells.dtype == pl.String or (kind == "id" and cells.dtype.is_float())):
-        return None
-    text = cells.cast(pl.String)
-    if not text.str.contains_any(["\ufffd", *([".0", "e+", "E+"] if kind == "id" else [])]).any():
-        return None
-    inexact = CELL.cast(pl.Float64, strict=False).abs() >= EXACT_IN_A_FLOAT.get(cells.dtype, 2**53)
-    rounded = (CELL.str.contains(SCIENTIFIC) & ~SHORTENED) | (CELL.str.contains(WHOLE) & inexact)
-    garbled = f"{name!r} has bytes that are not text in the file's encoding; set `encoding` under [formats]"
-    lost = f" in {name!r} has lost digits: a spreadsheet or a float column rounded it; save ids as text"
-    return apply(
-        text.str.strip_chars(),
-        pl.when(CELL.str.contains("\ufffd", literal=True))
-        .then(pl.lit(garbled))
-        .when(rounded & (kind == "id"))
-        .then(pl.lit("the id ") + CELL + pl.lit(lost)),
-    )
+    if not text.str.contains(r"\.0+$|\+[0-9]+$").any():
+        return text
+    number = CELL.cast(pl.Float64, strict=False)
+    in_full = number.cast(pl.Int64, strict=False).cast(pl.String)
+    # R writes 100000 as 1e+05, but only where that is shorter and loses nothing.
+    shortened = CELL.str.contains(SHORT_IN_R) & (CELL.str.len_bytes() < in_full.str.len_bytes())
+    limit = float("inf") if cells.dtype.is_decimal() else EXACT_IN_A_FLOAT.get(cells.dtype, 2**53)
+    rounded = CELL.str.contains(SCIENTIFIC) | (CELL.str.contains(WHOLE) & (number.abs() >= limit))
+    mended = pl.when(shortened).then(in_full).when(~rounded).then(CELL.str.replace(WHOLE, "$1"))
+    return apply(text, mended)
 
 
 def booleans(cells: pl.Series) -> pl.Series:

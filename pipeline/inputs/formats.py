@@ -3,41 +3,65 @@
 import gzip
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import polars as pl
 
 from ..config import Formats
 from ..errors import BoresightError
+from . import s3
 from .columnar import Columnar
 from .delimited import Delimited
-from .json_document import is_document
+from .dialect import sniff
+from .json_document import json_shape
 from .json_records import JsonRecords
 from .source import Source, Table
-from .text import HEAD_BYTES, Text, open_bytes
+from .text import DETECTION_BYTES, HEAD_CHARACTERS, Text, open_bytes
 from .trec import Trec
+from .workbook import SIGNATURES, Sheet
+
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 
 def open_table(source: Source, formats: Formats, expected: Collection[str]) -> Table | None:
     """None for a file with nothing in it."""
-    if source.frame is not None:
+    if source.frame is not None or (source.is_remote and source.location.lower().endswith(PARQUET_SUFFIXES)):
         return Columnar.inspect(source)
+    if source.is_remote:
+        return _text_table(Text(source, "utf-8"), formats, expected)
     with open_bytes(source) as file:
-        start = file.read(HEAD_BYTES)
-    if start.startswith(b"PAR1"):
-        return Columnar.inspect(source)
-    text = Text.inspect(source, start, formats.encoding)
-    head = text.head().lstrip()
-    if not head:
+        start = file.read(8)
+        if start.startswith(b"PAR1\x15"):
+            return Columnar.inspect(source)
+        if start.startswith(SIGNATURES):
+            return Sheet.inspect(source, start + file.read(), formats, expected)
+        start += file.read(DETECTION_BYTES - len(start))
+    return _text_table(Text.inspect(source, start, formats.encoding), formats, expected)
+
+
+def _text_table(text: Text, formats: Formats, expected: Collection[str]) -> Table | None:
+    head = text.head()
+    if text.source.is_remote and "\0" in head:
+        raise BoresightError(f"Cannot read {text.source.name}: {s3.UNREADABLE}")
+    content = head.lstrip()
+    if not content:
         return None
-    if head.startswith("{") or head[0] + head[1:].lstrip()[:1] in ("[{", "[]"):
-        return JsonRecords.inspect(text, is_document(head))
-    return Trec.inspect(text, head) or Delimited.inspect(text, formats, expected)
+    if shape := json_shape(content, text.source.name):
+        return JsonRecords.inspect(text, is_document=shape == "document")
+    if not formats.header_row and (trec := Trec.inspect(text, content)):
+        return trec
+    lines = head if len(head) < HEAD_CHARACTERS else text.head(whole_lines=True)
+    dialect = sniff(lines, text.source.name, formats, expected)
+    return Delimited(text, dialect) if dialect else None
+
+
+def reading(source: Source) -> AbstractContextManager[None]:
+    """Turns what the libraries raise for a bad file into an error that names it."""
+    return s3.requests(source.name) if source.is_remote else _local_errors(source)
 
 
 @contextmanager
-def reading(source: Source) -> Iterator[None]:
-    """Turns what the libraries raise for a bad file into an error that names it."""
+def _local_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

@@ -1,8 +1,11 @@
-"""Which row holds the column names."""
+"""Which row of a grid holds the column names, and which rows hold nothing."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+import polars as pl
+
+SAMPLE_ROWS = 120
 MOST_TITLE_ROWS = 50
 
 
@@ -29,9 +32,22 @@ def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> in
     def merit(index: int) -> tuple[int, bool]:
         cells = filled[index]
         # pandas and R leave the column of row names without a name of its own.
-        spans = len(used - cells) <= (
-            len(cells) > 1 and (0 not in cells or len(rows[index]) == len(used) - 1)
-        )
-        return known_names(rows[index], expected) if len(cells) * 2 > len(used) or spans else 0, spans
+        numbered = len(rows[index]) == len(used) - 1 and [row[:1] for row in rows[index + 1 : index + 2]] == [
+            ["1"]
+        ]
+        unnamed = len(cells) > 1 and (0 not in cells or numbered)
+        spans = len(used - cells) <= unnamed
+        return known_names(rows[index], expected) if spans or len(cells) * 2 > len(used) else 0, spans
 
     return max(list(filled)[: MOST_TITLE_ROWS + 1], key=merit)
+
+
+def without_filler(cells: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Drop empty rows, and the header where joining files has repeated it."""
+    first = cells.to_series()
+    if not (first.has_nulls() or (first < "!").any() or (first == names[0]).any()):
+        return cells
+    text = [pl.col(column).fill_null("") for column in cells.columns]
+    empty = pl.all_horizontal(cell.str.strip_chars() == "" for cell in text)
+    header = pl.all_horizontal(cell == name for cell, name in zip(text, names, strict=False))
+    return cells.filter(~empty & ~(header & (len(names) > 1)))

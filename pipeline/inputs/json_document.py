@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import BoresightError, listing
 from .text import Text
@@ -13,18 +13,21 @@ BETWEEN = re.compile(r"[\s,]*")
 DECODER = json.JSONDecoder(strict=False)
 
 
-def is_document(head: str) -> bool:
-    """Whether text that starts with a bracket is anything other than an object to a line."""
-    first, _, rest = head.strip().partition("\n")
-    if first.startswith("["):
-        return True
-    if rest:
-        lines = [line.rstrip(" ,") for line in [first, *rest.split("\n", 3)[:3]]]
-        return not any(line.startswith("{") and line.endswith("}") for line in lines)
+def json_shape(head: str, name: str) -> Literal["lines", "document"] | None:
+    """Whether a text is a JSON object to a line, or JSON laid out in another way, or not JSON."""
+    first, *others = (line.strip(" \t,") for line in head.strip().split("\n", 5)[:5])
+    if re.match(r"\[\s*[{\]]", head) or (first.startswith("{") and first.endswith(("{", "["))):
+        return "document"
+    if any(re.fullmatch(r'\{\s*".*\}', line) for line in others):
+        return "lines"
+    if not re.match(r'\{\s*["}]', head):
+        return None
+    if re.search(r"\.(jsonl|ndjson)\b", name, re.IGNORECASE):
+        return "lines"
     try:
-        return _records(DECODER.decode(first)) is not None
+        return "lines" if _records(DECODER.decode(first), name) is None else "document"
     except (ValueError, RecursionError):
-        return True
+        return "document"
 
 
 def as_lines(text: Text, size: int) -> Iterator[str]:
@@ -69,7 +72,7 @@ def _skip(buffer: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _records(value: Any, name: str = "The file") -> list[Any] | None:
+def _records(value: Any, name: str) -> list[Any] | None:
     """The records that one object holds, as APIs and pandas write them. None if it is itself a record."""
     if not isinstance(value, dict) or not value:
         return None

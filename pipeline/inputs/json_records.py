@@ -2,16 +2,22 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Self
 
 import polars as pl
 
+from ..errors import BoresightError
 from .columnar import FieldPath, leaf, leaves
 from .json_document import as_lines
 from .source import chunk, text_chunk
-from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, sifted
+from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, sifted
+
+MOST_KEYS = 20_000
+LARGE_FLOAT = re.compile(r"[eE]\+\d+\s*[,}]")
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,14 @@ class JsonRecords:
         for block in cls(text, is_document)._blocks(BLOCK_CHARACTERS):
             for paths in sifted(block, _quick_paths, _careful_paths):
                 found.update(dict.fromkeys(paths))
+                if len(found) > MOST_KEYS:
+                    raise BoresightError(
+                        f"{text.source.name} has over {MOST_KEYS:,} different keys, such as "
+                        f"{'.'.join(paths[-1])!r}. Keys must name columns: move ids and the like into values."
+                    )
         parents = {path[:depth] for path in found for depth in range(1, len(path))}
+        if not found and not is_document:
+            raise BoresightError(f"{text.source.name} has no whole JSON object with keys. It may be cut off.")
         return cls(text, is_document, tuple(path for path in found if path not in parents))
 
     @property
@@ -38,6 +51,8 @@ class JsonRecords:
         paths = [self.paths[position] for position in positions or [0]]
 
         def quick(block: str) -> pl.DataFrame | None:
+            if "+" in block and LARGE_FLOAT.search(block):
+                return None  # Polars would spell it out in full, and hide that an id has been rounded
             try:
                 records = pl.read_ndjson(block.encode(), schema=_schema(paths))
             except pl.exceptions.PolarsError:
@@ -53,7 +68,7 @@ class JsonRecords:
             return text_chunk(records, positions)
 
         for block in self._blocks(min(BLOCK_CHARACTERS, rows * len(self.paths) * 16)):
-            yield from sifted(block, quick, careful)
+            yield from flag_garbled(block, sifted(block, quick, careful))
 
     def _blocks(self, size: int) -> Iterator[str]:
         return as_lines(self.text, size) if self.is_document else self.text.blocks(size)
@@ -84,7 +99,7 @@ def _careful_paths(block: str) -> list[FieldPath]:
 def _parsed(block: str) -> Iterator[tuple[dict[FieldPath, Any], str | None]]:
     for line in filter(str.strip, io.StringIO(block)):
         try:
-            record = json.loads(line.strip().removeprefix("\ufeff").removesuffix(","), strict=False)
+            record = json.loads(line.strip().removesuffix(","), strict=False, parse_float=_float)
             yield (
                 (dict(_flat(record)), None)
                 if isinstance(record, dict)
@@ -92,6 +107,11 @@ def _parsed(block: str) -> Iterator[tuple[dict[FieldPath, Any], str | None]]:
             )
         except (ValueError, RecursionError):
             yield {}, "the line is not valid JSON; it may be cut off"
+
+
+def _float(text: str) -> str:
+    """Spelled as Polars spells it, unless it has a large exponent."""
+    return text if "+" in text else format(Decimal(repr(float(text))), "f")
 
 
 def _flat(record: dict[str, Any]) -> Iterator[tuple[FieldPath, Any]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ..errors import BoresightError
-from .cells import CELL, apply, spelled
+from .cells import CELL, apply, booleans, spelled
 
 MAJORITY = 0.8
 FRACTION = re.compile(r" *-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,})) ?%? *")
@@ -17,8 +17,9 @@ CURRENCY = r"\p{Sc}"
 
 def _reading(mark: str, thousands: str) -> pl.Expr:
     """The number in a tidied cell, if `mark` is its decimal mark; null if it cannot be."""
-    group = f"[{thousands} ']"
-    grouped = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}"
+    grouped = "|".join(
+        rf"[1-9][0-9]{{0,2}}(?:[{gap}][0-9]{{2,3}})*[{gap}][0-9]{{3}}" for gap in f"{thousands} '"
+    )
     shape = rf"^[-+]?(?:{grouped}|[0-9]*)(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?$|^[-+]?(?i:inf|infinity)$"
     plain = CELL.str.replace_many([thousands, " ", "'", mark], ["", "", "", "."])
     return pl.when(CELL.str.contains(shape)).then(plain.cast(pl.Float64, strict=False))
@@ -72,10 +73,14 @@ class Numbers:
     where: str
     setting: str | None
     column: Callable[[], Iterable[pl.Series]]
-    """Reads the whole column again, for when a batch cannot settle the mark."""
+    """Reads the whole column again, to settle the mark."""
     neighbours: str | None
     """The mark that the file's other cells show."""
-    mark: str | None = None
+    native: bool
+    """Whether the format has numbers of its own, as JSON and xlsx do, so that 1.234 is never in doubt."""
+    mark: str | None = field(default=None, init=False)
+    doubted: bool = field(default=False, init=False)
+    """Whether any cell so far could have a decimal comma."""
     assumed: bool = field(default=False, init=False)
     """Whether a fraction was read with a decimal point before any cell called that into doubt."""
 
@@ -84,35 +89,43 @@ class Numbers:
             return cells.cast(pl.Float64).fill_nan(None)
         text = cells if cells.dtype == pl.String else spelled(cells)
         values = text.cast(pl.Float64, strict=False)
-        if "," not in (self.setting, self.neighbours, self.mark):
+        if self.native or not (self.doubted or "," in (self.setting, self.neighbours)):
             failed = (values.is_null() & text.is_not_null()).arg_true()
-            read = readings(text.gather(failed)) if len(failed) else None
-            if read is None or not (read["."].ne_missing(read[","]) & read[","].is_not_null()).any():
-                values = values if read is None else values.scatter(failed, read["."])
-                self.assumed = self.assumed or bool((values != values.floor()).any())
-                return values.fill_nan(None)
-        read = readings(text)
+            if len(failed):
+                read = readings(text.gather(failed))
+                if not self.native and (read[","].is_not_null() & read[","].ne_missing(read["."])).any():
+                    self.doubted = True
+                    return self._chosen(text, readings(text))
+                values = values.scatter(failed, self._chosen(text.gather(failed), read))
+            self.assumed = self.assumed or (not self.native and bool((values != values.floor()).any()))
+        else:
+            values = self._chosen(text, readings(text))
+        return values.fill_nan(None) if values.count() else _truths_as_numbers(text)
+
+    def _chosen(self, text: pl.Series, read: pl.DataFrame) -> pl.Series:
         ambiguous = read["."] != read[","]
         if self.mark is None and ambiguous.any():
-            self.mark = self._settle(votes(read), text.filter(ambiguous)[0])
-        elif self.mark is None:
-            self.mark = winner(votes(read))
+            self.mark = self._settle(text.filter(ambiguous)[0])
         first, second = (",", ".") if self.mark == "," else (".", ",")
         return read[first].fill_null(read[second])
 
-    def _settle(self, counts: Counter[str], example: str) -> str:
+    def _settle(self, example: str) -> str:
         """The column's own cells come before the setting, which covers files of both kinds."""
-        if self.assumed or not counts.total():
-            counts = sum((votes(readings(cells)) for cells in self.column()), Counter[str]())
+        counts = sum((votes(readings(cells)) for cells in self.column()), Counter[str]())
         # Other columns may show that a comma is decimal, but not that 1.234 is over a thousand.
         hint = self.neighbours if not counts.total() and "." not in example else None
         mark = winner(counts) or self.setting or hint
-        if mark is None or (mark == "," and self.assumed and self.setting is None):
+        if mark is None or (mark == "," and self.assumed):
             raise BoresightError(
                 f"{self.where}: {example!r} is a different number with a decimal point and with a decimal "
                 'comma. Set decimal = "." or decimal = "," under [formats].'
             )
         return mark
+
+
+def _truths_as_numbers(text: pl.Series) -> pl.Series:
+    """A column of nothing but yes and no, as judgments often are, counts as 1 and 0."""
+    return booleans(text).cast(pl.Float64)
 
 
 def vectors(cells: pl.Series) -> pl.Series:

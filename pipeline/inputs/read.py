@@ -20,6 +20,7 @@ __all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect
 Kind = Literal["id", "text", "number", "boolean", "time", "tags", "vector"]
 HEAD_ROWS = 2000
 MOSTLY = 0.8
+ROUNDED = "has lost digits: a spreadsheet or a float column rounded it; save ids as text"
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,9 @@ def batches(layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: st
             column = _of_whole_records(raw[name], chunk[PROBLEM]) if kind in ("number", "time") else raw[name]
             values[name, kind] = parse(column)
             unreadable[name, kind] = _unreadable(column, values[name, kind], kind)
-            if kind in ("id", "text", "tags") and (damage := cells.damage(column, name, kind)) is not None:
-                problems = problems.fill_null(damage)
+            if kind == "id" and unreadable[name, kind].any():
+                reason = "the id " + cells.spelled(column) + f" in {name!r} {ROUNDED}"
+                problems = problems.fill_null(reason.set(~unreadable[name, kind], None))
         yield Batch(
             values=pl.DataFrame({alias: values[key] for alias, key in wanted.items()}),
             raw=pl.DataFrame({alias: raw[name] for alias, (name, _) in wanted.items()}),
@@ -167,8 +169,9 @@ def _parser(layout: Layout, name: str, kind: Kind, timezone: str) -> Callable[[p
 
     where = f"{layout.source.name}, column {name!r}"
     if kind == "number":
-        mark = layout.table.decimal if isinstance(layout.table, Delimited) else None
-        return numbers.Numbers(where, layout.formats.decimal, whole_column, mark)
+        dialect = layout.table.dialect if isinstance(layout.table, Delimited) else None
+        mark = dialect.decimal if dialect else None
+        return numbers.Numbers(where, layout.formats.decimal, whole_column, mark, native=dialect is None)
     if kind == "time":
         return times.Times(where, layout.formats.date_order, whole_column, timezone)
     return {
@@ -182,7 +185,7 @@ def _parser(layout: Layout, name: str, kind: Kind, timezone: str) -> Callable[[p
 
 def _unreadable(raw: pl.Series, values: pl.Series, kind: Kind) -> pl.Series:
     failed = pl.repeat(False, len(raw), eager=True)
-    if kind in ("id", "text", "tags") or values.null_count() == raw.null_count():
+    if kind in ("text", "tags") or values.null_count() == raw.null_count():
         return failed
     suspects = (values.is_null() & raw.is_not_null()).arg_true()
     return failed.scatter(suspects, ~cells.is_missing(raw.gather(suspects)))

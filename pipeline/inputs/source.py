@@ -7,6 +7,8 @@ from typing import Protocol
 
 import polars as pl
 
+from .s3 import SCHEME
+
 MOST_ROWS = 500_000
 MOST_CELLS = 4_000_000
 PROBLEM = "problem"
@@ -24,7 +26,7 @@ class Source:
 
     @property
     def is_remote(self) -> bool:
-        return self.location.startswith("s3://")
+        return self.location.startswith(SCHEME)
 
 
 class Table(Protocol):

@@ -2,20 +2,25 @@
 
 import gzip
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
 import chardet
+import polars as pl
 
 from ..errors import BoresightError
-from .source import Source
+from . import s3
+from .source import PROBLEM, Source
 
-HEAD_BYTES = 1 << 18
+DETECTION_BYTES = 1 << 23
+HEAD_CHARACTERS = 1 << 18
 BLOCK_CHARACTERS = 1 << 24
 LONGEST_LINE = 1 << 24
 SMALL_BLOCK = 1 << 16
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+
+GARBLED = "\N{REPLACEMENT CHARACTER}"
 
 Parsed = TypeVar("Parsed")
 
@@ -33,12 +38,15 @@ class Text:
     encoding: str
 
     @classmethod
-    def inspect(cls, source: Source, head: bytes, encoding: str | None) -> Self:
-        encoding = encoding or chardet.detect(head, include_encodings=ENCODINGS)["encoding"]
+    def inspect(cls, source: Source, start: bytes, encoding: str | None) -> Self:
+        encoding = (
+            encoding
+            or chardet.detect(start, include_encodings=ENCODINGS, max_bytes=DETECTION_BYTES)["encoding"]
+        )
         if encoding is None:
             raise BoresightError(
                 f"{source.name} is not in a format that boresight reads. Save it as CSV, TSV, JSON Lines, "
-                "JSON, Parquet or xlsx; text may be gzipped."
+                "JSON, Parquet or xlsx; text may be gzipped. If it is text, set `encoding` under [formats]."
             )
         try:
             "".encode(encoding)
@@ -46,10 +54,18 @@ class Text:
             raise BoresightError(
                 f"formats.encoding: {encoding!r} is not an encoding. Use a Python name, such as 'cp1252'."
             ) from None
-        return cls(source, encoding)
+        return cls(source, "utf-8" if encoding == "ascii" else encoding)
 
     def blocks(self, size: int = BLOCK_CHARACTERS, *, whole_lines: bool = True) -> Iterator[str]:
         """The text with `\\n` for every kind of line end, and U+FFFD for bytes outside the encoding."""
+        if self.source.is_remote:
+            blocks = s3.blocks(self.source.location, size)
+        else:
+            blocks = self._local_blocks(size, whole_lines)
+        # Files that were joined have a byte-order mark at the start of each.
+        return (block.replace("\ufeff", "") for block in blocks)
+
+    def _local_blocks(self, size: int, whole_lines: bool) -> Iterator[str]:
         with io.TextIOWrapper(open_bytes(self.source), self.encoding, errors="replace") as file:
             while block := file.read(size):
                 rest = file.readline(LONGEST_LINE) if whole_lines else ""
@@ -58,10 +74,26 @@ class Text:
                         f"{self.source.name} has a line of over {LONGEST_LINE:,} characters. "
                         "Write one record to a line."
                     )
-                yield (block + rest).removeprefix("\ufeff")
+                yield block + rest
 
-    def head(self) -> str:
-        return next(self.blocks(HEAD_BYTES, whole_lines=False), "")
+    def head(self, *, whole_lines: bool = False) -> str:
+        head = ""
+        for block in self.blocks(HEAD_CHARACTERS, whole_lines=whole_lines):
+            head += block
+            if len(head) >= HEAD_CHARACTERS:
+                break
+        return head
+
+
+def flag_garbled(block: str, chunks: Iterable[pl.DataFrame]) -> Iterable[pl.DataFrame]:
+    """The block's chunks, with a problem wherever a cell that is asked for has lost a character."""
+    if GARBLED not in block:
+        return chunks
+    garbled = pl.any_horizontal(pl.all().str.contains(GARBLED, literal=True))
+    reason = pl.lit(
+        "the row has bytes that are not text in the file's encoding; set `encoding` under [formats]"
+    )
+    return (chunk.with_columns(pl.col(PROBLEM).fill_null(pl.when(garbled).then(reason))) for chunk in chunks)
 
 
 def sifted(

@@ -8,19 +8,16 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..errors import BoresightError
-from .cells import CELL, apply, spelled
+from .cells import CELL, apply, by_distinct, spelled
 
 UTC = pl.Datetime("us", "UTC")
-ISO_FORMATS = [
-    "%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f",
-    "%Y-%m-%d",
-]  # fmt: skip
 PARTS = (
     r"(?i)^(?<day>.+?)(?:(?:T|,?\s+(?:at\s+)?|[_:])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
     r"(?::(?<second>[0-9]{2}(?:[.,][0-9]+)?))?\s*(?:(?<half>[ap])\.?m\.?)?"
-    r"\s*(?<utc>Z|UTC|GMT)?\s*(?:(?<sign>[-+])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?(?: UTC)?)?"
-    r"(?<year>\s[0-9]{4})?)?$"
+    r"\s*(?<zone>(?:Z|UTC|GMT|[-+])[-+:0-9]*(?: UTC)?)?(?<year>\s[0-9]{4})?)?$"
 )
+ZONE = re.compile(r"\s*(?:Z|UTC|GMT)?(?:([-+])([01]?[0-9])(?::?([0-5][0-9]))?(?: UTC)?)?", re.IGNORECASE)
+EARLIEST = dt.datetime(1000, 1, 1)
 MONTHS = [
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
     "november", "december",
@@ -50,11 +47,11 @@ class Times:
         moments = pl.repeat(None, len(text), dtype=UTC, eager=True)
         for parse in (self._from_iso, self._from_digits, self._from_parts):
             left = (moments.is_null() & text.is_not_null()).arg_true()
-            if len(left) == len(text):
+            if len(left) == len(text) > 0:
                 moments = parse(text)
             elif len(left):
                 moments = moments.scatter(left, parse(text.gather(left)))
-        return apply(moments, pl.when(CELL.dt.year().is_between(1000, 9999)).then(CELL))
+        return moments
 
     def _in_utc(self, moments: pl.Series) -> pl.Series:
         if getattr(moments.dtype, "time_zone", None):
@@ -69,13 +66,23 @@ class Times:
         return apply(moments.cast(pl.Datetime("us")), zoned.dt.convert_time_zone("UTC"))
 
     def _from_iso(self, text: pl.Series) -> pl.Series:
-        """The quick way, for the cells that are spelled as the first is."""
-        if re.match(r"\d{4}-", text[0]):
-            for spelling in ISO_FORMATS:
-                if text.head(1).str.to_datetime(spelling, strict=False).count():
-                    moments = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
-                    return apply(self._in_utc(moments), pl.when(CELL.dt.year() >= 1000).then(CELL))
-        return text.clear(len(text)).cast(UTC)
+        """The quick way. Polars parses whole seconds six times as fast as fractions and offsets."""
+        first = text.drop_nulls()[0]
+        spelling = "%Y-%m-%d" if len(first) == 10 else f"%Y-%m-%d{'T' if 'T' in first[:11] else ' '}%H:%M:%S"
+        clock = text.str.head(19).str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+        clock = apply(clock, pl.when(CELL >= EARLIEST).then(CELL))  # Polars reads 01-02-24 as the year 1
+        rest = text.str.slice(19)
+        if not (rest != "").any():
+            return self._in_utc(clock)
+        zone = rest.str.strip_chars_start(".0123456789")
+        fraction = ("0" + rest.str.strip_suffix(zone)).cast(pl.Float64, strict=False)
+        return self._placed(clock, fraction, zone)
+
+    def _placed(self, clock: pl.Series, seconds: pl.Series, zone: pl.Series) -> pl.Series:
+        """The moments some seconds after a clock's, in the zone that each cell gives, or else in ours."""
+        east = by_distinct(zone, lambda names: pl.Series(map(_seconds_east, names), dtype=pl.Int64))
+        later = clock + ((seconds - east) * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
+        return later.dt.replace_time_zone("UTC").zip_with(zone != "", self._in_utc(later))
 
     def _from_digits(self, text: pl.Series) -> pl.Series:
         return self._from_numbers(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
@@ -113,23 +120,13 @@ class Times:
         def number(name: str) -> pl.Expr:
             return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
 
-        half = pl.col("half").str.to_lowercase()
-        hour = (
-            pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * (half == "p"))
-        )
-        east = (number("hours") * 60 + number("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(
-            1
-        )
-        seconds = (hour * 60 + number("minute") - east) * 60 + number("second")
-        valid = (number("hour") <= 24) & (number("minute") < 60) & (number("second") < 61)
-        midnight = (
-            pl.col("day").replace_strict(dates, default=None, return_dtype=pl.Date).cast(pl.Datetime("us"))
-        )
-        clock = parts.select(
-            pl.when(valid).then(midnight + (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
-        ).to_series()
-        has_zone = parts["utc"].is_not_null() | parts["sign"].is_not_null()
-        return clock.dt.replace_time_zone("UTC").zip_with(has_zone, self._in_utc(clock))
+        half, hour = pl.col("half").str.to_lowercase(), number("hour")
+        hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+        valid = (hour <= 24) & (number("minute") < 60) & (number("second") < 61)
+        seconds = parts.select(pl.when(valid).then(hours * 3600 + number("minute") * 60 + number("second")))
+        zone = parts["zone"].fill_null("")
+        midnight = parts["day"].replace_strict(dates, default=None, return_dtype=pl.Date)
+        return self._placed(midnight.cast(pl.Datetime("us")), seconds.to_series(), zone)
 
     def _settle(self) -> str:
         proof: dict[str, str] = {}
@@ -152,6 +149,13 @@ class Times:
         raise BoresightError(
             f'{self.where}: {cause}. Set date_order = "dmy" or date_order = "mdy" under [formats].'
         )
+
+
+def _seconds_east(zone: str) -> int | None:
+    if not (match := ZONE.fullmatch(zone)):
+        return None
+    sign, hours, minutes = match.groups("0")
+    return (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
 
 
 def looks_like_time(text: pl.Series) -> pl.Series:

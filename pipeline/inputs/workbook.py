@@ -1,0 +1,94 @@
+"""Spreadsheets, which are small enough to read whole."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import fastexcel
+import polars as pl
+
+from ..config import Formats
+from ..errors import BoresightError, listing, suggestion
+from .header import SAMPLE_ROWS, fold, header_index, known_names, without_filler
+from .source import Source, chunk
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+EXACT_IN_EXCEL = 1e15
+
+
+@dataclass(frozen=True)
+class Sheet:
+    names: tuple[str, ...]
+    cells: pl.DataFrame
+
+    @classmethod
+    def inspect(
+        cls, source: Source, content: bytes, formats: Formats, expected: Collection[str]
+    ) -> Self | None:
+        """The sheet that the settings name, or else the only visible one that fits. None if all are empty."""
+        try:
+            book = fastexcel.read_excel(content)
+            names = [name for name in book.sheet_names if fold(name) == fold(formats.sheet or name)]
+            found = {name: cls._read(source, book, name, formats, expected) for name in names}
+        except fastexcel.FastExcelError:
+            raise BoresightError(
+                f"{source.name} is not a workbook that can be read: it is corrupt, has a password, or is a "
+                "zip archive. Save it again as xlsx, or unpack it."
+            ) from None
+        if formats.sheet and not names:
+            raise BoresightError(
+                f"{source.name} has no sheet {formats.sheet!r}, only {listing(book.sheet_names)}."
+                f"{suggestion(formats.sheet, book.sheet_names)}"
+            )
+        sheets = {name: sheet for name, sheet in found.items() if sheet}
+        merits = {
+            name: (known_names(sheet.names, expected), len(sheet.names) > 1) for name, sheet in sheets.items()
+        }
+        best = [name for name, merit in merits.items() if merit == max(merits.values())]
+        if len(best) > 1:
+            raise BoresightError(
+                f"{source.name} has data on the sheets {listing(best)}. "
+                'Set sheet = "..." under [formats] or [datasets.NAME.formats].'
+            )
+        return sheets[best[0]] if best else None
+
+    @classmethod
+    def _read(
+        cls,
+        source: Source,
+        book: fastexcel.ExcelReader,
+        name: str,
+        formats: Formats,
+        expected: Collection[str],
+    ) -> Self | None:
+        cells = _cells(book, name, hidden_too=formats.sheet is not None).slice((formats.header_row or 1) - 1)
+        rows = cells.head(SAMPLE_ROWS).fill_null("").rows()
+        if not any(cell.strip() for row in rows for cell in row):
+            return None
+        index = 0 if formats.header_row else header_index(rows, expected)
+        return cls(rows[index], without_filler(cells.slice(index + 1), rows[index]))
+
+    def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
+        yield chunk(self.cells, positions)
+
+
+def _cells(book: fastexcel.ExcelReader, name: str, *, hidden_too: bool) -> pl.DataFrame:
+    """Every cell as text. fastexcel's own text rounds numbers to nine places, so they are read apart."""
+
+    def load(dtype: Literal["string", "float", "boolean"]) -> pl.DataFrame:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+        return pl.DataFrame(sheet if sheet.width and (hidden_too or sheet.visible == "visible") else None)
+
+    texts, numbers = load("string"), load("float")
+    large = any((column.abs() >= EXACT_IN_EXCEL).any() for column in numbers)
+    truths = load("boolean") if large else None  # only a cell that holds a number has a truth value
+    columns = {}
+    for position, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
+        column = number.cast(pl.String).zip_with(rounded, text)
+        if truths is not None:
+            # Excel keeps 15 digits. Spelled as Excel shows it, a longer id is seen to have lost some.
+            inexact = ((number.abs() >= EXACT_IN_EXCEL) & truths[:, position].is_not_null()).arg_true()
+            column = column.scatter(inexact, [f"{value:.16E}" for value in number.gather(inexact)])
+        columns[str(position)] = column
+    return pl.DataFrame(columns)
