@@ -4,7 +4,6 @@ import datetime as dt
 import hashlib
 
 import polars as pl
-
 from boresight.pipeline.store.tables import TABLES
 from boresight.pipeline.store.write import conform, new_run_id, publish
 

@@ -1,1 +1,30 @@
-"""The command line."""
+"""The command line. Whatever happens, `main` gives one of three exit statuses and no traceback.
+
+The modules here import Polars, DuckDB and the pipeline inside their functions, so that `--help` is quick.
+"""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from . import failure
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0: done. 1: done, with a failing finding. 2: it could not be done."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with failure.stoppable():
+        try:
+            from .app import app
+
+            app(arguments, prog_name="boresight")
+        except SystemExit as end:
+            return end.code if end.code in (0, 1) and isinstance(end.code, int) else failure.COULD_NOT
+        except BaseException as error:  # a panic in Polars is no Exception
+            from .terminal import note
+
+            note(f"Error: {failure.explain(error)}")
+            return failure.COULD_NOT
+    return 0

@@ -1,5 +1,6 @@
 """Read-only SQL over a store. The views are built in memory, so a copied store reads its own files."""
 
+import datetime as dt
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,9 +34,12 @@ def query(store: str | os.PathLike[str], text: str, params: Params = None) -> "p
 
 
 class Store:
-    """One connection for many queries, which all see the runs that were there when it opened."""
+    """One connection for many queries, which all see the runs that were there when it opened.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    With a date, later dates are left out, so that the schema `latest` shows that one.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], date: dt.date | None = None) -> None:
         self.path = Path(path).resolve()
         self.runs = layout.runs(self.path)
         if not self.runs:
@@ -43,6 +47,8 @@ class Store:
             raise BoresightError(
                 f"The store {path} {state}. Make a run with `boresight run`, or pass another --store."
             )
+        if date:
+            self.runs = _up_to(date, self.runs)
         current = layout.newest_of_each_date(self.runs)
         self._shown = {"main": current, "latest": current[-1:], "archive": self.runs}
         self._built: set[tuple[str, str]] = set()
@@ -97,3 +103,13 @@ class Store:
                     patterns = [views.pattern(file) for file in files if file.exists()]
                     self._connection.execute(views.view(schema, TABLES[name], patterns))
                     self._built.add((schema, name))
+
+
+def _up_to(date: dt.date, runs: list[layout.Run]) -> list[layout.Run]:
+    if all(run.date != date for run in runs):
+        nearest = min(runs, key=lambda run: abs(run.date - date))
+        raise BoresightError(
+            f"The store has no run for {date}; the nearest is for {nearest.date}. "
+            f"Pass that date, or make the run with `boresight run --date {date}`."
+        )
+    return [run for run in runs if run.date <= date]

@@ -1,0 +1,111 @@
+"""The rows behind `threshold`: each aim's threshold on one dataset, and what it gives on the others."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from ..inputs.classes import class_key
+from ..measure.thresholds import Aim, Point, TradeOff
+from .figures import number
+from .night import Night
+from .rows import Row, Rows
+
+RECALLS = (0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
+_LINE = ("model", "segment", "slice", "slice_keys", "class")
+_SCHEMA = pl.Schema(
+    dict.fromkeys(("dataset", *_LINE, "aim", "chosen_on"), pl.String)
+    | dict.fromkeys(Point._fields, pl.Float64)
+    | {"kept": pl.Boolean, "reason": pl.String}
+)
+_BEST = {"cost": "least cost", "f1": "best f1", "recall": "most recall", "precision": "best precision"}
+_LIMITS = {"min_precision": "precision >=", "min_recall": "recall >=", "max_fpr": "fpr <="}
+
+
+def aims(limits: Mapping[str, float | None], *, least_cost: bool, best_f1: bool) -> dict[str, Aim]:
+    """By their names. Limits alone ask for the best of what they trade against, or F1 where they bound both."""
+    given = {name: value for name, value in limits.items() if value is not None}
+    bounded = Aim("f1", **given)
+    wanted = [replace(bounded, best="cost")] * least_cost + [bounded] * best_f1
+    if given and not wanted:
+        if "min_recall" not in given:
+            wanted = [replace(bounded, best="recall")]
+        else:
+            wanted = [bounded if "min_precision" in given else replace(bounded, best="precision")]
+    within = " and ".join(f"{_LIMITS[name]} {value:g}" for name, value in given.items())
+    return {f"{_BEST[aim.best]} with {within}" if given else _BEST[aim.best]: aim for aim in wanted}
+
+
+def trade_off(*, with_cost: bool) -> dict[str, Aim]:
+    steps = {f"recall >= {recall:g}": Aim("precision", min_recall=recall) for recall in RECALLS}
+    return steps | aims({}, least_cost=with_cost, best_f1=True)
+
+
+def choices(night: Night, tallies: Rows, dataset: str | None, wanted: Mapping[str, Aim]) -> Rows:
+    known = tallies.values("dataset")
+    default = night.run["reference"] if night.run["reference"] in known else next(iter(known), "")
+    source = tallies.only(dataset=[dataset or default])
+    if not source.frame.height:
+        return Rows(pl.DataFrame(schema=_SCHEMA), source.why_empty)
+    chosen_on = source.values("dataset")[0]
+    training = [row["dataset"] for row in night.rows("datasets").dicts() if row["role"] == "train"]
+    shown = [chosen_on, *(name for name in known if name not in (chosen_on, *training))]
+    costs = _costs(night)
+    rows: list[Row] = []
+    for line, frame in tallies.frame.partition_by(_LINE, as_dict=True).items():
+        parts = frame.partition_by("dataset", as_dict=True)
+        curves = {
+            name: TradeOff(*parts[name,].select("score", "positive", "negative"), **costs)
+            for name in shown
+            if (name,) in parts
+        }
+        if chosen_on in curves:
+            shared = dict(zip(_LINE, line, strict=True), chosen_on=chosen_on)
+            rows += [
+                shared | row | {"aim": words} for words, aim in wanted.items() for row in _rows(aim, curves)
+            ]
+    frame = pl.DataFrame(rows, schema=_SCHEMA)
+    return Rows(
+        frame if night.run["task"] == "binary" else frame.with_columns(cost=pl.lit(None, pl.Float64)), ""
+    )
+
+
+def _rows(aim: Aim, curves: Mapping[str, TradeOff]) -> Iterator[Row]:
+    """The first curve chooses."""
+    chosen_on, chooser = next(iter(curves.items()))
+    choice = chooser.choose(aim)
+    if choice is None:
+        yield {"dataset": chosen_on, "kept": False, "reason": _why_none(aim, chooser, chosen_on)}
+        return
+    for name, curve in curves.items():
+        point = curve.at(choice.threshold)
+        yield {
+            "dataset": name,
+            **point._asdict(),
+            "threshold": choice.threshold,
+            "kept": aim.is_kept_by(point),
+        }
+
+
+def _why_none(aim: Aim, curve: TradeOff, dataset: str) -> str:
+    if not curve.has_both_classes:
+        return f"A threshold takes both positives and negatives, and {dataset} has only one kind here."
+    if aim.min_precision and (best := curve.choose(replace(aim, best="precision", min_precision=None))):
+        return (
+            f"No threshold reaches it on {dataset}. The best precision to be had is {number(best.precision)}."
+        )
+    return f"No threshold keeps all these limits on {dataset}. Loosen one."
+
+
+def _costs(night: Night) -> dict[str, float]:
+    if night.run["task"] != "binary":
+        return {}
+    positive = class_key(night.run["positive"] or "1", binary=True)
+    costs = {}
+    for entry in night.setting("metric", "costs") or []:
+        actual, predicted = (
+            class_key(str(entry[side]), binary=True) == positive for side in ("actual", "predicted")
+        )
+        if actual != predicted:
+            costs["false_negative_cost" if actual else "false_positive_cost"] = float(entry["cost"])
+    return costs

@@ -1,0 +1,189 @@
+"""`compare`: the ranking, and whether its differences are real."""
+
+import datetime as dt
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import BoresightError
+from .figures import count, figure, interval, p_value
+from .formats import Format
+from .metrics import is_weighted
+from .night import Night, open_night
+from .options import (
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    MetricOption,
+    ModelOption,
+    SegmentOption,
+    SliceOption,
+    StoreOption,
+    load,
+    store_path,
+)
+from .pairs import judged, reversals
+from .progress import steps
+from .ranking import ranked
+from .rows import Names, Row, Rows, groups, slice_name
+from .table import Cell, table
+from .terminal import heading, say
+
+
+def compare(
+    weight: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TAG=WEIGHT",
+            help="What if the tag had this weight? Reads the inputs again, and stores nothing. May be repeated.",
+        ),
+    ] = None,
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    metric: MetricOption = None,
+    segment: SegmentOption = None,
+    slice_: SliceOption = None,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Which model is best, and is the difference real?
+
+    Ranks the models by the primary metric, and tests their differences. It also shows the slices where the
+    better model is significantly worse, and the tag weights at which the order flips.
+
+    Example: boresight compare --weight explicit=25
+    """
+    filters = {"dataset": dataset, "metric": metric, "segment": segment, "slice_": slice_, "model": model}
+    if weight:
+        night = _what_if(_weights(weight), config, store, date)
+        _answer(night, form, f"What if {', '.join(weight)}? Nothing is stored.", **filters)
+    else:
+        with open_night(config, store, date) as night:
+            _answer(night, form, f"The run for {night.run['run_date']}.", **filters)
+
+
+def _weights(settings: list[str]) -> dict[str, float]:
+    weights = {}
+    for setting in settings:
+        tag, _, text = setting.rpartition("=")
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not tag.strip() or not 0 <= value < math.inf:
+            raise BoresightError(
+                f"--weight expects a tag and a number of 0 or more, as in explicit=25, not {setting!r}."
+            )
+        weights[tag.strip()] = value
+    return weights
+
+
+def _what_if(
+    weights: dict[str, float], config: Path | None, store: Path | None, date: dt.date | None
+) -> Night:
+    """On the date that `compare` shows without a weight, so that the weight is all that differs."""
+    from .. import flow
+    from ..store import layout
+    from ..store.write import conform
+
+    project = load(config)
+    stored = layout.runs(store_path(config, store))
+    with steps() as progress:
+        tables = flow.what_if(
+            project, weights, date=date or (stored[-1].date if stored else None), progress=progress
+        )
+    settings = project.model_dump_json(include={"alarms"})
+    return Night.of(
+        {name: conform(name, [tables[name]]) for name in ("metrics", "comparisons")}
+        | {"runs": conform("runs", [tables["runs"]], config=settings), "findings": conform("findings", [])}
+    )
+
+
+def _answer(
+    night: Night,
+    form: Format,
+    opening: str,
+    *,
+    dataset: Names,
+    metric: Names,
+    segment: Names,
+    slice_: Names,
+    model: Names,
+) -> None:
+    metric = metric or [night.run["primary_metric"]]
+    values = night.rows("metrics", "The run has no metrics to compare.").only(dataset=dataset, metric=metric)
+    chosen = values.only(model=model)
+    differences = judged(night, values, chosen)
+    found = differences.sliced(segment, slice_)
+    flipped = [] if segment or slice_ else reversals(differences.dicts())
+    if form is not Format.table:
+        found.become(found.dicts() + flipped).for_people(form)
+        return
+    if not chosen.sliced(segment, slice_).for_people(form):
+        return
+    say(f"{opening} [95% intervals]; p is adjusted for the number of tests.", "dim")
+    overall = [row for row in chosen.sliced(None, None).dicts() if row["class"] is None and row["n"]]
+    by_question = groups(found.dicts(), "dataset", "metric")
+    for question, rows in groups(overall, "dataset", "metric").items():
+        heading(" · ".join(question))
+        _show_ranking(night, rows)
+        if question in by_question:
+            say()
+            _show_differences(by_question[question])
+        if own := groups(flipped, "dataset", "metric").get(question):
+            say()
+            say("Slices where the better model is significantly worse:", "yellow")
+            _show_differences(own)
+    _show_notes(night, chosen)
+    if not found.frame.height:
+        say()
+        say(found.why_empty, "dim")
+
+
+def _show_ranking(night: Night, rows: list[Row]) -> None:
+    weighted = is_weighted(rows)
+    lines = [
+        [
+            count(place),
+            Cell(night.marked(row["model"]), "green" if place == 1 else None),
+            interval(row["value"], row["low"], row["high"]),
+            figure(row["unweighted"]) if weighted else "",
+            count(row["n"]),
+            row["reason"],
+        ]
+        for place, row in ranked(rows)
+    ]
+    table(["rank", "model", rows[0]["metric"], "unweighted", "n", "note"], lines, keys=2)
+
+
+def _show_differences(rows: list[Row]) -> None:
+    lines = [
+        [
+            f"{row['model_a']} - {row['model_b']}",
+            slice_name(row),
+            interval(row["difference"], row["low"], row["high"], sign="+"),
+            p_value(row["p_adjusted"]),
+            count(row["n"]),
+            (f"{row['ahead']} is better" if row["significant"] else "no clear winner")
+            + ("" if row["paired"] else " (unpaired)"),
+        ]
+        for rows_of_pair in groups(rows, "model_a", "model_b").values()
+        for row in rows_of_pair
+    ]
+    table(["models", "slice", "difference", "p", "n", ""], lines, keys=2, grouped=1)
+
+
+def _show_notes(night: Night, chosen: Rows) -> None:
+    for check, words in (("break_even", "Break-even weights"), ("metrics_disagree", "The metrics disagree")):
+        findings = [
+            row for row in night.messages(check) if row["dataset"] in (None, *chosen.values("dataset"))
+        ]
+        if findings:
+            heading(words)
+        for finding in findings:
+            say(finding["message"], label="  - ")

@@ -1,0 +1,101 @@
+"""`confusion`: which classes are taken for which."""
+
+from typing import Annotated
+
+import typer
+
+from .figures import count, number, share
+from .formats import Format
+from .night import open_night
+from .options import (
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    ModelOption,
+    SegmentOption,
+    SliceOption,
+    StoreOption,
+)
+from .rows import Row, groups, title
+from .table import Cell, table
+from .terminal import heading, say
+
+MOST_CLASSES = 20
+
+
+def confusion(
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    segment: SegmentOption = None,
+    slice_: SliceOption = None,
+    weighted: Annotated[bool, typer.Option("--weighted", help="Show sums of weights, not counts.")] = False,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Which classes are taken for which?
+
+    Rows are the truth and columns the prediction. With more than 20 classes, it lists the commonest mistakes.
+
+    Example: boresight confusion --dataset dev --model A
+    """
+    with open_night(config, store, date) as night:
+        why = (
+            f"This {night.run['task']} run has no confusion matrix: that needs labels and predicted classes, "
+            "or scores and a threshold."
+        )
+        found = night.rows("confusion", why).only(dataset=dataset, model=model).sliced(segment, slice_)
+    if not found.for_people(form):
+        return
+    measure = "weight" if weighted else "n"
+    say(
+        f"{'Sums of weights' if weighted else 'Examples'}. Rows are the truth, columns the prediction.", "dim"
+    )
+    for rows in groups(found.dicts(), "dataset", "model", "segment", "slice_keys", "slice").values():
+        heading(title(rows[0], "dataset", "model", "slice"))
+        classes = list(dict.fromkeys([*groups(rows, "actual"), *groups(rows, "predicted")]))
+        if len(classes) > MOST_CLASSES:
+            _show_commonest(rows, measure)
+        else:
+            _show_matrix(rows, classes, measure)
+
+
+def _amount(value: float) -> Cell:
+    return count(int(value)) if value == int(value) else Cell(number(value), right=True)
+
+
+def _show_matrix(rows: list[Row], classes: list[str], measure: str) -> None:
+    cells = {(row["actual"], row["predicted"]): row[measure] or 0 for row in rows}
+    lines = []
+    for actual in classes:
+        amounts = {predicted: cells.get((actual, predicted), 0) for predicted in classes}
+        total = sum(amounts.values())
+        shown = [
+            _amount(value)._replace(style="green" if predicted == actual else None if value else "dim")
+            for predicted, value in amounts.items()
+        ]
+        lines.append(
+            [Cell(actual), *shown, _amount(total), share(amounts[actual] / total if total else None)]
+        )
+    table(["actual", *classes, "total", "right"], lines)
+
+
+def _show_commonest(rows: list[Row], measure: str) -> None:
+    totals = {actual: sum(row[measure] for row in own) for actual, own in groups(rows, "actual").items()}
+    wrong = [row for row in rows if row["actual"] != row["predicted"] and row[measure]]
+    commonest = sorted(wrong, key=lambda row: -row[measure])[:MOST_CLASSES]
+    table(
+        ["actual", "predicted", measure, "of the class"],
+        [
+            [
+                row["actual"],
+                row["predicted"],
+                _amount(row[measure]),
+                share(row[measure] / totals[row["actual"]]),
+            ]
+            for row in commonest
+        ],
+    )
+    say(f"The commonest {len(commonest)} of {len(wrong):,} kinds of mistake. --format csv gives all.", "dim")

@@ -1,0 +1,79 @@
+"""`cv`: models across folds."""
+
+from .figures import count, figure, p_value
+from .formats import Format
+from .night import Night, open_night
+from .options import (
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    MetricOption,
+    ModelOption,
+    StoreOption,
+)
+from .ranking import ranked
+from .rows import Row, groups, title
+from .table import Cell, table
+from .terminal import heading, say
+
+
+def cv(
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    metric: MetricOption = None,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Which model or setting is best across folds?
+
+    Shows the primary metric on each fold, with its mean, spread and pooled value, and tests each model
+    against the best with the corrected t-test.
+
+    Example: boresight cv --metric auc
+    """
+    why = 'The run has no folds. Name the fold column under [columns], as in fold = "fold", and run again.'
+    with open_night(config, store, date) as night:
+        found = night.rows("cv", why).only(
+            dataset=dataset, model=model, metric=metric or [night.run["primary_metric"]]
+        )
+        if not found.for_people(form):
+            return
+        say("p is against the best, by the corrected t-test, adjusted for the number of models.", "dim")
+        metrics = night.rows("metrics").frame
+        for (name, measure, segment), rows in groups(found.dicts(), "dataset", "metric", "segment").items():
+            folds = metrics.filter(metrics["class"].is_null(), dataset=name, metric=measure, segment=segment)
+            heading(title(rows[0], "dataset", "metric"))
+            _show(night, [row for _, row in ranked(rows, "mean")], groups(folds.to_dicts(), "slice"))
+
+
+def _show(night: Night, rows: list[Row], folds: dict[str, list[Row]]) -> None:
+    def standing(row: Row) -> Cell | str:
+        if row["best"]:
+            return Cell("best", "green")
+        if (row["folds"] or 0) < len(folds):
+            return Cell(f"scored on {row['folds'] or 0} of {len(folds)} folds", "yellow")
+        if row["p_adjusted"] is None:
+            return ""
+        return "worse" if row["p_adjusted"] < night.alarm("alpha") else "not clearly worse"
+
+    lines = [
+        [
+            row["model"],
+            *(figure(row[name]) for name in ("mean", "sd", "pooled")),
+            count(row["folds"]),
+            p_value(row["p_adjusted"]) if len(rows) > 1 else "",
+            standing(row) if len(rows) > 1 else "",
+        ]
+        for row in rows
+    ]
+    table(["model", "mean", "sd", "pooled", "folds", "p", ""], lines)
+    say()
+    names = sorted(folds, key=lambda name: (len(name), name))  # fold 10 after fold 9
+    values = {(row["model"], name): row["value"] for name, own in folds.items() for row in own}
+    table(
+        ["fold", *(row["model"] for row in rows)],
+        [[name, *(figure(values.get((row["model"], name))) for row in rows)] for name in names],
+    )

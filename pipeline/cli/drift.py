@@ -1,0 +1,162 @@
+"""`drift`: how production differs from dev, and what that does to the metric."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from .figures import counted, figure, interval, p_value, share
+from .formats import Format
+from .night import open_night
+from .options import (
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    LimitOption,
+    MetricOption,
+    ModelOption,
+    SegmentOption,
+    SliceOption,
+    StoreOption,
+)
+from .rows import Row, groups, slice_name
+from .table import Cell, table
+from .terminal import heading, say
+
+_STATES = {
+    True: Cell("drifted", "yellow"),
+    False: Cell("steady", "dim"),
+    None: Cell("too little data", "dim"),
+}
+
+
+class Part(StrEnum):
+    drift = "drift"
+    estimates = "estimates"
+    gaps = "gaps"
+
+
+def drift(
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    metric: MetricOption = None,
+    segment: SegmentOption = None,
+    slice_: SliceOption = None,
+    limit: LimitOption = 12,
+    part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.drift,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Has production moved away from dev?
+
+    Shows how far each column has moved, the metric as production would see it, and the slices that account
+    for the gap.
+
+    Example: boresight drift --segment device
+    """
+    with open_night(config, store, date) as night:
+        why = "The run has no {}. That takes a labelled dev or test set, a production dataset, and {}."
+        columns = night.rows(
+            "drift", "The run measured no drift. That takes two datasets, such as dev and production."
+        )
+        estimates = night.rows("estimates", why.format("estimates", "columns that they share"))
+        gaps = night.rows("gaps", why.format("gaps", "segments or tags"))
+    found = {
+        Part.drift: columns.only(dataset=dataset).sliced(segment, slice_),
+        Part.estimates: estimates.only(dataset=dataset, model=model, metric=metric),
+        Part.gaps: gaps.only(dataset=dataset, model=model, metric=metric, segment=segment, slice=slice_),
+    }
+    if not found[part if form is not Format.table else Part.drift].for_people(form):
+        return
+    say("The distance is KS for numbers and total variation for categories: 0 is alike, 1 is apart.", "dim")
+    for (reference, name), rows in groups(found[Part.drift].dicts(), "reference", "dataset").items():
+        heading(f"{name} against {reference}")
+        _show_columns(rows, limit)
+    if (model or metric) and not found[Part.estimates].frame.height:
+        say()
+        say(found[Part.estimates].why_empty, "dim")
+    for rows in groups(found[Part.estimates].dicts(), "reference", "dataset", "metric").values():
+        _show_estimates(rows)
+    for rows in groups(found[Part.gaps].dicts(), "reference", "dataset", "metric").values():
+        _show_gaps(rows, limit)
+
+
+def _show_columns(rows: list[Row], limit: int) -> None:
+    ordered = sorted(
+        rows, key=lambda row: (not row["drifted"], row["drifted"] is None, -(row["distance"] or 0))
+    )
+    lines = [
+        [
+            slice_name(row),
+            f"{row['column_name']} (nulls)" if row["method"] == "nulls" else row["column_name"],
+            figure(row["distance"]),
+            figure(row["psi"]),
+            p_value(row["p_adjusted"]),
+            Cell(row["reason"], "dim")
+            if row["drifted"] is None and row["reason"]
+            else _STATES[row["drifted"]],
+        ]
+        for row in ordered[:limit]
+    ]
+    table(["slice", "column", "distance", "psi", "p", ""], lines, keys=2)
+    if rest := ordered[limit:]:
+        drifted = sum(bool(row["drifted"]) for row in rest)
+        say(f"--limit {len(rows)} shows {counted(len(rest), 'more row')}, of which {drifted} drifted.", "dim")
+
+
+def _show_estimates(rows: list[Row]) -> None:
+    first = rows[0]
+    heading(f"{first['metric']} on {first['dataset']}, estimated without its labels")
+    lines = [
+        [
+            row["model"],
+            row["method"],
+            figure(row["reference_value"]),
+            interval(row["value"], row["low"], row["high"]),
+            figure(row["measured"]),
+            share(row["uncovered"]),
+        ]
+        for own in groups(rows, "model").values()
+        for row in own
+    ]
+    headers = [
+        "model",
+        "method",
+        f"on {first['reference']}",
+        "estimate [95% interval]",
+        "measured",
+        "uncovered",
+    ]
+    table(headers, lines, keys=2, grouped=1)
+    for reason in groups((row for row in rows if row["reason"]), "reason"):
+        say(reason, "dim", label="  - ")
+    say("An estimate assumes that labels still follow from the features as they did.", "dim")
+
+
+def _show_gaps(rows: list[Row], limit: int) -> None:
+    def size(row: Row) -> float:
+        return float(abs(row["mix"] or 0) + abs(row["unexplained"] or 0))
+
+    first = rows[0]
+    heading(f"What moves {first['metric']} from {first['reference']} to {first['dataset']}")
+    largest = sorted((row for row in rows if row["segment"] != "all"), key=size, reverse=True)[:limit]
+    lines = [
+        [
+            row["model"],
+            slice_name(row),
+            share(row["reference_share"]),
+            share(row["share"]),
+            figure(row["mix"], sign="+"),
+            figure(row["unexplained"], sign="+"),
+        ]
+        for own in groups(largest, "model").values()
+        for row in own
+    ]
+    headers = ["model", "slice", first["reference"], first["dataset"], "by the mix", "unexplained"]
+    table(headers, lines, keys=2, grouped=1)
+    say(
+        "The largest parts. Each segment splits the same gap, so add up parts within one segment only.", "dim"
+    )

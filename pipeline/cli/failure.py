@@ -1,0 +1,59 @@
+"""Crashes and signals as short messages."""
+
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..errors import BoresightError
+
+COULD_NOT = 2
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_LONGEST = 600
+_received: list[str] = []
+
+
+class Stopped(BaseException):
+    """Unwinds the stack after a signal, so that scratch files are removed."""
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """A signal that the caller ignores, as `nohup` does, stays ignored."""
+    _received.clear()
+    ours = _SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    before = {each: signal.signal(each, _stop) for each in ours if signal.getsignal(each) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+def was_stopped(error: BaseException) -> bool:
+    """DuckDB and Polars each turn a signal into an exception of their own."""
+    return bool(_received) or isinstance(error, KeyboardInterrupt)
+
+
+def explain(error: BaseException) -> str:
+    if was_stopped(error):
+        return f"Stopped by {_received[0] if _received else 'SIGINT'}."
+    if os.environ.get("BORESIGHT_DEBUG"):
+        return "".join(traceback.format_exception(error))
+    if isinstance(error, BoresightError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    if isinstance(error, MemoryError):
+        return "Out of memory. Pass a lower --memory, so that more goes to disk, or use a larger machine."
+    return (
+        f"boresight crashed with {type(error).__name__}: {str(error)[:_LONGEST]}\n"
+        "This is a fault in boresight. Set BORESIGHT_DEBUG=1 and run it again for the details to report."
+    )
+
+
+def _stop(number: int, _frame: object) -> None:
+    _received.append(signal.Signals(number).name)
+    raise Stopped

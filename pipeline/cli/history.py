@@ -1,0 +1,103 @@
+"""`history`: a metric over time."""
+
+import itertools
+from typing import Annotated
+
+import typer
+
+from ... import sql
+from ..errors import listing
+from .figures import count, interval
+from .formats import Format
+from .night import Night, open_store
+from .options import (
+    ClassOption,
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    MetricOption,
+    ModelOption,
+    SegmentOption,
+    SliceOption,
+    StoreOption,
+)
+from .rows import Row, Rows, groups, title
+from .table import Cell, Line, table
+from .terminal import heading, say
+
+_LINE = ("dataset", "model", "segment", "slice", "slice_keys", "class", "metric")
+_BREAKS = {"definition": "the definition changed", "version": "the dataset changed"}
+_PLOT = 28
+
+
+def history(
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    metric: MetricOption = None,
+    segment: SegmentOption = None,
+    slice_: SliceOption = None,
+    class_: ClassOption = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The newest dates to show.")] = 60,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """How has the metric moved over time?
+
+    The line breaks wherever the metric's definition or a fixed dataset changed, since values on either side
+    do not compare. In csv and json, `series` numbers the unbroken parts.
+
+    Example: boresight history --dataset production --metric auc
+    """
+    with open_store(config, store, date) as opened:
+        night = Night.stored(opened)
+        names = [name.strip().lower() for name in metric or [night.run["primary_metric"]]]
+        points = opened.query(
+            sql.text("store/history"), {"metrics": names, "sliced": bool(segment or slice_)}
+        )
+        known = night.rows("metrics").values("metric")
+        dates = sorted({run.date for run in opened.runs})
+    why = f"No run has the metric {listing(names)}. To choose from: {listing(known)}."
+    found = Rows(points, why).only(dataset=dataset, model=model, class_=class_).sliced(segment, slice_)
+    first = dates[-limit:][0]
+    found = found.keep(
+        lambda row: row["run_date"] >= first, f"There are no such rows since {first}. Raise --limit."
+    )
+    if not found.for_people(form):
+        return
+    earlier = f" --limit {len(dates)} shows every date." if len(dates) > limit else ""
+    say(f"[95% intervals], drawn to each table's own scale.{earlier}", "dim")
+    for rows in groups(found.dicts(), *_LINE).values():
+        heading(title(rows[0], "dataset", "model", "slice", "class"))
+        table(["date", rows[0]["metric"], "n", ""], _lines(rows))
+
+
+def _lines(rows: list[Row]) -> list[Line]:
+    """Dates with the same result, as a fixed dataset gives, share a line."""
+    ends = [row[end] for row in rows for end in ("low", "value", "high") if row[end] is not None]
+    lines: list[Line] = []
+    for _, alike in itertools.groupby(rows, lambda row: (row["series"], row["n"], _shown(row))):
+        first, *rest = alike
+        if first["changed"] and lines:
+            rule = Cell("╌" * 10, "yellow")
+            lines.append([rule, Cell(_BREAKS[first["changed"]], "yellow"), "", Cell("╌" * _PLOT, "yellow")])
+        dates = f"{first['run_date']} to {rest[-1]['run_date']}" if rest else str(first["run_date"])
+        lines.append([dates, _shown(first), count(first["n"]), _plot(first, ends) if len(rows) > 1 else ""])
+    return lines
+
+
+def _shown(row: Row) -> str:
+    return interval(row["value"], row["low"], row["high"])
+
+
+def _plot(row: Row, ends: list[float]) -> str:
+    if row["value"] is None:
+        return str(row["reason"] or "")
+    least, span = min(ends), (max(ends) - min(ends)) or 1.0
+    low, value, high = (
+        round(((row["value"] if row[end] is None else row[end]) - least) / span * (_PLOT - 1))
+        for end in ("low", "value", "high")
+    )
+    return "".join("●" if x == value else "─" if low <= x <= high else " " for x in range(_PLOT))

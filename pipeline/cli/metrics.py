@@ -1,0 +1,129 @@
+"""`metrics`: every metric of every model."""
+
+from . import figures
+from .formats import Format
+from .night import NO_METRICS, open_night
+from .options import (
+    ClassOption,
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    MetricOption,
+    ModelOption,
+    SegmentOption,
+    SliceOption,
+    StoreOption,
+)
+from .rows import Row, groups
+from .table import Cell, Line, table
+from .terminal import heading, say
+
+_MOST_REASONS = 8
+
+
+def metrics(
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    metric: MetricOption = None,
+    segment: SegmentOption = None,
+    slice_: SliceOption = None,
+    class_: ClassOption = None,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """How good is each model?
+
+    Shows each metric with its 95% interval: overall, or on the slices of a segment.
+
+    Example: boresight metrics --segment device --metric error
+    """
+    with open_night(config, store, date) as night:
+        everything = night.rows("metrics", NO_METRICS)
+        found = everything.only(dataset=dataset, model=model, metric=metric, class_=class_).sliced(
+            segment, slice_
+        )
+        if not found.for_people(form):
+            return
+        primary = night.run["primary_metric"]
+        say(f"The run for {night.run['run_date']}. The primary metric is {primary}; [95% intervals].", "dim")
+    rows = sorted(found.dicts(), key=lambda row: row["metric"] != primary)
+    for (name, by), own in groups(rows, "dataset", "segment").items():
+        heading(name if by == "all" else f"{name}, by {by}")
+        detailed = [row for row in own if row["class"] is None or metric or class_]
+        if detailed:
+            _show(detailed, by)
+        if len(detailed) < len(own):
+            say()
+            _show_classes([row for row in own if row["class"] is not None], by)
+        _show_reasons(own)
+    if not (segment or slice_) and (
+        others := [name for name in everything.values("segment") if name != "all"]
+    ):
+        say()
+        say(f"For slices, add --segment with one of: {'  '.join(others)}", "dim")
+
+
+def is_weighted(rows: list[Row]) -> bool:
+    """Whether the unweighted values would show anything else."""
+    return any(
+        row["unweighted"] is not None and figures.number(row["unweighted"]) != figures.number(row["value"])
+        for row in rows
+    )
+
+
+def _show(rows: list[Row], segment: str) -> None:
+    """A column for each model."""
+    models = list(groups(rows, "model"))
+    weighted = is_weighted(rows)
+    lines: list[Line] = []
+    for by_metric in groups(rows, "metric", "class").values():
+        for own in groups(by_metric, "slice_keys", "slice").values():
+            first, by_model = own[0], {row["model"]: row for row in own}
+            cells = [cell for name in models for cell in _cells(by_model.get(name), weighted)]
+            where = ["", ""] if segment == "all" else [first["slice"], _sizes(own)]
+            lines.append([first["metric"], first["class"], *where, *cells])
+    beside = [
+        text for name in models for text in (name, "unweighted" if len(models) < 3 else f"{name} unweighted")
+    ]
+    table(["metric", "class", segment, "n", *beside], lines, keys=3, grouped=2)
+    if segment == "all":
+        coverage = min(
+            (row["label_coverage"] for row in rows if row["label_coverage"] is not None), default=1
+        )
+        partial = f"; as few as {coverage:.1%} of a model's predictions have a label" if coverage < 1 else ""
+        say(f"n = {_sizes(rows).text}{partial}", "dim")
+
+
+def _cells(row: Row | None, weighted: bool) -> list[Cell | str]:
+    if row is None:
+        return ["", ""]
+    unweighted = figures.figure(row["unweighted"])._replace(style="dim")
+    return [figures.interval(row["value"], row["low"], row["high"]), unweighted if weighted else ""]
+
+
+def _sizes(rows: list[Row]) -> Cell:
+    sizes = sorted({row["n"] or 0 for row in rows})
+    return Cell(" to ".join(f"{n:,}" for n in dict.fromkeys([sizes[0], sizes[-1]])), right=True)
+
+
+def _show_classes(rows: list[Row], segment: str) -> None:
+    """A column for each metric, so that a class takes one line."""
+    names = list(groups(rows, "metric"))
+    lines: list[Line] = []
+    for (model, slice_, class_), own in groups(rows, "model", "slice", "class").items():
+        values = {row["metric"]: row["value"] for row in own}
+        cells = (figures.figure(values.get(name)) for name in names)
+        lines.append([model, "" if segment == "all" else slice_, class_, *cells])
+    table(["model", segment, "class", *names], lines, keys=3, grouped=2)
+    say("For each class's intervals, add --metric or --class.", "dim")
+
+
+def _show_reasons(rows: list[Row]) -> None:
+    reasons = list(groups((row for row in rows if row["reason"]), "reason").items())
+    for reason, own in reasons[:_MOST_REASONS]:
+        say(f"{', '.join(groups(own, 'metric'))}: {reason}", "dim", label="  - ")
+    if len(reasons) > _MOST_REASONS:
+        say("--format csv has the reason for each row.", "dim", label="  - ")

@@ -1,0 +1,52 @@
+"""`mistakes`: the examples to go and look at."""
+
+from .figures import figure
+from .formats import Format
+from .night import open_night
+from .options import (
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    LimitOption,
+    ModelOption,
+    StoreOption,
+)
+from .rows import groups, title
+from .table import table
+from .terminal import heading, say
+
+
+def mistakes(
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    limit: LimitOption = 10,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Which examples cost the most?
+
+    Lists each model's costliest examples by id. The loss includes the example's weight.
+
+    Example: boresight mistakes --model A --limit 50
+    """
+    why = "The run has no mistakes to list: no labelled example has a loss, or the models give only scores."
+    with open_night(config, store, date) as night:
+        found = night.rows("mistakes", why).only(dataset=dataset, model=model)
+    by_model = groups(found.dicts(), "dataset", "model").values()
+    costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
+    if not found.become([row for rows in costliest for row in rows]).for_people(form):
+        return
+    say("The costliest examples. The loss includes the weight.", "dim")
+    for rows in costliest:
+        heading(title(rows[0], "dataset", "model"))
+        numbers = [name for name in ("loss", "weight", "score") if any(row[name] is not None for row in rows)]
+        table(
+            ["id", "actual", "predicted", *numbers],
+            [
+                [row["id"], row["actual"], row["predicted"], *(figure(row[name]) for name in numbers)]
+                for row in rows
+            ],
+        )

@@ -1,0 +1,69 @@
+"""One run's tables, from the store or fresh from the pipeline."""
+
+import datetime as dt
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ... import sql
+from .options import store_path
+from .rows import Row, Rows
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from ..store.read import Store
+
+NO_METRICS = "The run has no metrics, since no prediction has a label. `boresight validate` shows why."
+
+
+class Night:
+    def __init__(self, table: Callable[[str], "pl.DataFrame"]) -> None:
+        self._table = table
+
+    @classmethod
+    def of(cls, tables: Mapping[str, "pl.DataFrame"]) -> "Night":
+        return cls(tables.__getitem__)
+
+    @classmethod
+    def stored(cls, store: "Store") -> "Night":
+        return cls(lambda name: store.query(sql.text("store/latest_table").replace("$table", name)))
+
+    def rows(self, table: str, why_empty: str = "") -> Rows:
+        return Rows(self._table(table), why_empty)
+
+    @cached_property
+    def run(self) -> Row:
+        return self.rows("runs").dicts()[0]
+
+    def setting(self, section: str, key: str) -> Any:
+        """From the config that the run had; None where it does not say."""
+        return json.loads(self.run.get("config") or "{}").get(section, {}).get(key)
+
+    def alarm(self, key: str) -> Any:
+        from ..config import Alarms
+
+        return self.setting("alarms", key) or getattr(Alarms(), key)
+
+    def messages(self, *checks: str) -> list[Row]:
+        return [row for row in self.rows("findings").dicts() if row["check_name"] in checks]
+
+    def marked(self, model: str) -> str:
+        return f"{model} (champion)" if model == self.run.get("champion") else model
+
+
+@contextmanager
+def open_store(config: Path | None, store: Path | None, date: dt.date | None) -> Iterator["Store"]:
+    from ..store.read import Store
+
+    with Store(store_path(config, store), date) as opened:
+        yield opened
+
+
+@contextmanager
+def open_night(config: Path | None, store: Path | None, date: dt.date | None) -> Iterator[Night]:
+    with open_store(config, store, date) as opened:
+        yield Night.stored(opened)

@@ -1,0 +1,123 @@
+"""How each date of a run ended, and the files that tell a scheduler: a JSON summary and JUnit XML."""
+
+import datetime as dt
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from ..errors import BoresightError
+from ..store.tables import RUN
+from .failure import COULD_NOT
+from .formats import plain
+from .rows import Row, title
+from .terminal import lines
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from ..flow import Result
+
+COLUMNS = ("run_date", "run_id", "exit_status", "stored", "verdict", "next_step", "error")
+_LISTED = ("datasets", "row_counts", "metrics", "findings")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run_date: dt.date | None
+    run_id: str | None = None
+    exit_status: int = COULD_NOT
+    stored: bool = False
+    verdict: str | None = None
+    next_step: str | None = None
+    error: str | None = None
+    failing: tuple[str, ...] = ()
+    tables: Mapping[str, "pl.DataFrame"] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, result: "Result", fail_on: str) -> "Outcome":
+        """Keeps only the small tables, since a backfill holds one of these for each date."""
+        tables = {name: result.tables[name] for name in ("runs", *_LISTED)}
+        metrics = tables["metrics"]
+        tables["metrics"] = metrics.filter(metrics["class"].is_null(), segment="all")
+        return cls(
+            run_date=result.run_date,
+            run_id=result.run_id,
+            exit_status=result.exit_status,
+            stored=result.stored,
+            verdict=result.verdict,
+            next_step=tables["runs"]["next_step"][0],
+            failing=("fail", "warn") if fail_on == "warn" else ("fail",),
+            tables=tables,
+        )
+
+    def row(self) -> Row:
+        return {column: getattr(self, column) for column in COLUMNS}
+
+    def listed(self, table: str) -> list[Row]:
+        return self.tables[table].drop(column.name for column in RUN).to_dicts() if self.tables else []
+
+
+def worst(outcomes: Sequence[Outcome]) -> int:
+    return max(each.exit_status for each in outcomes)
+
+
+def save(outcomes: Sequence[Outcome], summary: Path | None, junit: Path | None) -> None:
+    for path, content in ((summary, _summary), (junit, _junit)):
+        if path:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content(outcomes))
+            except OSError as error:
+                raise BoresightError(f"Cannot write {path}: {error.strerror}. Pass another path.") from None
+
+
+def _summary(outcomes: Sequence[Outcome]) -> bytes:
+    runs = [each.row() | {table: each.listed(table) for table in _LISTED} for each in outcomes]
+    whole = {"exit_status": worst(outcomes), "verdict": outcomes[-1].verdict, "runs": runs}
+    return (json.dumps(plain(whole), indent=2) + "\n").encode()
+
+
+def _junit(outcomes: Sequence[Outcome]) -> bytes:
+    root = ElementTree.Element("testsuites", name="boresight")
+    for each in outcomes:
+        suite = ElementTree.SubElement(root, "testsuite", name=f"boresight {each.run_date or 'run'}")
+        if each.error:
+            _case(suite, "run", "run", "error", each.error)
+        else:
+            _case(suite, "run", "run", "system-out", f"Verdict: {each.verdict}. {each.next_step or ''}")
+        _findings(suite, each)
+    for element in (root, *root):
+        totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+        element.attrib |= {name: str(len(list(element.iter(tag)))) for name, tag in totals.items()}
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _findings(suite: ElementTree.Element, outcome: Outcome) -> None:
+    seen: dict[str, int] = {}
+    for finding in outcome.listed("findings"):
+        name = title(finding, "check_name", "dataset", "model", "slice", "column_name", "metric")
+        seen[name] = seen.get(name, 0) + 1  # CI systems merge cases of one name
+        if finding["severity"] in outcome.failing and not finding["muted"]:
+            tag = "failure"
+        else:
+            tag = "skipped" if finding["muted"] or finding["evidence_for"] == "unchecked" else "system-out"
+        text = f"{finding['severity']}: {finding['message']}\n{finding['action'] or ''}"
+        _case(suite, finding["check_name"], name + (f" ({seen[name]})" if seen[name] > 1 else ""), tag, text)
+
+
+def _case(suite: ElementTree.Element, check: str, name: str, tag: str, text: str) -> None:
+    case = ElementTree.SubElement(suite, "testcase", classname=f"boresight.{check}", name=_xml(name))
+    detail = ElementTree.SubElement(case, tag)
+    detail.text = _xml(text)
+    if tag != "system-out":
+        detail.set("message", detail.text.partition("\n")[0])
+
+
+def _xml(text: str) -> str:
+    """XML can hold neither control codes nor these, even escaped."""
+    return re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", lines(text).rstrip())

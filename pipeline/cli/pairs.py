@@ -1,0 +1,63 @@
+"""Reads the `comparisons` table: who is ahead in each row, and where that reverses the overall order."""
+
+from .night import Night
+from .ranking import badness
+from .rows import Row, Rows
+
+_WHERE = ("dataset", "metric", "segment", "slice", "slice_keys")
+
+
+def judged(night: Night, values: Rows, chosen: Rows) -> Rows:
+    """The comparisons among the chosen rows of `metrics`, or of a lone chosen model with every other.
+
+    Each gains its two models' values, the model that is ahead, and whether that is significant.
+    """
+    import polars as pl
+
+    why = "There is no difference to test: that takes two models with labelled predictions."
+    if not chosen.frame.height:
+        why = chosen.why_empty
+    found = night.rows("comparisons", why).only(metric=chosen.values("metric"))
+    models = chosen.values("model")
+    sides = (pl.col("model_a").is_in(models), pl.col("model_b").is_in(models))
+    frame = found.frame.filter(
+        pl.col("dataset").is_in(chosen.values("dataset")),
+        pl.all_horizontal(sides) if len(models) > 1 else pl.any_horizontal(sides),
+    )
+    overall = values.frame.filter(pl.col("class").is_null())
+    for side in "ab":
+        own = overall.select(*_WHERE, **{f"model_{side}": "model", f"value_{side}": "value"})
+        frame = frame.join(
+            own, on=[*_WHERE, f"model_{side}"], how="left", nulls_equal=True, maintain_order="left"
+        )
+    frame = frame.with_columns(
+        ahead=pl.Series([_ahead(row) for row in frame.iter_rows(named=True)], dtype=pl.String)
+    ).with_columns(
+        significant=(pl.col("p_adjusted") < night.alarm("alpha")).fill_null(False)
+        & pl.col("ahead").is_not_null()
+    )
+    return Rows(frame, why if found.frame.height else found.why_empty)
+
+
+def reversals(rows: list[Row]) -> list[Row]:
+    """The slices that the model which is behind overall wins significantly."""
+
+    def pair(row: Row) -> tuple[str, ...]:
+        return row["dataset"], row["metric"], row["model_a"], row["model_b"]
+
+    leaders = {pair(row): row["ahead"] for row in rows if row["segment"] == "all"}
+    return [row for row in rows if row["significant"] and leaders.get(pair(row)) not in (None, row["ahead"])]
+
+
+def _ahead(row: Row) -> str | None:
+    """By the difference, since it is on shared examples; by the values where nearer zero is better."""
+    from ..measure.metrics import lookup
+
+    metric = lookup(row["metric"])
+    if metric is None or not row["difference"]:
+        return None
+    if metric.better == "zero":
+        lead = badness(metric.name, row["value_a"]) - badness(metric.name, row["value_b"])
+    else:
+        lead = row["difference"] if metric.better == "lower" else -row["difference"]
+    return str(row["model_a"]) if lead < 0 else str(row["model_b"]) if lead > 0 else None

@@ -1,0 +1,28 @@
+"""What a long command is doing: a bar on a terminal, and timestamped lines in a log."""
+
+import datetime as dt
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .terminal import inert, note
+
+
+def log(text: str) -> None:
+    note(text if sys.stderr.isatty() else f"{dt.datetime.now(dt.UTC):%Y-%m-%dT%H:%M:%SZ} {text}")
+
+
+@contextmanager
+def steps(label: str = "", done: int = 0, total: int = 1) -> Iterator[Callable[[str], None]]:
+    """Gives the function to call as each step starts. `done` of `total` places this job among several."""
+    if not sys.stderr.isatty():
+        yield lambda step: log(f"{label} {step}".strip())
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    text = TextColumn("{task.description}", markup=False)
+    columns = (SpinnerColumn(), BarColumn(bar_width=20), TimeElapsedColumn(), text)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, completed=done, total=total if total > 1 else None)
+        yield lambda step: bar.update(task, description=inert(f"{label} {step}".strip()))

@@ -1,0 +1,95 @@
+"""A table's rows, narrowed by the user's filters, with the reason when none is left."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+from ..errors import listing, suggestion
+from .formats import Format, dump
+from .options import EVERY
+from .terminal import note
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Row = dict[str, Any]
+Names = Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Rows:
+    frame: "pl.DataFrame"
+    why_empty: str
+
+    def dicts(self) -> list[Row]:
+        return self.frame.to_dicts()
+
+    def values(self, column: str) -> list[Any]:
+        return self.frame[column].drop_nulls().unique(maintain_order=True).to_list()
+
+    def only(self, **filters: Names) -> Self:
+        """Filters apply in turn. A name matches exactly or, failing that, in any case and spacing."""
+        rows = self
+        for key, wanted in filters.items():
+            if wanted and rows.frame.height:
+                rows = rows._named(key.removesuffix("_"), wanted)
+        return rows
+
+    def sliced(self, segment: Names, slice_: Names) -> Self:
+        """The overall rows, unless a segment or a slice is asked for."""
+        return self.only(segment=segment or (None if slice_ else ["all"]), slice=slice_)
+
+    def keep(self, test: Callable[[Row], object], why_empty: str) -> Self:
+        return self.become([row for row in self.dicts() if test(row)], why_empty)
+
+    def become(self, rows: list[Row], why_empty: str = "") -> Self:
+        """Other rows of the same columns. The earliest reason for being empty stands."""
+        frame = type(self.frame)(rows, schema=self.frame.schema)
+        return replace(self, frame=frame, why_empty=why_empty if self.frame.height else self.why_empty)
+
+    def for_people(self, form: Format) -> bool:
+        """Prints CSV or JSON, and why a result is empty. True where a table is still to be drawn."""
+        if form is not Format.table:
+            dump(self.frame.columns, self.frame.iter_rows(), form)
+        if not self.frame.height:
+            note(self.why_empty)
+        return form is Format.table and bool(self.frame.height)
+
+    def _named(self, column: str, wanted: Sequence[str]) -> Self:
+        known = self.values(column)
+        kept, missing = [], []
+        for name in wanted:
+            alike = [value for value in known if name == EVERY or _loose(value) == _loose(name)]
+            kept += [name] if name in known else alike
+            if not alike:
+                missing.append(f"No rows have the {column} {name!r}.{suggestion(name, known)}")
+        why = " ".join([*missing, f"To choose from: {listing(known)}."])
+        if kept and missing:
+            note(why)
+        return replace(self, frame=self.frame.filter(self.frame[column].is_in(kept)), why_empty=why)
+
+
+def groups(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
+    """Rows by the value of one column, or by a tuple of several, in the order of first appearance."""
+    grouped: dict[Any, list[Row]] = {}
+    for row in rows:
+        key = row[columns[0]] if len(columns) == 1 else tuple(row[column] for column in columns)
+        grouped.setdefault(key, []).append(row)
+    return grouped
+
+
+def slice_name(row: Row) -> str:
+    """Empty for the overall row."""
+    return "" if row["segment"] in (None, "all") else f"{row['segment']} = {row['slice']}"
+
+
+def title(row: Row, *columns: str) -> str:
+    """What a group of rows has in common, as a heading."""
+    names = {**row, "slice": "slice" in columns and slice_name(row)}
+    if row.get("class") is not None:
+        names["class"] = f"class {row['class']}"
+    return " · ".join(str(names[column]) for column in columns if names[column])
+
+
+def _loose(name: str) -> str:
+    return ",".join(part.strip() for part in name.casefold().split(","))

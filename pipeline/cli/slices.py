@@ -1,0 +1,130 @@
+"""`slices`: where a model does worst."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from .figures import count, counted, figure, interval, number, p_value
+from .formats import Format
+from .night import NO_METRICS, Night, open_night
+from .options import (
+    ConfigOption,
+    DatasetOption,
+    DateOption,
+    FormatOption,
+    LimitOption,
+    MetricOption,
+    ModelOption,
+    SegmentOption,
+    StoreOption,
+)
+from .ranking import badness
+from .rows import Row, Rows, groups, slice_name, title
+from .table import Cell, table
+from .terminal import heading, say, verbatim
+
+_QUESTION = ("dataset", "model", "metric", "class")
+
+
+class Part(StrEnum):
+    metrics = "metrics"
+    weak_slices = "weak_slices"
+
+
+def slices(
+    dataset: DatasetOption = None,
+    model: ModelOption = None,
+    metric: MetricOption = None,
+    segment: SegmentOption = None,
+    limit: LimitOption = 5,
+    part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.metrics,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Where does each model do worst?
+
+    Shows the worst slices by the primary metric, and the weak pockets that a search of the columns found.
+    A pocket's rule can be pasted under [tags].
+
+    Example: boresight slices --model A --limit 20
+    """
+    with open_night(config, store, date) as night:
+        values = night.rows("metrics", NO_METRICS).only(
+            dataset=dataset, model=model, metric=metric or [night.run["primary_metric"]]
+        )
+        sliced = values.only(segment=segment).keep(
+            lambda row: row["segment"] != "all",
+            'The run has no slices. Name columns in the config, as in segments = ["device"], and run again.',
+        )
+        least = night.alarm("min_n")
+        worst = _worst(sliced, least, limit)
+        weak = night.rows("weak_slices", "The search found no weak pocket.").only(
+            dataset=dataset, model=model
+        )
+        if form is not Format.table:
+            (worst if part is Part.metrics else weak).for_people(form)
+            return
+        if worst.for_people(form):
+            small = {
+                (row["dataset"], row["segment"], row["slice"])
+                for row in sliced.dicts()
+                if (row["n"] or 0) < least
+            }
+            left_out = (
+                f" Left out: {counted(len(small), 'slice')} of under {least} examples." if small else ""
+            )
+            say(f"The worst slices first; [95% intervals].{left_out}", "dim")
+            _show_worst(night, worst.dicts(), values.sliced(None, None).dicts())
+    if weak.frame.height:
+        _show_weak(weak.dicts(), limit)
+    elif values.frame.height:
+        say()
+        say("The search found no weak pocket.", "dim")
+
+
+def _worst(sliced: Rows, least: int, limit: int) -> Rows:
+    judged = sliced.keep(
+        lambda row: row["value"] is not None and row["n"] >= least,
+        f"No slice has a value and the {least} labelled examples that min_n asks for. "
+        "`boresight metrics --segment '*'` shows them all.",
+    )
+    return judged.become(
+        [
+            row
+            for rows in groups(judged.dicts(), *_QUESTION).values()
+            for row in sorted(rows, key=lambda row: -badness(row["metric"], row["value"]))[:limit]
+        ]
+    )
+
+
+def _show_worst(night: Night, worst: list[Row], overall: list[Row]) -> None:
+    wholes = groups(overall, *_QUESTION)
+    for question, rows in groups(worst, *_QUESTION).items():
+        heading(title(rows[0] | {"model": night.marked(rows[0]["model"])}, "dataset", "model", "class"))
+        lines = [
+            [
+                Cell(slice_name(row) or "overall", style),
+                Cell(interval(row["value"], row["low"], row["high"]), style),
+                count(row["n"])._replace(style=style),
+            ]
+            for own, style in ((rows, None), (wholes.get(question, []), "dim"))
+            for row in own
+        ]
+        table(["slice", rows[0]["metric"], "n"], lines)
+
+
+def _show_weak(rows: list[Row], limit: int) -> None:
+    heading("Weak pockets")
+    say("Found on half of the examples and confirmed on the rest. A rule can be pasted under [tags].", "dim")
+    for own in groups(rows, "dataset", "model").values():
+        for row in own[:limit]:
+            say()
+            say(
+                f"{title(row, 'dataset', 'model')}: {row['metric']} is {number(row['value'])} on these "
+                f"{count(row['n']).text} examples and {figure(row['rest']).text} on the rest "
+                f"(p {p_value(row['p_adjusted']).text})"
+            )
+            verbatim(f"    {row['rule']}")

@@ -1,0 +1,154 @@
+"""`sql`: any question, by a query or by the name of a saved one."""
+
+import decimal
+import itertools
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ... import sql as files
+from ..errors import BoresightError, suggestion
+from ..store.tables import RUN, TABLES
+from .figures import figure
+from .formats import Format, dump, plain
+from .night import open_store
+from .options import ConfigOption, DateOption, FormatOption, StoreOption
+from .table import Cell, table
+from .terminal import heading, note, say
+
+if TYPE_CHECKING:
+    import duckdb
+
+_BATCH = 2000
+
+
+def sql(
+    query: Annotated[
+        str | None, typer.Argument(help="A query, the name of a saved one, or - to read standard input.")
+    ] = None,
+    list_: Annotated[bool, typer.Option("--list", help="List the saved queries.")] = False,
+    schema: Annotated[
+        bool, typer.Option("--schema", help="List the tables; with a table's name, explain its columns.")
+    ] = False,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Query the tables with DuckDB's SQL, read-only.
+
+    A table such as `metrics` has the newest run of each date, `latest.metrics` the newest date alone, and
+    `archive.metrics` every run. --date hides the later dates.
+
+    Example: boresight sql "select model, value from latest.metrics where metric = 'auc'"
+    """
+    if list_:
+        _show(["name", "about"], [(name, _about(name)) for name in _saved()], form)
+    elif schema:
+        _show_schema(query, form)
+    else:
+        text, name = _resolve(query)
+        with open_store(config, store, date) as opened, opened.relation(text) as relation:
+            columns = _distinct(relation.columns)
+            rows = _fetch(relation)
+            first = next(rows, None)
+            if first or form is not Format.table:
+                _show(columns, itertools.chain([first] if first else [], rows), form)
+            if not first:
+                why = (
+                    f"It lists: {_about(name)}"
+                    if name
+                    else "Names and values in the tables are case-sensitive."
+                )
+                note(f"The query ran and matched no row. {why}")
+
+
+def _saved() -> list[str]:
+    return [name.removeprefix("queries/") for name in files.names("queries")]
+
+
+def _about(name: str) -> str:
+    """A saved query's opening comment."""
+    comment = itertools.takewhile(
+        lambda line: line.startswith("--"), files.text(f"queries/{name}").splitlines()
+    )
+    return " ".join(line.removeprefix("-- ") for line in comment)
+
+
+def _resolve(query: str | None) -> tuple[str, str | None]:
+    if query is None:
+        raise BoresightError(
+            "Give a query, or the name of a saved one. See `boresight sql --list` and --schema."
+        )
+    if query == "-":
+        return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"), None
+    if not re.fullmatch(r"\s*\w[\w-]*\s*", query):
+        return query, None
+    name = query.strip().lower().replace("-", "_")
+    if name not in _saved():
+        hint = f' For the table, use "from latest.{name}".' if name in TABLES else suggestion(name, _saved())
+        raise BoresightError(f"There is no saved query {query!r}.{hint} `boresight sql --list` shows them.")
+    return files.text(f"queries/{name}"), name
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A JSON object would lose all but one column of a name."""
+    seen: dict[str, None] = {}
+    for name in names:
+        others = (f"{name}_{suffix}" for suffix in itertools.count(1))
+        seen[next(other for other in others if other not in {*seen, *names}) if name in seen else name] = None
+    return list(seen)
+
+
+def _fetch(relation: "duckdb.DuckDBPyRelation") -> Iterator[tuple[Any, ...]]:
+    """Times with a zone come as text: DuckDB would need pytz for them."""
+    zoned = ["TIME ZONE" in str(kind) for kind in relation.types]
+    if any(zoned):
+        relation = relation.project(", ".join(f"#{i}{'::varchar' * cast}" for i, cast in enumerate(zoned, 1)))
+    yield from relation.fetchall()
+
+
+def _show(columns: list[str], rows: Iterable[Sequence[Any]], form: Format) -> None:
+    if form is Format.table:
+        table(columns, ([_cell(value) for value in row] for row in rows), keys=0)
+    else:
+        dump(columns, rows, form)
+
+
+def _cell(value: Any) -> Cell:
+    if value is None:
+        return Cell("null", "dim")
+    if isinstance(value, float | decimal.Decimal):
+        return figure(float(value))
+    if isinstance(value, bool):
+        return Cell(str(value).lower())
+    return Cell(str(plain(value)) or "''", right=isinstance(value, int))
+
+
+def _show_schema(name: str | None, form: Format) -> None:
+    if name and name.lower() not in TABLES:
+        raise BoresightError(
+            f"There is no table {name!r}.{suggestion(name, TABLES)} --schema alone lists them."
+        )
+    chosen = [TABLES[name.lower()]] if name else list(TABLES.values())
+    if form is not Format.table:
+        rows = [(each.name, *column) for each in chosen for column in each.columns]
+        dump(["table_name", "column_name", "type", "about"], rows, form)
+    elif name:
+        say(chosen[0].about)
+        say()
+        table(["column", "type", "about"], chosen[0].columns)
+    else:
+        say(f"Every table also has {', '.join(column.name for column in RUN)}.", "dim")
+        for each in chosen:
+            heading(each.name)
+            say(each.about, label="  ")
+            say(", ".join(column.name for column in each.own), "dim", label="  ")
+        say()
+        say(
+            "A table has the newest run of each date; latest.TABLE the newest date; archive.TABLE every run. "
+            "`boresight sql --schema TABLE` explains its columns."
+        )

@@ -1,0 +1,95 @@
+"""The one screen that ends a run."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from . import verdict
+from .figures import count, interval, number
+from .metrics import is_weighted
+from .night import Night
+from .outcome import Outcome
+from .ranking import ranked
+from .rows import Row, groups
+from .table import Cell, table
+from .terminal import heading, say
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MOST_MODELS = 5
+MOST_FINDINGS = 3
+
+
+def show(tables: Mapping[str, "pl.DataFrame"]) -> None:
+    night = Night.of(tables)
+    say(f"The run for {night.run['run_date']}", "dim")
+    _show_inputs(night)
+    _show_models(night)
+    verdict.show(night.run, night.rows("findings").dicts(), most=MOST_FINDINGS)
+
+
+def show_dates(outcomes: Sequence[Outcome]) -> None:
+    def line(outcome: Outcome) -> list[Cell | str]:
+        live = [row["severity"] for row in outcome.listed("findings") if not row["muted"]]
+        state = "stored" if outcome.stored else "nothing changed"
+        return [
+            str(outcome.run_date or ""),
+            Cell(str(outcome.exit_status), "red" if outcome.exit_status else None, right=True),
+            outcome.verdict or "",
+            *(count(None if outcome.error else live.count(severity)) for severity in ("fail", "warn")),
+            (outcome.error or state).partition("\n")[0],
+        ]
+
+    table(["date", "status", "verdict", "failures", "warnings", "outcome"], map(line, outcomes))
+    say()
+
+
+def show_row_counts(rows: list[Row]) -> None:
+    outcomes = sorted(
+        {row["outcome"] for row in rows if row["n"]} | {"used"}, key=lambda name: (name != "used", name)
+    )
+    lines = []
+    for (dataset, name), own in groups(rows, "dataset", "input").items():
+        counts = {row["outcome"]: row["n"] for row in own}
+        lines.append(
+            [dataset, name, count(sum(counts.values())), *(count(counts.get(o, 0)) for o in outcomes)]
+        )
+    table(["dataset", "input", "rows", *outcomes], lines, keys=2, grouped=1)
+
+
+def _show_inputs(night: Night) -> None:
+    counts = groups(night.rows("row_counts").dicts(), "dataset")
+    lines = []
+    for dataset in night.rows("datasets").dicts():
+        rest = groups((row for row in counts.get(dataset["dataset"], []) if row["n"]), "outcome")
+        rest.pop("used", None)
+        window = dataset["window_end"] and f"{dataset['window_start']} to {dataset['window_end']}"
+        unused = ", ".join(f"{sum(row['n'] for row in own):,} {outcome}" for outcome, own in rest.items())
+        lines.append([dataset["dataset"], count(dataset["n"]), count(dataset["n_labelled"]), window, unused])
+    say()
+    table(["dataset", "examples", "labelled", "window", "rows not used"], lines)
+
+
+def _show_models(night: Night) -> None:
+    metric = night.run["primary_metric"]
+    overall = [
+        row
+        for row in night.rows("metrics").frame.filter(metric=metric, segment="all").to_dicts()
+        if row["class"] is None and row["n"]
+    ]
+    if not overall:
+        return
+    weighted = is_weighted(overall)
+    lines, left_out = [], False
+    for dataset, rows in groups(overall, "dataset").items():
+        for position, (_, row) in enumerate(ranked(rows)):
+            if position >= MOST_MODELS and row["model"] != night.run["champion"]:
+                left_out = True
+                continue
+            value = interval(row["value"], row["low"], row["high"])
+            unweighted = Cell(number(row["unweighted"]) if weighted else "", right=True)
+            lines.append([dataset, night.marked(row["model"]), value, unweighted, row["reason"]])
+    heading("Models, best first")
+    table(["dataset", "model", f"{metric} [95% interval]", "unweighted", "note"], lines, keys=2, grouped=1)
+    if left_out:
+        say("`boresight compare` ranks every model.", "dim")

@@ -1,0 +1,142 @@
+"""`threshold`: where to cut the score."""
+
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import BoresightError
+from .figures import figure
+from .formats import Format
+from .night import open_night
+from .options import (
+    ClassOption,
+    ConfigOption,
+    DateOption,
+    FormatOption,
+    ModelOption,
+    SegmentOption,
+    SliceOption,
+    StoreOption,
+)
+from .rows import Row, groups, title
+from .table import Cell, Line, table
+from .terminal import heading, say
+
+_MEASURES = ("precision", "recall", "fpr", "f1", "cost")
+
+
+def _share(text: str) -> float:
+    try:
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1:
+        raise typer.BadParameter(f"expected a share from 0 to 1, such as 0.95 or 95%, not {text!r}.")
+    return value
+
+
+def _limit(about: str) -> Any:
+    return typer.Option(parser=_share, metavar="SHARE", help=about)
+
+
+def threshold(
+    min_precision: Annotated[float | None, _limit("The most recall at this precision, as for spam.")] = None,
+    min_recall: Annotated[
+        float | None, _limit("The best precision at this recall, as for screening.")
+    ] = None,
+    max_fpr: Annotated[float | None, _limit("The most recall within this false positive rate.")] = None,
+    least_cost: Annotated[
+        bool, typer.Option("--least-cost", help="The least cost, by metric.costs.")
+    ] = False,
+    best_f1: Annotated[bool, typer.Option("--best-f1", help="The best F1.")] = False,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The dataset to choose on; dev by default.")
+    ] = None,
+    model: ModelOption = None,
+    segment: SegmentOption = None,
+    slice_: SliceOption = None,
+    class_: ClassOption = None,
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Which threshold serves my aim?
+
+    Chooses on dev, from every score, and reports what the choice gives on test and production. Limits hold
+    together. With no aim, it shows the trade-off between precision and recall.
+
+    Example: boresight threshold --min-precision 0.95
+    """
+    from .choices import aims, choices, trade_off
+
+    with open_night(config, store, date) as night:
+        binary = night.run["task"] == "binary"
+        if least_cost and night.run["task"] == "multiclass":
+            raise BoresightError(
+                "--least-cost needs a binary task: one class's threshold has no cost of its own."
+            )
+        limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
+        stated = aims(limits, least_cost=least_cost, best_f1=best_f1)
+        why = (
+            f"This {night.run['task']} run has no scores to cut. A threshold takes labels and a score column "
+            "(binary), or the probabilities of up to 20 classes."
+        )
+        tallies = night.rows("score_tallies", why).only(model=model, class_=class_).sliced(segment, slice_)
+        found = choices(night, tallies, dataset, stated or trade_off(with_cost=binary))
+    if not found.for_people(form):
+        return
+    rows = found.dicts()
+    source = rows[0]["chosen_on"]
+    say(f"Chosen on {source}. A score at or above the threshold is positive.", "dim")
+    for own in groups(rows, "model", "segment", "slice_keys", "slice", "class").values():
+        heading(title(own[0], "model", "slice", "class"))
+        if stated:
+            _show_choices(own, binary)
+        else:
+            _show_trade_off(own, binary)
+    if len(groups(rows, "dataset")) == 1:
+        say()
+        say(
+            f"These figures flatter a little, since {source} also chose the threshold. A test set would not.",
+            "dim",
+        )
+
+
+def _exact(row: Row) -> Cell:
+    """With every digit: rounding would move the examples that have just this score to the other side."""
+    return Cell("above all" if row["threshold"] is None else repr(row["threshold"]), right=True)
+
+
+def _show_choices(rows: list[Row], binary: bool) -> None:
+    for position, (aim, own) in enumerate(groups(rows, "aim").items()):
+        if position:
+            say()
+        if own[0]["reason"]:
+            say(f"{aim}: {own[0]['reason']}", "yellow")
+            continue
+        say(f"{aim}: threshold = {_exact(own[0]).text}", "green")
+        measures = _MEASURES if binary else _MEASURES[:-1]
+        lines: list[Line] = [
+            [
+                row["dataset"],
+                *(figure(row[name]) for name in measures),
+                Cell("" if row["kept"] else "misses the aim", "yellow"),
+            ]
+            for row in own
+        ]
+        table(["dataset", *measures, ""], lines)
+
+
+def _show_trade_off(rows: list[Row], binary: bool) -> None:
+    if rows[0]["reason"]:
+        say(rows[0]["reason"], "yellow")
+        return
+    measures = _MEASURES if binary else _MEASURES[:-1]
+    for position, (name, own) in enumerate(groups(rows, "dataset").items()):
+        if position:
+            say()
+        lines: list[Line] = [
+            [row["aim"], _exact(row), *(figure(row[each]) for each in measures)] for row in own
+        ]
+        table([f"on {name}", "threshold", *measures], lines)

@@ -1,0 +1,92 @@
+"""`validate`: the inputs alone."""
+
+import itertools
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from . import summary, verdict
+from .figures import count, counted
+from .formats import Format
+from .night import Night
+from .options import ConfigOption, FormatOption, LimitOption, StoreOption, load
+from .progress import steps
+from .rows import Row, groups
+from .run import Engine, EngineOption, MasterOption, MemoryOption, RunDateOption, WorkDirOption
+from .table import table
+from .terminal import heading, say
+
+
+class Part(StrEnum):
+    row_counts = "row_counts"
+    quarantine = "quarantine"
+    findings = "findings"
+
+
+def validate(
+    date: RunDateOption = None,
+    limit: LimitOption = 10,
+    part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.row_counts,
+    engine: EngineOption = Engine.duckdb,
+    memory: MemoryOption = "2GB",
+    master: MasterOption = None,
+    work_dir: WorkDirOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Check the inputs, and store nothing.
+
+    Shows what would become of every row, and the rows that would be quarantined. The exit status is 1 when
+    a finding would fail the run.
+
+    Example: boresight validate --format csv --table quarantine
+    """
+    from .. import flow
+
+    project = load(config)
+    with steps() as progress:
+        night = Night.of(
+            flow.validate(
+                project,
+                date=date,
+                engine=engine.value,
+                memory=memory,
+                master=master,
+                work_dir=work_dir,
+                progress=progress,
+            )
+        )
+    findings = [row for row in night.rows("findings").dicts() if not row.get("muted")]
+    failing = sum(row["severity"] == "fail" for row in findings)
+    if form is Format.table:
+        summary.show_row_counts(night.rows("row_counts").dicts())
+        _show_quarantine(night.rows("quarantine").dicts(), limit)
+        verdict.show_findings("Findings", findings)
+        say()
+        if failing:
+            say(f"{counted(failing, 'finding')} would fail the run.", "red")
+        else:
+            say("The inputs can be used. Next: boresight run", "green")
+    else:
+        night.rows(part, f"The inputs give no rows for {part}.").for_people(form)
+    raise typer.Exit(1 if failing else 0)
+
+
+def _show_quarantine(rows: list[Row], limit: int) -> None:
+    """Each reason gets its turn, so that a common one does not hide a rare one."""
+    if not rows:
+        return
+    kinds = groups(rows, "dataset", "input", "column_name", "reason").values()
+    in_turns = (row for turn in itertools.zip_longest(*kinds) for row in turn if row)
+    shown = sorted(itertools.islice(in_turns, limit), key=lambda row: (row["file"] or "", row["row"] or 0))
+    heading("Quarantined rows")
+    table(
+        ["file", "row", "column", "value", "reason"],
+        [[row["file"], count(row["row"]), row["column_name"], row["value"], row["reason"]] for row in shown],
+        keys=2,
+        grouped=1,
+    )
+    if len(rows) > limit:
+        say(f"--format csv --table quarantine lists {len(rows) - limit:,} more.", "dim")

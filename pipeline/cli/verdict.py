@@ -1,0 +1,98 @@
+"""`verdict`, and findings wherever they are shown."""
+
+from ... import sql
+from .figures import counted
+from .formats import Format
+from .night import Night, open_store
+from .options import ConfigOption, DateOption, FormatOption, StoreOption
+from .rows import Row, Rows, groups
+from .terminal import Style, heading, say, verbatim
+
+MEANINGS = {
+    "keep": "nothing that was checked calls for another metric or other dev/test sets",
+    "change_metric": "the metric does not rank models as you need",
+    "change_sets": "the dev/test sets do not stand for production",
+    "change_both": "neither the metric nor the dev/test sets point at what users care about",
+    "inconclusive": "the data cannot tell",
+}
+SEVERITIES: dict[str, Style] = {"fail": "red", "warn": "yellow", "info": "dim"}
+_EVIDENCE = {
+    "change_metric": "Reasons to change the metric",
+    "change_sets": "Reasons to change the dev/test sets",
+    "inconclusive": "What keeps the run from telling",
+}
+_INDENT = " " * 8
+
+
+def verdict(
+    date: DateOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Should the metric or the dev/test sets change?
+
+    Shows the verdict, its evidence, what could not be checked, and the next step, after the run's other
+    findings. In csv and json there is a row for each finding, with the verdict on every row.
+
+    Example: boresight verdict --date 2024-03-01
+    """
+    with open_store(config, store, date) as opened:
+        if Rows(opened.query(sql.text("store/verdict")), "").for_people(form):
+            night = Night.stored(opened)
+            say(f"The run for {night.run['run_date']}", "dim")
+            show(night.run, night.rows("findings").dicts())
+
+
+def show(run: Row, findings: list[Row], *, most: int | None = None) -> None:
+    """With `most`, each list is cut to that many findings, and notes that are no evidence are left out."""
+    live = groups((row for row in findings if not row["muted"]), "evidence_for")
+    others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
+    show_findings("Findings", others, most)
+    if muted := [row for row in findings if row["muted"]]:
+        reasons = dict.fromkeys(f"{row['check_name']} ({row['mute_reason']})" for row in muted)
+        say()
+        say(f"{counted(len(muted), 'finding')} muted: {'; '.join(reasons)}", "dim")
+    say()
+    name = run["verdict"]
+    colour: Style = "green" if name == "keep" else "yellow"
+    say(f"({MEANINGS[name]})" if name in MEANINGS else "", label=f"Verdict: {name} ", label_style=colour)
+    for kind, words in _EVIDENCE.items():
+        show_findings(words, live.get(kind, []), most)
+    if unchecked := live.get("unchecked"):
+        heading("Could not be checked")
+        for row in unchecked[:most]:
+            say(
+                " ".join([row["message"], *([row["action"]] if row["action"] and not most else [])]),
+                label="  - ",
+            )
+        _more(unchecked, most)
+    if run["next_step"]:
+        say()
+        say(run["next_step"], label="Next: ", label_style="bold")
+
+
+def show_findings(words: str, findings: list[Row], most: int | None = None) -> None:
+    """The worst first. Findings of a check that call for the same action share it."""
+    if not findings:
+        return
+    heading(words)
+    ordered = sorted(findings, key=lambda row: list(SEVERITIES).index(row["severity"]))
+    for (severity, check, action, proposal), alike in groups(
+        ordered[:most], "severity", "check_name", "action", "proposal"
+    ).items():
+        for row in alike:
+            say(f"{row['message']} [{check}]", label=f"  {severity}  ", label_style=SEVERITIES[severity])
+        if action:
+            say(action, "dim", label=f"{_INDENT}→ ")
+        if proposal:
+            say()
+            verbatim(proposal)
+            if alike[-1] is not ordered[:most][-1]:
+                say()
+    _more(findings, most)
+
+
+def _more(findings: list[Row], most: int | None) -> None:
+    if most and len(findings) > most:
+        say(f"and {len(findings) - most:,} more, which `boresight verdict` lists", "dim", label=_INDENT)

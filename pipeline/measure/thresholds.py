@@ -1,0 +1,99 @@
+"""Chooses a threshold for a stated aim, from the weight of positives and negatives at each score."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+_NOISE = 1e-12  # sums of weights differ this much with their order, and that must not decide anything
+
+
+class Point(NamedTuple):
+    """What a threshold gives. A score at or above it is positive; with None, nothing is."""
+
+    threshold: float | None
+    precision: float | None
+    recall: float | None
+    fpr: float | None
+    f1: float | None
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The best value of one measure, among the thresholds that keep every limit."""
+
+    best: Literal["precision", "recall", "f1", "cost"]
+    min_precision: float | None = None
+    min_recall: float | None = None
+    max_fpr: float | None = None
+
+    def is_kept_by(self, point: Point) -> bool:
+        return bool(_keeps(self, {name: np.array(value, float) for name, value in point._asdict().items()}))
+
+
+class TradeOff:
+    """Every threshold that makes a difference, from the strictest, at which nothing is positive."""
+
+    def __init__(
+        self,
+        score: ArrayLike,
+        positive: ArrayLike,
+        negative: ArrayLike,
+        *,
+        false_positive_cost: float = 1.0,
+        false_negative_cost: float = 1.0,
+    ) -> None:
+        scores, positives, negatives = (np.asarray(each, float) for each in (score, positive, negative))
+        weighs = positives + negatives > 0
+        distinct, index = np.unique(-scores[weighs], return_inverse=True)
+        tp, fp = (
+            np.cumsum(np.append(0.0, np.bincount(index, weights[weighs])))
+            for weights in (positives, negatives)
+        )
+        fn = tp[-1] - tp
+        with np.errstate(invalid="ignore"):
+            self._measures: dict[str, Floats] = {
+                "threshold": np.append(np.inf, -distinct),
+                "precision": tp / (tp + fp),
+                "recall": tp / tp[-1],
+                "fpr": fp / fp[-1],
+                "f1": 2 * tp / (2 * tp + fp + fn),
+                "cost": (false_positive_cost * fp + false_negative_cost * fn) / (tp[-1] + fp[-1]),
+            }
+        self.has_both_classes = bool(tp[-1] > 0 and fp[-1] > 0)
+
+    def at(self, threshold: float | None) -> Point:
+        """What any threshold gives here, such as one that was chosen on another dataset."""
+        return self._point(
+            0 if threshold is None else int(np.sum(self._measures["threshold"] >= threshold)) - 1
+        )
+
+    def choose(self, aim: Aim) -> Point | None:
+        """None where no threshold keeps the limits. Ties go to more recall, then to fewer false positives."""
+        measures = self._measures
+        merit = -measures["cost"] if aim.best == "cost" else measures[aim.best]
+        candidates = _keeps(aim, measures) & ~np.isnan(merit)
+        if not (self.has_both_classes and candidates.any()):
+            return None
+        for criterion in (merit, measures["recall"]):
+            top = criterion[candidates].max()
+            candidates &= criterion >= top - _NOISE * abs(top)
+        return self._point(int(np.argmax(candidates)))
+
+    def _point(self, index: int) -> Point:
+        values = (float(self._measures[name][index]) for name in Point._fields)
+        return Point(*(value if np.isfinite(value) else None for value in values))
+
+
+def _keeps(aim: Aim, measures: dict[str, Floats]) -> NDArray[np.bool_]:
+    kept = np.ones_like(measures["threshold"], bool)
+    if aim.min_precision is not None:
+        kept &= measures["precision"] >= aim.min_precision - _NOISE
+    if aim.min_recall is not None:
+        kept &= measures["recall"] >= aim.min_recall - _NOISE
+    if aim.max_fpr is not None:
+        kept &= measures["fpr"] <= aim.max_fpr + _NOISE
+    return kept
