@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from .dialect import Dialect, holds_something, lone_record, record
-from .header import without_filler
-from .source import chunk, text_chunk
+from .header import TOTAL_ROW, split_totals, without_filler
+from .source import PROBLEM, chunk, text_chunk
 from .text import BLOCK_CHARACTERS, Text, flag_garbled, sifted
 
 LONGEST_QUOTED = 1 << 20
@@ -27,12 +27,18 @@ class Delimited:
     def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
         parser = _Parser(self.dialect, positions)
         skip = self.dialect.header_lines
-        for block in self.text.blocks(min(BLOCK_CHARACTERS, rows * self.dialect.width * CHARACTERS_PER_CELL)):
+        size = min(BLOCK_CHARACTERS, rows * self.dialect.width * CHARACTERS_PER_CELL)
+        for block in self.text.blocks(size):
+            is_last = len(block) < size and not self.text.source.is_remote
             if skip:
                 *skipped, block = block.split("\n", skip)
                 skip -= len(skipped)
-            if not skip:
-                yield from flag_garbled(block, sifted(block, parser.quick, parser.careful))
+            if skip:
+                continue
+            block, totals = split_totals(block) if is_last and self.dialect.width > 1 else (block, "")
+            yield from flag_garbled(block, sifted(block, parser.quick, parser.careful))
+            if totals:
+                yield parser.careful(totals).with_columns(pl.lit(TOTAL_ROW).alias(PROBLEM))
         if parser.unfinished:
             yield parser.careful("", last=True)
 

@@ -1,5 +1,6 @@
 """Which row of a grid holds the column names, and which rows hold nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -7,6 +8,8 @@ import polars as pl
 
 SAMPLE_ROWS = 120
 MOST_TITLE_ROWS = 50
+TOTAL = re.compile(r'^[ \t,;|"]*(?:grand )?totals?:?"? *[,;|\t]', re.IGNORECASE | re.MULTILINE)
+TOTAL_ROW = "the last row holds totals, and is no example; delete it"
 
 
 def fold(name: str) -> str:
@@ -40,6 +43,14 @@ def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> in
         return known_names(rows[index], expected) if spans or len(cells) * 2 > len(used) else 0, spans
 
     return max(list(filled)[: MOST_TITLE_ROWS + 1], key=merit)
+
+
+def split_totals(lines: str) -> tuple[str, str]:
+    """The lines, and apart from them the last one if it alone is headed Total."""
+    start = lines.rstrip(" ,;\t\n").rfind("\n") + 1
+    if TOTAL.match(lines, start) and not TOTAL.search(lines, 0, start):
+        return lines[:start], lines[start:]
+    return lines, ""
 
 
 def without_filler(cells: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:

@@ -37,7 +37,7 @@ def as_lines(text: Text, size: int) -> Iterator[str]:
     in_array = buffer.startswith("[")
     position, count = int(in_array), 0
     while True:
-        lines = []
+        lines: list[str] = []
         try:
             while (position := _skip(buffer, position)) < len(buffer) and buffer[position] != "]":
                 value, end = DECODER.raw_decode(buffer, position)

@@ -12,6 +12,13 @@ from .cells import CELL, apply, booleans, spelled
 
 MAJORITY = 0.8
 FRACTION = re.compile(r" *-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,})) ?%? *")
+LOOK_ALIKES = {
+    **dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}", "-"),
+    **dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " "),
+    **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"},  # full-width
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    "\N{INFINITY}": "inf",
+}
 CURRENCY = r"\p{Sc}"
 
 
@@ -28,12 +35,9 @@ def _reading(mark: str, thousands: str) -> pl.Expr:
 def readings(cells: pl.Series) -> pl.DataFrame:
     """Each cell's number with a decimal point, in column `.`, and with a decimal comma, in column `,`."""
     text = spelled(cells)
-    if text.str.contains(r"[^-0-9.,eE]").any():
+    if text.str.contains(r"[^-0-9.,eE]|-$").any():
         text = (
-            text.str.replace_many(
-                ["\N{MINUS SIGN}", "\N{EN DASH}", "\xa0", "\u202f", "\u2009", "\u2019", "\N{INFINITY}"],
-                ["-", "-", " ", " ", " ", "'", "inf"],
-            )
+            text.str.replace_many(LOOK_ALIKES)
             .str.replace(rf" ?{CURRENCY} ?", "")
             .str.replace(r"^\((.*)\)$|^([0-9.,]+)-$", "-${1}${2}")
             .str.replace(r"^'", "")
@@ -77,7 +81,7 @@ class Numbers:
     neighbours: str | None
     """The mark that the file's other cells show."""
     native: bool
-    """Whether the format has numbers of its own, as JSON and xlsx do, so that 1.234 is never in doubt."""
+    """Whether the format has numbers of its own, as JSON and xlsx do, which the setting must not touch."""
     mark: str | None = field(default=None, init=False)
     doubted: bool = field(default=False, init=False)
     """Whether any cell so far could have a decimal comma."""
@@ -89,20 +93,20 @@ class Numbers:
             return cells.cast(pl.Float64).fill_nan(None)
         text = cells if cells.dtype == pl.String else spelled(cells)
         values = text.cast(pl.Float64, strict=False)
-        if self.native or not (self.doubted or "," in (self.setting, self.neighbours)):
+        if not (self.doubted or self.neighbours == "," or (self.setting == "," and not self.native)):
             failed = (values.is_null() & text.is_not_null()).arg_true()
             if len(failed):
                 read = readings(text.gather(failed))
-                if not self.native and (read[","].is_not_null() & read[","].ne_missing(read["."])).any():
-                    self.doubted = True
-                    return self._chosen(text, readings(text))
-                values = values.scatter(failed, self._chosen(text.gather(failed), read))
-            self.assumed = self.assumed or (not self.native and bool((values != values.floor()).any()))
-        else:
-            values = self._chosen(text, readings(text))
-        return values.fill_nan(None) if values.count() else _truths_as_numbers(text)
+                self.doubted = bool((read[","].is_not_null() & read[","].ne_missing(read["."])).any())
+                values = values.scatter(failed, read["."])
+            if not self.doubted:
+                self.assumed = self.assumed or bool((values != values.floor()).any())
+                return values.fill_nan(None) if values.count() else _truths_as_numbers(text)
+        values = self._chosen(text)
+        return values if values.count() else _truths_as_numbers(text)
 
-    def _chosen(self, text: pl.Series, read: pl.DataFrame) -> pl.Series:
+    def _chosen(self, text: pl.Series) -> pl.Series:
+        read = readings(text)
         ambiguous = read["."] != read[","]
         if self.mark is None and ambiguous.any():
             self.mark = self._settle(text.filter(ambiguous)[0])

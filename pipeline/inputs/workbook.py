@@ -9,8 +9,8 @@ import polars as pl
 
 from ..config import Formats
 from ..errors import BoresightError, listing, suggestion
-from .header import SAMPLE_ROWS, fold, header_index, known_names, without_filler
-from .source import Source, chunk
+from .header import SAMPLE_ROWS, TOTAL_ROW, fold, header_index, known_names, split_totals, without_filler
+from .source import PROBLEM, Source, chunk
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 EXACT_IN_EXCEL = 1e15
@@ -20,6 +20,7 @@ EXACT_IN_EXCEL = 1e15
 class Sheet:
     names: tuple[str, ...]
     cells: pl.DataFrame
+    has_totals: bool
 
     @classmethod
     def inspect(
@@ -66,10 +67,14 @@ class Sheet:
         if not any(cell.strip() for row in rows for cell in row):
             return None
         index = 0 if formats.header_row else header_index(rows, expected)
-        return cls(rows[index], without_filler(cells.slice(index + 1), rows[index]))
+        body = without_filler(cells.slice(index + 1), rows[index])
+        return cls(rows[index], body, bool(split_totals(body.write_csv(include_header=False))[1]))
 
     def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
-        yield chunk(self.cells, positions)
+        records = chunk(self.cells, positions)
+        if self.has_totals:
+            records[-1, PROBLEM] = TOTAL_ROW
+        yield records
 
 
 def _cells(book: fastexcel.ExcelReader, name: str, *, hidden_too: bool) -> pl.DataFrame:

@@ -84,6 +84,14 @@ def test_a_long_and_a_short_row_do_not_cancel_out(tmp_path):
     assert list(problems(batch)) == [4, 5]
 
 
+def test_a_row_of_totals_is_no_example(tmp_path):
+    batch = read(saved(tmp_path, CLEAN + "Total,,0.75\n,,\n"), KINDS)
+    assert whole_rows(batch) == ROWS
+    assert "totals" in problems(batch)[4]
+    series = read(saved(tmp_path, "series,x\nTotal,1\nNorth,1\nTotal,2\n"), {"x": "number"})
+    assert problems(series) == {}
+
+
 def test_ids_that_start_like_comments_are_rows(tmp_path):
     assert whole_rows(read(saved(tmp_path, "id,x\n#1,a\n2,b\n"), {"id": "id"})) == [("#1",), ("2",)]
 

@@ -124,6 +124,13 @@ def test_a_workbook(tmp_path):
     assert layout_of(path, sheet="labels", header_row=3).columns == ("ID", "score", "ok", "day")
 
 
+def test_a_sheet_with_numbers_as_text_and_totals(tmp_path):
+    rows = [["id", "x"], [1, "2.500"], [2, "1.234,5"], ["Total", 3734.5]]
+    batch = read(workbook(tmp_path / "a.xlsx", data=rows), {"x": "number"})
+    assert whole_rows(batch) == [(2500,), (1234.5,)]
+    assert "totals" in problems(batch)[3]
+
+
 def test_several_sheets_ask_for_the_setting(tmp_path):
     path = workbook(tmp_path / "a.xlsx", dev=[["id", "x"], [1, 2]], test=[["id", "x"], [3, 4]])
     with pytest.raises(BoresightError, match=r"'dev', 'test'.*sheet = "):
