@@ -2,10 +2,18 @@
 
 import datetime as dt
 import hashlib
+import itertools
+import multiprocessing
+import os
+import resource
+import signal
+import sys
 
 import polars as pl
+from boresight.pipeline.errors import BoresightError
+from boresight.pipeline.store.read import query
 from boresight.pipeline.store.tables import TABLES
-from boresight.pipeline.store.write import conform, new_run_id, publish
+from boresight.pipeline.store.write import conform, new_run_id, publish, workspace
 
 ALL = {"segment": "all", "slice": "all", "slice_keys": "{}"}
 RUN = {
@@ -43,3 +51,55 @@ def snapshot(folder):
         str(path.relative_to(folder)): path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest()
         for path in folder.rglob("*")
     }
+
+
+def values(store, table="metrics"):
+    rows = query(store, f"select value from {table} order by run_date, run_id, value")
+    return rows["value"].to_list()
+
+
+def in_process(function, *arguments):
+    """Starts a real process, forked from one that has the imports already."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["boresight.pipeline.store.write", "boresight.pipeline.store.read"])
+    process = context.Process(target=function, args=arguments)
+    process.start()
+    return process
+
+
+def finished(process):
+    process.join(120)
+    return process.exitcode
+
+
+def add_and_die(store, value, step):
+    """Sends itself SIGKILL just before its nth rename or removal, or halfway through its tables."""
+    steps = itertools.count()
+
+    def count(event, arguments):
+        halfway = event == "open" and str(arguments[0]).endswith("/run/curves.parquet")
+        if (halfway or event in ("os.rename", "shutil.rmtree")) and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    run = tables(metrics=[metric(value)])
+    os.environ["TMPDIR"] = str(store.parent)
+    sys.addaudithook(count)
+    publish(store, run)
+
+
+def add_without_room(store, most_bytes):
+    """Exits with 2 where the refusal is a message."""
+    run = tables(metrics=[metric(0.9)])
+    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+    try:
+        publish(store, run)
+    except BoresightError as error:
+        os._exit(2 if "Cannot write to the store" in str(error) else 3)
+
+
+def add_several(store, value, dates):
+    for date in dates:
+        with workspace(store) as scratch:
+            (scratch / "staged").write_text("mine")
+            add_run(store, date, metrics=[metric(value), metric(value, model="B")])
+            assert (scratch / "staged").read_text() == "mine"

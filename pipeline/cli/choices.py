@@ -23,7 +23,7 @@ _LIMITS = {"min_precision": "precision >=", "min_recall": "recall >=", "max_fpr"
 
 
 def aims(limits: Mapping[str, float | None], *, least_cost: bool, best_f1: bool) -> dict[str, Aim]:
-    """By their names. Limits alone ask for the best of what they trade against, or F1 where they bound both."""
+    """By their names. A limit alone asks for the best of what it trades against; limits on both, for F1."""
     given = {name: value for name, value in limits.items() if value is not None}
     bounded = Aim("f1", **given)
     wanted = [replace(bounded, best="cost")] * least_cost + [bounded] * best_f1

@@ -29,7 +29,7 @@ from .pairs import judged, reversals
 from .progress import steps
 from .ranking import ranked
 from .rows import Names, Row, Rows, groups, slice_name
-from .table import Cell, table
+from .table import Cell, Line, table
 from .terminal import heading, say
 
 
@@ -38,7 +38,7 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="TAG=WEIGHT",
-            help="What if the tag had this weight? Reads the inputs again, and stores nothing. May be repeated.",
+            help="What if the tag had this weight? Reads the inputs and stores nothing. May be repeated.",
         ),
     ] = None,
     dataset: DatasetOption = None,
@@ -147,7 +147,7 @@ def _answer(
 
 def _show_ranking(night: Night, rows: list[Row]) -> None:
     weighted = is_weighted(rows)
-    lines = [
+    lines: list[Line] = [
         [
             count(place),
             Cell(night.marked(row["model"]), "green" if place == 1 else None),
@@ -162,7 +162,7 @@ def _show_ranking(night: Night, rows: list[Row]) -> None:
 
 
 def _show_differences(rows: list[Row]) -> None:
-    lines = [
+    lines: list[Line] = [
         [
             f"{row['model_a']} - {row['model_b']}",
             slice_name(row),

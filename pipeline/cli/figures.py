@@ -8,13 +8,13 @@ UNDEFINED = "-"
 
 
 def number(value: float | None, *, like: float | None = None, sign: str = "-") -> str:
-    """Four decimals under 1 and four digits above it; or the digits that suit the value `like`."""
+    """Four decimals under 10 and five digits above it; or the digits that suit the value `like`."""
     if value is None:
         return UNDEFINED
     size = abs(like or value)
     if not math.isfinite(size) or 0 < size < 1e-4 or size >= 1e12:
         return f"{value:{sign}.3g}"
-    decimals = 4 if size < 1 else max(0, 3 - math.floor(math.log10(size)))
+    decimals = 4 if size < 10 else max(0, 4 - math.floor(math.log10(size)))
     return f"{value:{sign}z,.{decimals}f}"
 
 

@@ -75,26 +75,32 @@ def is_weighted(rows: list[Row]) -> bool:
 
 
 def _show(rows: list[Row], segment: str) -> None:
-    """A column for each model."""
+    """A column for each model. Two fit side by side with their unweighted values."""
     models = list(groups(rows, "model"))
     weighted = is_weighted(rows)
-    lines: list[Line] = []
-    for by_metric in groups(rows, "metric", "class").values():
-        for own in groups(by_metric, "slice_keys", "slice").values():
-            first, by_model = own[0], {row["model"]: row for row in own}
-            cells = [cell for name in models for cell in _cells(by_model.get(name), weighted)]
-            where = ["", ""] if segment == "all" else [first["slice"], _sizes(own)]
-            lines.append([first["metric"], first["class"], *where, *cells])
-    beside = [
-        text for name in models for text in (name, "unweighted" if len(models) < 3 else f"{name} unweighted")
-    ]
-    table(["metric", "class", segment, "n", *beside], lines, keys=3, grouped=2)
+    at_once = 2 if weighted else len(models)
+    for start in range(0, len(models), at_once):
+        if start:
+            say()
+        _show_models(rows, models[start : start + at_once], segment, weighted)
     if segment == "all":
         coverage = min(
             (row["label_coverage"] for row in rows if row["label_coverage"] is not None), default=1
         )
         partial = f"; as few as {coverage:.1%} of a model's predictions have a label" if coverage < 1 else ""
         say(f"n = {_sizes(rows).text}{partial}", "dim")
+
+
+def _show_models(rows: list[Row], models: list[str], segment: str, weighted: bool) -> None:
+    lines: list[Line] = []
+    for by_metric in groups((row for row in rows if row["model"] in models), "metric", "class").values():
+        for own in groups(by_metric, "slice_keys", "slice").values():
+            first, by_model = own[0], {row["model"]: row for row in own}
+            cells = [cell for name in models for cell in _cells(by_model.get(name), weighted)]
+            where: Line = ["", ""] if segment == "all" else [first["slice"], _sizes(own)]
+            lines.append([first["metric"], first["class"], *where, *cells])
+    beside = [text for name in models for text in (name, "unweighted")]
+    table(["metric", "class", segment, "n", *beside], lines, keys=3, grouped=2)
 
 
 def _cells(row: Row | None, weighted: bool) -> list[Cell | str]:

@@ -14,7 +14,7 @@ def badness(metric: str, value: float | None) -> float:
 
 
 def ranked(rows: list[Row], column: str = "value") -> list[tuple[int | None, Row]]:
-    """Rows of one metric, best first, with their places. Equal values share one; an undefined one has none."""
+    """Rows of one metric, best first, with their places. Ties share one; an undefined value has none."""
     scored = sorted(((badness(row["metric"], row[column]), row) for row in rows), key=lambda pair: pair[0])
     places: list[tuple[int | None, Row]] = []
     place, leader = 0, math.nan

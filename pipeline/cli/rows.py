@@ -57,7 +57,8 @@ class Rows:
 
     def _named(self, column: str, wanted: Sequence[str]) -> Self:
         known = self.values(column)
-        kept, missing = [], []
+        kept: list[str] = []
+        missing = []
         for name in wanted:
             alike = [value for value in known if name == EVERY or _loose(value) == _loose(name)]
             kept += [name] if name in known else alike

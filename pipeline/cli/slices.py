@@ -55,8 +55,9 @@ def slices(
         values = night.rows("metrics", NO_METRICS).only(
             dataset=dataset, model=model, metric=metric or [night.run["primary_metric"]]
         )
+        folds = [] if segment else night.rows("cv").values("segment")
         sliced = values.only(segment=segment).keep(
-            lambda row: row["segment"] != "all",
+            lambda row: row["segment"] not in ("all", *folds),
             'The run has no slices. Name columns in the config, as in segments = ["device"], and run again.',
         )
         least = night.alarm("min_n")
@@ -106,12 +107,11 @@ def _show_worst(night: Night, worst: list[Row], overall: list[Row]) -> None:
         heading(title(rows[0] | {"model": night.marked(rows[0]["model"])}, "dataset", "model", "class"))
         lines = [
             [
-                Cell(slice_name(row) or "overall", style),
-                Cell(interval(row["value"], row["low"], row["high"]), style),
-                count(row["n"])._replace(style=style),
+                slice_name(row) or Cell("overall", "bold"),
+                interval(row["value"], row["low"], row["high"]),
+                count(row["n"]),
             ]
-            for own, style in ((rows, None), (wholes.get(question, []), "dim"))
-            for row in own
+            for row in (*rows, *wholes.get(question, []))
         ]
         table(["slice", rows[0]["metric"], "n"], lines)
 

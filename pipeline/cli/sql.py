@@ -129,10 +129,10 @@ def _cell(value: Any) -> Cell:
 
 
 def _show_schema(name: str | None, form: Format) -> None:
+    from ..store.read import no_such_table
+
     if name and name.lower() not in TABLES:
-        raise BoresightError(
-            f"There is no table {name!r}.{suggestion(name, TABLES)} --schema alone lists them."
-        )
+        raise no_such_table(name)
     chosen = [TABLES[name.lower()]] if name else list(TABLES.values())
     if form is not Format.table:
         rows = [(each.name, *column) for each in chosen for column in each.columns]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import BoresightError, suggestion
+from ..errors import BoresightError
 from ..store import layout
 from ..store.tables import TABLES
 from .figures import counted
@@ -51,13 +51,12 @@ def export(
     Example: boresight export --out exports --format csv
     """
     from ..store.export import export
+    from ..store.read import no_such_table
 
     names = [name.lower() for name in tables] if tables else [name for name in TABLES if name != _BULKY]
     for name in names:
         if name not in TABLES:
-            raise BoresightError(
-                f"There is no table {name!r}.{suggestion(name, TABLES)} See `boresight sql --schema`."
-            )
+            raise no_such_table(name)
     with open_store(config, store, date) as opened:
         runs = [run for run in opened.runs if date in (None, run.date)]
     runs = runs if archive else layout.newest_of_each_date(runs)
@@ -81,7 +80,7 @@ def prune(
 ) -> None:
     """Drop old runs from the store.
 
-    With neither --before nor --keep-days, it takes the runs that a rerun replaced. The newest run always stays.
+    With neither --before nor --keep-days, it takes the runs that a rerun replaced. The newest run stays.
 
     Example: boresight prune --keep-days 365 --yes
     """

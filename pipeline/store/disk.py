@@ -35,6 +35,10 @@ def writing(store: Path) -> Iterator[None]:
 def workspace(store: Path) -> Iterator[Path]:
     """A private scratch folder on the store's own file system. Entering clears what dead runs left."""
     store = store.absolute()
+    if "\\" in str(store.resolve()):
+        raise BoresightError(
+            f"The store {store} has a backslash in its path, which DuckDB misreads. Use forward slashes."
+        )
     mine = store / WORK / uuid.uuid4().hex
     with ExitStack() as cleanup:
         with writing(store):

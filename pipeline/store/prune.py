@@ -9,7 +9,7 @@ from .write import relink
 
 
 def droppable(runs: Sequence[layout.Run], before: dt.date | None) -> list[layout.Run]:
-    """The runs of the dates before one; with no date, those that a rerun replaced. The newest always stays."""
+    """The runs of the dates before one; with no date, those that a rerun replaced. The newest stays."""
     if before:
         return [run for run in runs[:-1] if run.date < before]
     return sorted(set(runs) - set(layout.newest_of_each_date(runs)))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import duckdb
 
 from ... import sql
-from ..errors import BoresightError
+from ..errors import BoresightError, suggestion
 from . import layout, views
 from .guard import check_read_only
 from .tables import TABLES
@@ -25,6 +25,12 @@ _ASKS_THE_CATALOG = re.compile(r"\b(show|information_schema|query_table|(duckdb|
 
 def has_runs(store: str | os.PathLike[str]) -> bool:
     return bool(layout.runs(Path(store)))
+
+
+def no_such_table(name: str) -> BoresightError:
+    return BoresightError(
+        f"There is no table {name!r}.{suggestion(name, TABLES)} `boresight sql --schema` lists the tables."
+    )
 
 
 def query(store: str | os.PathLike[str], text: str, params: Params = None) -> "pl.DataFrame":
@@ -85,9 +91,9 @@ class Store:
                 f"To join your own files, open {self.path / views.CATALOG} in a DuckDB client."
             ) from None
         except duckdb.CatalogException as error:
-            raise BoresightError(
-                f"The query failed. {error}\n`boresight sql --schema` lists the tables."
-            ) from None
+            if not (missing := re.search(r"Table with name (.+) does not exist", str(error))):
+                raise BoresightError(f"The query failed. {error}") from None
+            raise no_such_table(missing[1]) from None  # DuckDB's own hint knows only the views built so far
         except duckdb.Error as error:
             raise BoresightError(f"The query failed. {error}") from None
 

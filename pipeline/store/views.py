@@ -1,4 +1,4 @@
-"""The views over a store's Parquet files, as SQL, and `metrics.duckdb`, which holds them for other clients."""
+"""The views over a store's Parquet files, and `metrics.duckdb`, which holds them for other clients."""
 
 import glob
 import tempfile

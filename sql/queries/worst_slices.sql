@@ -21,5 +21,6 @@ select
 from judged as part
 join judged as whole on whole.dataset = part.dataset and whole.model = part.model and whole.segment = 'all'
 where part.badness > whole.badness and part.n >= part.min_n
+    and not exists (select 1 from latest.cv as cv where cv.segment = part.segment)
 order by part.badness - whole.badness desc, part.dataset, part.model, part.segment, part.slice
 limit 20
