@@ -49,10 +49,12 @@ def _literal(value: object) -> str:
 def _environment() -> "jinja2.Environment":
     import jinja2
 
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
         undefined=jinja2.StrictUndefined,
         finalize=_literal,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["snippet"] = Snippet  # for what a template's own macro has rendered
+    return environment

@@ -47,8 +47,8 @@ class Mean(Metric):
     root: bool = False
 
     @property
-    def alias(self) -> str:
-        return self.name.replace("@", "_at_")
+    def can_be_null(self) -> bool:
+        return self.undefined != NO_EXAMPLES
 
     @property
     def terms(self) -> Mapping[str, str]:
@@ -61,14 +61,17 @@ class Mean(Metric):
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         sums, power = tally.sums, 0.5 if self.root else 1
         mean = _mean(sums, self.alias)
-        unweighted = math.nan if sums.total(f"{self.alias}_null_s") else _mean(sums, self.alias, "s") ** power
-        if math.isnan(mean) or sums.total(f"{self.alias}_null_w"):
+        unweighted = math.nan if self._has_null(sums, "s") else _mean(sums, self.alias, "s") ** power
+        if math.isnan(mean) or self._has_null(sums, "w"):
             return Estimate.undefined(NO_EXAMPLES if math.isnan(mean) else self.undefined, unweighted)
         mean = min(max(mean, self.bounds[0]), self.bounds[1])
         if not _has_spread(sums, design):
             return Estimate.of(mean**power, None, unweighted)
         low, high = self._interval(mean, sums, design)
         return Estimate.of(mean**power, (low**power, high**power), unweighted)
+
+    def _has_null(self, sums: Sums, weight: str) -> bool:
+        return self.can_be_null and sums.total(f"{self.alias}_null_{weight}") > 0
 
     def _interval(self, mean: float, sums: Sums, design: Design) -> Interval:
         squares = sums.total(f"{self.alias}_xw2") - 2 * mean * sums.total(f"{self.alias}_w2")
@@ -101,6 +104,10 @@ class Explained(Metric):
         spread = "(actual - centre) * (actual - centre)"
         both = f"{SQUARED_ERROR} + {spread}"  # its square gives the covariance of the two
         return {"mse": SQUARED_ERROR, "offset": "actual - centre", "spread": spread, "both": both}
+
+    @property
+    def row_terms(self) -> Mapping[str, str]:
+        return {}
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         sums = tally.sums

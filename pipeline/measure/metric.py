@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .intervals import Design, Interval
-from .tallies import Floats, Ranks, Rows, Sums
+from .sampling import Sampling
+from .tallies import Floats, Rows, Sums
 
 NO_EXAMPLES = "no labelled example has a weight above 0"
 
@@ -54,14 +55,24 @@ class Linear(NamedTuple):
         return cls(math.nan, np.zeros(len(rows)))
 
 
+class Ranked(NamedTuple):
+    """What is kept of a tally of scores, which is too large to hold for every slice and class at once."""
+
+    value: float
+    unweighted: float
+    variance: float = math.inf
+    size: float = 0.0
+    """The effective number of examples in the smaller class."""
+
+
 @dataclass(frozen=True)
 class Tally:
     """All that was summed of one model in one slice."""
 
     sums: Sums
     classes: tuple[str, ...]
-    ranks: Mapping[int, Ranks]
-    """By class, against the rest."""
+    ranked: Mapping[tuple[str, int], Ranked]
+    """By the name of a function of ranks, and the class that it sets against the rest."""
     shared: dict[str, Any] = field(default_factory=dict)
     """Work that several metrics need, kept by the first that does it."""
 
@@ -79,6 +90,11 @@ class Metric(ABC):
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
 
     @property
+    def alias(self) -> str:
+        """Its name in SQL."""
+        return self.name.replace("@", "_at_")
+
+    @property
     def perfect(self) -> float:
         return {"lower": self.bounds[0], "higher": self.bounds[1], "zero": 0.0}[self.better]
 
@@ -92,6 +108,21 @@ class Metric(ABC):
         return {}
 
     @property
+    def row_terms(self) -> Mapping[str, str]:
+        """Those of the terms that `linearise` reads."""
+        return self.terms
+
+    @property
+    def can_be_null(self) -> bool:
+        """Whether an example's term can be undefined."""
+        return False
+
+    @property
+    def always_needs_rows(self) -> bool:
+        """Whether its variance needs `design` even when examples are independent."""
+        return False
+
+    @property
     def loss(self) -> str | None:
         """Where the metric is the weighted mean of a value that each example has, the SQL of that value."""
         return None
@@ -99,6 +130,10 @@ class Metric(ABC):
     def largest_step(self, costs: Floats) -> float:
         """How far one example's loss jumps when its prediction changes; 0 where losses do not jump."""
         return 0.0
+
+    def design(self, rows: Rows, target: int, sampling: Sampling) -> Design:
+        """What a sample shows that the variance from sums leaves out."""
+        return sampling.design(self.linearise(rows, target).influence, rows.w)
 
     @abstractmethod
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:

@@ -1,14 +1,15 @@
 """Metrics of how scores order positives and negatives."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .intervals import Design, of_a_share
-from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
+from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Ranked, Tally, covering
+from .sampling import Sampling
 from .tallies import Floats, Ranks, Rows
 
 
@@ -66,26 +67,15 @@ class OfRanks(Metric):
     of: Callable[[Floats, Floats], Slopes | None]
     undefined: str
 
-    def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
-        targets = [target] if self.per_class else range(len(tally.classes))
-        ranked = {index: tally.ranks[index] for index in targets if index in tally.ranks}
-        plain = [self.of(ranks.positive_s, ranks.negative_s) for ranks in ranked.values()]
-        unweighted = float(np.mean([one.value for one in plain if one] or math.nan))
-        parts = {index: part for index, ranks in ranked.items() if (part := self.spread(ranks))}
-        if not parts:
-            return Estimate.undefined(self.undefined if tally.sums.total("w") else NO_EXAMPLES, unweighted)
-        values, variances, sizes = zip(*parts.values(), strict=True)
-        value, variance = float(np.mean(values)), sum(variances) / len(parts) ** 2
-        interval = of_a_share(value, variance, sum(sizes), design) if design.freedom > 0 else None
-        return Estimate.of(
-            value, interval, unweighted, None if self.per_class else covering(tally.classes, parts)
-        )
+    @property
+    def always_needs_rows(self) -> bool:
+        return not self.per_class
 
-    def spread(self, ranks: Ranks) -> tuple[float, float, float] | None:
-        """The value, its variance, and the effective size of the smaller class."""
-        slopes = self.of(ranks.positive, ranks.negative)
+    def reduce(self, ranks: Ranks) -> Ranked:
+        plain, slopes = self.of(ranks.positive_s, ranks.negative_s), self.of(ranks.positive, ranks.negative)
+        unweighted = plain.value if plain else math.nan
         if slopes is None:
-            return None
+            return Ranked(math.nan, unweighted)
         sides = (
             (float(ranks.positive.sum()), ranks.positive_w2, slopes.positive),
             (float(ranks.negative.sum()), ranks.negative_w2, slopes.negative),
@@ -94,15 +84,42 @@ class OfRanks(Metric):
             _small_sample_factor(w, float(w2.sum())) * float(w2 @ slope**2) for w, w2, slope in sides
         )
         size = min(_effective(w, float(w2.sum())) for w, w2, _ in sides)
-        return slopes.value, variance if size > 1 + 1e-9 else math.inf, size
+        return Ranked(slopes.value, unweighted, variance if size > 1 + 1e-9 else math.inf, size)
+
+    def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
+        targets = [target] if self.per_class else range(len(tally.classes))
+        ranked = {index: one for index in targets if (one := tally.ranked.get((self.of.__name__, index)))}
+        unweighted = np.mean(
+            [one.unweighted for one in ranked.values() if not math.isnan(one.unweighted)] or math.nan
+        )
+        parts = {index: one for index, one in ranked.items() if not math.isnan(one.value)}
+        if not parts:
+            return Estimate.undefined(
+                self.undefined if tally.sums.total("w") else NO_EXAMPLES, float(unweighted)
+            )
+        values, _, variances, sizes = zip(*parts.values(), strict=True)
+        value, variance = float(np.mean(values)), sum(variances) / len(parts) ** 2
+        interval = of_a_share(value, variance, sum(sizes), design) if design.freedom > 0 else None
+        note = None if self.per_class else covering(tally.classes, parts)
+        return Estimate.of(value, interval, float(unweighted), note)
+
+    def design(self, rows: Rows, target: int, sampling: Sampling) -> Design:
+        """The classes of a mean share their examples, so its variance is more than theirs added up."""
+        if self.per_class:
+            return super().design(rows, target, sampling)
+        influences = [part.influence for part in self._by_class(rows, range(len(rows.costs)))]
+        together = np.sum(influences, axis=0) if influences else np.zeros(len(rows))
+        apart = sum(float(one @ one) for one in influences)
+        effect, freedom = sampling.design(together, rows.w)
+        return Design(effect * (float(together @ together) / apart if apart > 1e-24 else 1.0), freedom)
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
-        parts = self.by_class(rows, [target] if self.per_class else list(range(len(rows.costs))))
+        parts = self._by_class(rows, [target] if self.per_class else range(len(rows.costs)))
         if not parts:
             return Linear.undefined(rows)
         return Linear(float(np.mean([p.value for p in parts])), np.mean([p.influence for p in parts], axis=0))
 
-    def by_class(self, rows: Rows, targets: list[int]) -> list[Linear]:
+    def _by_class(self, rows: Rows, targets: Iterable[int]) -> list[Linear]:
         """For each of the classes for which the metric is defined."""
         parts = []
         for target in targets:

@@ -1,0 +1,159 @@
+"""Whether the inputs can be trusted: bad rows, missing days, joins that miss, tags that match nothing."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from .findings import Finding
+
+FEWEST_TAGGED = 10
+LOW_MATCH = 0.05
+
+
+def quarantined(
+    dataset: str,
+    input: str,
+    outcomes: Mapping[str, int],
+    reasons: Mapping[tuple[str | None, str], int],
+    most: float,
+) -> Iterator[Finding]:
+    """Rows that the config leaves out do not water the share down."""
+    if not (bad := outcomes.get("quarantined", 0)):
+        return
+    total = sum(n for outcome, n in outcomes.items() if outcome not in ("excluded", "outside_window"))
+    (column, reason), count = min(reasons.items(), key=lambda item: (-item[1], str(item[0])))
+    too_many = bad / total > most
+    yield Finding(
+        "quarantined",
+        "fail" if too_many else "warn",
+        f"{bad:,} of {total:,} rows of {dataset}'s {input} were quarantined ({bad / total:.2%}; the limit is "
+        f"{most:.2%}). For {count:,} of them: {f'{column!r} ' if column else ''}{reason}.",
+        "See them with `boresight validate`, and mend the files.",
+        dataset,
+        column_name=column,
+        value=bad / total,
+        bound=most,
+        evidence_for="inconclusive" if too_many else None,
+    )
+
+
+def unreadable_features(dataset: str, counts: Mapping[str, int]) -> Iterator[Finding]:
+    for column, count in sorted(counts.items()):
+        message = (
+            f"{count:,} cells of {column!r} in {dataset} are not of the column's type, and count as null."
+        )
+        action = "Mend the files, or put the column under drift.ignore."
+        yield Finding("unreadable_feature", "warn", message, action, dataset, column_name=column, value=count)
+
+
+def no_examples(dataset: str, outcomes: Mapping[str, int], waiting: bool) -> Finding:
+    """`waiting`: the fresh window has logs, and only the one that waits for labels has none yet."""
+    became = ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.items() if n) or "none"
+    return Finding(
+        "no_examples",
+        "warn" if waiting else "fail",
+        f"{dataset} has no examples to measure. Rows of predictions: {became}.",
+        "Check the paths, `where`, `models` and the run's date.",
+        dataset,
+        evidence_for="unchecked" if waiting else "inconclusive",
+    )
+
+
+def no_labels(dataset: str) -> Finding:
+    message = f"No example of {dataset} has a label, so it has no metrics."
+    return Finding("no_labels", "fail", message, "Check its labels.", dataset, evidence_for="inconclusive")
+
+
+def poor_join(
+    dataset: str, input: str, matched: int, unmatched: int, examples: int, ids: tuple[str | None, str | None]
+) -> Iterator[Finding]:
+    """Both sides have rows left over, so it is not just that one of them is partial."""
+    if not unmatched or not examples or matched > LOW_MATCH * min(matched + unmatched, examples):
+        return
+    yield Finding(
+        "join_mismatch",
+        "fail" if not matched and input != "tags" else "warn",
+        f"Only {matched:,} of {matched + unmatched:,} rows of {dataset}'s {input} match a prediction. "
+        f"An id among the predictions is {ids[0]!r}; one among the {input} is {ids[1]!r}.",
+        "Make the ids agree: they are text, so 7 is not 007. [derive] can rewrite one.",
+        dataset,
+        value=matched / (matched + unmatched),
+    )
+
+
+def freshness(dataset: str, days: Sequence[dt.date], counts: Mapping[dt.date, int]) -> Iterator[Finding]:
+    """`days` end on the run's date. An earlier gap has failed its own night, and is only a warning on later ones."""
+    if not counts.get(days[-1]):
+        message = f"{dataset} has no logs for {days[-1]}."
+        action = f"Check the logging, then run again with --date {days[-1]}."
+        yield Finding("freshness", "fail", message, action, dataset, value=0)
+    if gaps := [day for day in days[:-1] if not counts.get(day)]:
+        listed = ", ".join(map(str, gaps[:7])) + (" and more" if len(gaps) > 7 else "")
+        message = f"{len(gaps)} of the {len(days)} days that {dataset} covers have no logs: {listed}."
+        yield Finding("window_gaps", "warn", message, "Restore them if they exist.", dataset, value=len(gaps))
+
+
+def weighted_tags(dataset: str, weights: Mapping[str, float], counts: Mapping[str, int]) -> Iterator[Finding]:
+    for tag, weight in weights.items():
+        count = counts.get(tag, 0)
+        if not count:
+            others = ", ".join(repr(name) for name in list(counts)[:10] if counts[name]) or "none"
+            message = (
+                f"The tag {tag!r} weighs {weight:g} but matches no example of {dataset}. Its tags: {others}."
+            )
+            action = "Check the tag's spelling, and the dataset's tags."
+            yield Finding(
+                "tag_unmatched", "warn", message, action, dataset, segment="tag", slice=tag, value=0
+            )
+        elif count < FEWEST_TAGGED and weight not in (0, 1):
+            message = f"The tag {tag!r} weighs {weight:g} but has only {count} examples in {dataset}, which sway the metric."
+            action = f"Label more of them: {FEWEST_TAGGED} at the least."
+            yield Finding("tag_rare", "warn", message, action, dataset, segment="tag", slice=tag, value=count)
+
+
+def case_variants(dataset: str, segment: str, values: Iterable[str]) -> Iterator[Finding]:
+    spellings = defaultdict(list)
+    for value in values:
+        spellings[value.casefold()].append(repr(value))
+    if clashes := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
+        yield Finding(
+            "segment_case",
+            "warn",
+            f"In {dataset}, {segment!r} has values that differ only in case, and are separate slices: {'; '.join(clashes[:5])}.",
+            f'To merge them, put the column under [derive] as lower("{segment}").',
+            dataset,
+            segment=segment,
+            column_name=segment,
+        )
+
+
+def folded(dataset: str, segment: str, most: int) -> Finding:
+    message = f"{segment!r} has over {most} slices in {dataset}. The smaller ones are folded into (other)."
+    return Finding(
+        "segment_folded", "info", message, "Coarsen it with [bins] or [derive].", dataset, segment=segment
+    )
+
+
+def column_absent(dataset: str, column: str, effect: str) -> Finding:
+    message = f"{dataset} lacks what {column!r} needs, and so {effect}."
+    return Finding(
+        "column_absent", "warn", message, "Add the column to its files.", dataset, column_name=column
+    )
+
+
+def column_gaps(dataset: str, gaps: Iterable[tuple[str, str]]) -> Iterator[Finding]:
+    files = defaultdict(list)
+    for column, file in dict.fromkeys(gaps):
+        files[column].append(file)
+    for column, names in files.items():
+        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        message = f"The column {column!r} has vanished from some files of {dataset}, and is null there: {names[-1]}{more}."
+        yield Finding(
+            "column_vanished", "warn", message, "Check what writes the files.", dataset, column_name=column
+        )
+
+
+def unknown_name(message: str, is_champion: bool) -> Finding:
+    return Finding(
+        "unknown_name", "fail" if is_champion else "warn", message, "Mend the config, or the logs."
+    )

@@ -1,0 +1,77 @@
+"""What an engine does. Tables are Parquet files in a work folder, so engines differ only in who runs the SQL."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from ... import sql
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+
+class Engine(ABC):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._numbers = itertools.count()
+
+    def alias(self, stem: str) -> str:
+        """A name that no other table or folder of this run has."""
+        return f"{stem}_{next(self._numbers)}"
+
+    def attach(self, folders: Sequence[Path]) -> str:
+        """The name of a view over the Parquet files in these folders."""
+        name = self.alias("files")
+        self._attach(name, folders)
+        return name
+
+    def register(self, frame: pl.DataFrame) -> str:
+        """The name of a table that holds a small frame. This is how users' text reaches a query."""
+        folder = self.folder / self.alias("frame")
+        folder.mkdir()
+        frame.write_parquet(folder / "frame.parquet")
+        return self.attach([folder])
+
+    def view(self, template: str, **aliases: object) -> str:
+        """The name of a view that a file of `sql/` defines."""
+        name = self.alias("view")
+        self._view(name, sql.render(template, **aliases))
+        return name
+
+    def materialise(self, template: str, **aliases: object) -> Path:
+        """A folder that holds the result, as Parquet files."""
+        folder = self.folder / self.alias("table")
+        self._write(sql.render(template, **aliases), folder)
+        return folder
+
+    def collect(self, template: str, **aliases: object) -> pl.DataFrame:
+        """A result that does not grow with the rows. Whole numbers arrive as Int64 from either engine."""
+        frame = self._collect(sql.render(template, **aliases))
+        return frame.with_columns((pl.selectors.integer() | pl.selectors.decimal()).cast(pl.Int64))
+
+    @abstractmethod
+    def buckets(self, size: float) -> int:
+        """Into how many parts, by id, inputs of this many bytes must be split to be joined in memory."""
+
+    @abstractmethod
+    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
+        """Runs Python where the data is. Results are small, and come in the order of the jobs."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _attach(self, name: str, folders: Sequence[Path]) -> None: ...
+
+    @abstractmethod
+    def _view(self, name: str, query: str) -> None: ...
+
+    @abstractmethod
+    def _write(self, query: str, folder: Path) -> None: ...
+
+    @abstractmethod
+    def _collect(self, query: str) -> pl.DataFrame: ...

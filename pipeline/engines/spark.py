@@ -1,0 +1,143 @@
+"""Past one machine: Spark, with a work folder that the driver and every executor see at the same path."""
+
+import os
+import pickle
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from ..errors import BoresightError
+from .base import Done, Engine, Job
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+MOST_TASKS = 10_000
+
+
+class Spark(Engine):
+    def __init__(self, folder: Path, memory: int, master: str | None, session: "SparkSession | None") -> None:
+        super().__init__(folder)
+        self.owned = session is None and not _has_session()
+        self.session = session or _start(master or "local[*]", memory, folder)
+        self.prefix = f"boresight_{os.urandom(4).hex()}"
+        self.views: list[str] = []
+
+    def alias(self, stem: str) -> str:
+        return (
+            f"{self.prefix}_{super().alias(stem)}"  # the session may be the caller's, with views of its own
+        )
+
+    def buckets(self, size: float) -> int:
+        return 1  # Spark's shuffle does the splitting
+
+    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
+        if not jobs:
+            return
+        folder = self.folder / self.alias("jobs")
+        folder.mkdir()
+        for number, job in enumerate(jobs):
+            (folder / str(number)).write_bytes(pickle.dumps((work, job)))
+        tasks = min(
+            len(jobs), MOST_TASKS, 4 * int(self.session.conf.get("spark.sql.shuffle.partitions") or 1)
+        )
+        numbers = self.session.range(0, len(jobs), 1, tasks)
+        for row in sorted(numbers.mapInArrow(_Worker(folder), "id long, result binary").collect()):
+            result = pickle.loads(row.result)
+            if isinstance(result, BoresightError):
+                raise result
+            yield result
+
+    def close(self) -> None:
+        if self.owned:
+            self.session.stop()
+            return
+        for name in reversed(self.views):
+            self.session.catalog.dropTempView(name)
+
+    def _attach(self, name: str, folders: Sequence[Path]) -> None:
+        paths = ["file://" + re.sub(r"([\[\]{}*?\\])", r"\\\1", str(folder)) for folder in folders]
+        self.session.read.parquet(*paths).createTempView(name)
+        self.views.append(name)
+
+    def _view(self, name: str, query: str) -> None:
+        self.session.sql(query).createTempView(name)
+        self.views.append(name)
+
+    def _write(self, query: str, folder: Path) -> None:
+        self.session.sql(query).write.parquet(f"file://{folder}")
+
+    def _collect(self, query: str) -> pl.DataFrame:
+        return pl.DataFrame(self.session.sql(query).toArrow())
+
+
+class _Worker:
+    """Runs the jobs of one task, on an executor."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def __call__(self, batches: Any) -> Iterator[Any]:
+        import pyarrow
+
+        for number in (number for batch in batches for number in batch["id"].to_pylist()):
+            try:
+                work, job = pickle.loads(self._job(number))
+                result = work(job)
+            except BoresightError as error:
+                result = error
+            yield pyarrow.record_batch({"id": [number], "result": [pickle.dumps(result)]})
+
+    def _job(self, number: int) -> bytes:
+        if not self.folder.is_dir():
+            raise BoresightError(
+                f"An executor cannot see {self.folder}. Pass --work-dir a folder that every machine mounts."
+            )
+        return (self.folder / str(number)).read_bytes()
+
+
+def _session_class() -> "type[SparkSession]":
+    try:
+        from pyspark.sql import SparkSession
+    except ImportError:
+        raise BoresightError(
+            'The Spark engine needs pyspark. In a checkout of boresight, run: pip install ".[spark]"'
+        ) from None
+    return SparkSession
+
+
+def _has_session() -> bool:
+    return _session_class().getActiveSession() is not None
+
+
+def _start(master: str, memory: int, folder: Path) -> "SparkSession":
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
+        raise BoresightError(
+            "The Spark engine needs Java 17 or later. Install it (on Debian: apt-get install "
+            "openjdk-17-jre-headless), or point JAVA_HOME at it."
+        )
+    settings: dict[str, Any] = {
+        "spark.app.name": "boresight",
+        "spark.master": master,
+        "spark.driver.memory": f"{max(memory // 2**20, 1024)}m",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+    }
+    if master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        settings |= {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.ui.enabled": "false",
+            "spark.local.dir": str(folder / "spill"),
+            "spark.sql.shuffle.partitions": str(2 * pl.thread_pool_size()),
+        }
+    return _session_class().builder.config(map=settings).getOrCreate()

@@ -1,0 +1,142 @@
+"""The whole flow: read, validate, join, tally, measure, check, give a verdict, store."""
+
+import datetime as dt
+import zoneinfo
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from .config import Config
+from .config_file import store_folder
+from .engines import Settings
+from .errors import BoresightError, listing, suggestion
+from .plan import make_plan
+from .plan.target import definition
+from .prepare import prepare
+from .steps import comparisons, inputs, metrics
+from .steps.record import Clock, finished
+from .steps.study import Study
+from .store.write import publish, workspace
+
+Progress = Callable[[str], None]
+FailOn = Literal["fail", "warn", "never"]
+
+STEPS: tuple[tuple[str, Callable[[Study], None]], ...] = (
+    ("Checking the inputs", inputs.account_for_inputs),
+    ("Measuring", metrics.measure_models),
+    ("Comparing models", comparisons.compare_models),
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A run that is in the store."""
+
+    run_id: str
+    run_date: dt.date
+    verdict: str
+    exit_status: int
+    """0, or 1 where a finding failed the run."""
+    stored: bool
+    """False where the date's newest run already said the same. `run_id` is then that run's."""
+    tables: Mapping[str, pl.DataFrame] = field(repr=False)
+
+
+def run(
+    config: Config,
+    *,
+    date: dt.date | str | None = None,
+    store: Path | None = None,
+    engine: str = "duckdb",
+    memory: str = "2GB",
+    master: str | None = None,
+    work_dir: Path | None = None,
+    spark: Any = None,
+    fail_on: FailOn = "fail",
+    progress: Progress | None = None,
+) -> Result:
+    """Run one date, yesterday by default, and store its tables. `spark` is a SparkSession to run on."""
+    store = Path(store or store_folder(config))
+    settings, clock = Settings(engine, memory, master, work_dir, spark), Clock(progress)
+    with workspace(store) as scratch:
+        with opened(config, date, settings, clock, store, scratch) as study:
+            for name, step in STEPS:
+                clock(name)
+                step(study)
+        tables = finished(study, clock, settings.name, fail_on)
+        clock("Storing")
+        run_id = publish(store, tables)
+    row = tables["runs"].row(0, named=True)
+    tables = {name: table.with_columns(run_id=pl.lit(run_id)) for name, table in tables.items()}
+    return Result(run_id, study.date, row["verdict"], row["exit_status"], run_id == row["run_id"], tables)
+
+
+def validate(
+    config: Config, *, date: dt.date | str | None = None, progress: Progress | None = None, **engine: Any
+) -> dict[str, pl.DataFrame]:
+    """The tables of a run that stops after its inputs. It stores nothing."""
+    settings, clock = Settings(**engine), Clock(progress)
+    with opened(config, date, settings, clock) as study:
+        inputs.account_for_inputs(study)
+    return finished(study, clock, settings.name)
+
+
+def what_if(
+    config: Config,
+    weights: Mapping[str, float],
+    *,
+    date: dt.date | str | None = None,
+    progress: Progress | None = None,
+) -> dict[str, pl.DataFrame]:
+    """The metrics and comparisons under other weights of tags. It stores nothing."""
+    kept = {
+        name: w
+        for name, w in config.metric.weights.items()
+        if name.casefold() not in map(str.casefold, weights)
+    }
+    changed = config.model_copy(
+        update={"metric": config.metric.model_copy(update={"weights": kept | dict(weights)})}
+    )
+    settings, clock = Settings(), Clock(progress)
+    with opened(changed, date, settings, clock) as study:
+        tags = study.prepared.names.tags
+        for name in (name for name in weights if name not in tags):
+            raise BoresightError(
+                f"No example has the tag {name!r}.{suggestion(name, tags)} The tags: {listing(tags)}."
+            )
+        clock("Measuring")
+        metrics.measure_models(study)
+        comparisons.compare_models(study)
+    return finished(study, clock, settings.name)
+
+
+@contextmanager
+def opened(
+    config: Config,
+    date: dt.date | str | None,
+    settings: Settings,
+    progress: Progress,
+    store: Path | None = None,
+    scratch: Path | None = None,
+) -> Iterator[Study]:
+    """A study whose examples can be tallied, for as long as the context lasts."""
+    day = _day(date, config.timezone)
+    progress("Finding the files")
+    plan = make_plan(config, day)
+    with settings.open(scratch) as engine:
+        yield Study(
+            plan, prepare(engine, plan, progress), day, definition(config, plan.task, plan.primary), store
+        )
+
+
+def _day(date: dt.date | str | None, timezone: str) -> dt.date:
+    if date is None:
+        return dt.datetime.now(zoneinfo.ZoneInfo(timezone)).date() - dt.timedelta(1)
+    try:
+        return dt.date.fromisoformat(str(date)[:10])
+    except ValueError:
+        raise BoresightError(f"Cannot read {date!r} as a date. Write it as YYYY-MM-DD.") from None

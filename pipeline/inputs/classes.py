@@ -1,0 +1,30 @@
+"""Names as codes. Staged rows hold a number in place of a class, a model or a set of tags.
+
+A code is a hash of the name, so files that are read on different machines agree on it without talking.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+
+import polars as pl
+
+TAG_SEPARATOR = "\x1f"
+_TRUTH = {"true": "1", "false": "0"}
+_ANSWERS = {"yes": "1", "no": "0"}
+
+
+def code(key: str) -> int:
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) >> 2
+
+
+def class_key(name: str, binary: bool = False) -> str:
+    """What two spellings of one class share: `Cat` and `cat `; `1`, `1.0` and `true`; but not `07` and `7`."""
+    key = re.sub(r"^(-?(?:0|[1-9]\d*))[.,]0+$", r"\1", name.strip().casefold())
+    return (_TRUTH | _ANSWERS if binary else _TRUTH).get(key, key)
+
+
+def encode(names: pl.Series, key: Callable[[str], str]) -> pl.Series:
+    distinct = names.drop_nulls().unique()
+    codes = pl.Series([code(key(name)) for name in distinct], dtype=pl.Int64)
+    return names.replace_strict(distinct, codes, default=None, return_dtype=pl.Int64)

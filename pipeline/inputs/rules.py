@@ -1,0 +1,117 @@
+"""Columns of a file, and columns that the config makes from them. Users' SQL runs here, in Polars, and nowhere else."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..errors import BoresightError
+from . import cells
+from .read import Kind
+
+DTYPES: dict[Kind, pl.DataType] = {
+    "id": pl.String(),
+    "text": pl.String(),
+    "number": pl.Float64(),
+    "boolean": pl.Boolean(),
+    "time": pl.Datetime("us", "UTC"),
+    "tags": pl.List(pl.String()),
+    "vector": pl.List(pl.Float64()),
+}
+Fetch = Callable[["Column"], pl.Series]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+
+    def roots(self) -> Iterator["Column"]:
+        yield self
+
+    def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
+        return fetch(self)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A user's SQL expression over other values."""
+
+    name: str
+    """Its key in the config."""
+    text: str
+    inputs: tuple[tuple[str, "Value"], ...]
+    kind: Kind | None
+    """What its result must be; None to take it as it comes."""
+
+    def roots(self) -> Iterator[Column]:
+        for _, value in self.inputs:
+            yield from value.roots()
+
+    def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
+        frame = pl.DataFrame(
+            {name: value.evaluate(fetch, height) for name, value in self.inputs}, height=height
+        )
+        try:
+            return self._as_kind(frame.with_columns(parse(self.name, self.text).alias("")).get_column(""))
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0]
+            raise BoresightError(f"{self.name}: cannot work out {self.text!r}: {cause}.") from None
+
+    def _as_kind(self, result: pl.Series) -> pl.Series:
+        if self.kind == "boolean" and result.dtype != pl.Boolean:
+            raise BoresightError(f"{self.name}: {self.text!r} must be a condition, such as width < 200.")
+        if self.kind in ("id", "text", "tags"):
+            return {"id": cells.ids, "text": cells.texts, "tags": cells.tags}[self.kind](result)
+        result = result.cast(DTYPES[self.kind]) if self.kind else result
+        return result.fill_nan(None) if result.dtype.is_float() else result
+
+
+@dataclass(frozen=True)
+class Bins:
+    """A number as the name of its range. Each edge opens the next bin."""
+
+    value: "Value"
+    edges: tuple[float, ...]
+    kind: Kind = "text"
+
+    @property
+    def name(self) -> str:
+        return self.value.name
+
+    def roots(self) -> Iterator[Column]:
+        return self.value.roots()
+
+    def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
+        numbers = self.value.evaluate(fetch, height)
+        position = pl.Series(self.edges, dtype=pl.Float64).search_sorted(numbers, side="right")
+        return pl.Series(bin_names(self.edges)).gather(position).set(numbers.is_null(), None)
+
+
+Value = Column | Rule | Bins
+
+
+def bin_names(edges: tuple[float, ...]) -> list[str]:
+    shown = [f"{edge:.15g}" for edge in edges]
+    return [
+        f"<{shown[0]}",
+        *(f"{low} to {high}" for low, high in itertools.pairwise(shown)),
+        f">={shown[-1]}",
+    ]
+
+
+def parse(key: str, text: str) -> pl.Expr:
+    try:
+        return pl.sql_expr(text)
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise BoresightError(
+            f"{key}: {text!r} is not a SQL expression: {cause}. Put text in 'single quotes', and a column name "
+            'with spaces in "double quotes".'
+        ) from None
+
+
+def on_nothing(value: Value) -> pl.Series:
+    """The value over no rows, which shows its type, or fails if it cannot be worked out."""
+    return value.evaluate(lambda column: pl.Series([], dtype=DTYPES[column.kind]), 0)

@@ -1,0 +1,219 @@
+"""One file, batch by batch, into validated Parquet that is split by id.
+
+Joins run on `k1` and `k2`, two independent hashes of the id, 126 bits between them: integers join at twice the
+speed of text. The ids themselves are kept aside, for the few places that show one.
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from ..errors import BoresightError
+from .classes import TAG_SEPARATOR, code, encode
+from .read import Batch, batches
+from .rules import Column, Fetch, Value
+from .spec import QUARANTINE, ROW_BITS, Field, Job, Staged
+from .validate import Validator, is_probability
+
+MOST_NAMES = 200_000
+"""Spellings of classes and models, and combinations of tags, in one file."""
+IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int64, "id": pl.String})
+_KEYS = dict.fromkeys(("k1", "k2", "pos", "model", "facts", "digest"), pl.Int64())
+
+
+def schema(fields: Mapping[str, Field]) -> pl.Schema:
+    """Of the staged files. `day` counts from 1970.
+
+    Two hashes help to compare rows: `facts`, and `digest`, of the probabilities and features, which may be many.
+    """
+    return pl.Schema({**_KEYS, "day": pl.Int32(), **{alias: field.dtype for alias, field in fields.items()}})
+
+
+def stage(job: Job) -> Staged:
+    reader, staged = _Reader(job), Staged()
+    wanted = {alias: (column.name, column.kind) for column, alias in reader.aliases.items()}
+    for number, batch in enumerate(batches(job.reading.layout, wanted, job.timezone)):
+        rows, found = reader.sift(batch)
+        staged.add(found)
+        if len(staged.names) > MOST_NAMES:
+            raise BoresightError(
+                f"{job.reading.layout.source.name} holds over {MOST_NAMES:,} different classes, models or sets of "
+                "tags, which is past the limit. Check that `task` and [columns] name the right columns."
+            )
+        _write(rows, job, f"{job.number}-{number}.parquet")
+    return staged
+
+
+def _write(rows: pl.DataFrame, job: Job, name: str) -> None:
+    def write(frame: pl.DataFrame, folder: Path) -> None:
+        with (folder / name).open("wb") as file:
+            frame.write_parquet(file, compression="uncompressed", statistics=False)
+
+    if job.reading.slots and job.reading.ids:
+        write(rows.select(IDS.names()), job.folder / "ids")
+    rows = rows.select(schema(job.fields).names())
+    if job.buckets == 1:
+        write(rows, job.folder / "0")
+        return
+    rows = rows.with_columns(bucket=(pl.col("k1") // 2**52 * job.buckets // 2**10).cast(pl.UInt16))
+    for (bucket,), part in rows.partition_by("bucket", include_key=False, as_dict=True).items():
+        write(part, job.folder / str(bucket))
+
+
+class _Reader:
+    """Turns a batch of cells into staged rows, and counts what becomes of each row."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, reading = job, job.reading
+        self.values: dict[str, Value] = {
+            f"id_{i}": value for i, value in enumerate(reading.ids)
+        } | reading.values
+        if reading.model is not None and not isinstance(reading.model, str):
+            self.values["model"] = reading.model
+        needed = [*self.values.values(), *([job.where] if job.where else [])]
+        roots = dict.fromkeys(root for value in needed for root in value.roots())
+        self.aliases = {column: f"c{number}" for number, column in enumerate(roots)}
+        self.validator = Validator(job, self.values, self.aliases)
+
+    def sift(self, batch: Batch) -> tuple[pl.DataFrame, Staged]:
+        height, found = len(batch.rows), Staged()
+
+        def fetch(column: Column) -> pl.Series:
+            return batch.values[self.aliases[column]]
+
+        parsed = {alias: value.evaluate(fetch, height) for alias, value in self.values.items()}
+        rows, spellings = self._coded(parsed, batch)
+        faults = self.validator.faults(batch, rows)
+        bad = pl.repeat(False, height, eager=True).scatter(faults["index"], True)
+        whole = batch.problems.is_null()
+        excluded = whole & ~self._wanted(batch, rows, fetch)
+        outside = whole & ~excluded & ~self._in_window(rows)
+        bad &= ~excluded & ~outside
+        kept = ~(bad | excluded | outside)
+        counts = {"staged": kept, "excluded": excluded, "outside_window": outside, "quarantined": bad}
+        found.outcomes.update({outcome: int(flags.sum()) for outcome, flags in counts.items()})
+        faults = faults.filter(bad.gather(faults["index"]))
+        found.quarantine = faults.with_columns(pos=rows["pos"].gather(faults["index"])).select(
+            QUARANTINE.names()
+        )
+        found.reasons.update({(c, r): n for c, r, n in faults.group_by("column_name", "reason").len().rows()})
+        found.filled = self._filled(rows.filter(kept | bad))
+        for alias, spelled in spellings.items():
+            counted = spelled.filter(kept).drop_nulls().alias("name").value_counts()
+            found.names.update({(alias, name): n for name, n in counted.rows()})
+        if isinstance(self.job.reading.model, str) and kept.any():
+            found.names["model", self.job.reading.model] = found.outcomes["staged"]
+        for column in self.aliases.keys() - set(self.validator.strict):
+            if unreadable := int((batch.unreadable[self.aliases[column]] & kept).sum()):
+                found.unreadable[column.name] += unreadable
+        return self._keyed(rows.filter(kept), found), found
+
+    def _coded(self, parsed: dict[str, pl.Series], batch: Batch) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+        """The parsed rows with codes for names, and those names as they were spelled."""
+        job, model, spellings = self.job, self.job.reading.model, {}
+        for alias, field in job.fields.items():
+            if alias in parsed and field.coded == "tags":
+                spellings[alias] = parsed[alias].list.join(TAG_SEPARATOR).replace("", None)
+                parsed[alias] = encode(spellings[alias], str.casefold)
+            elif alias in parsed and field.coded:
+                blanks = dict.fromkeys(job.vocabulary.blanks)
+                spellings[alias] = parsed[alias].replace(blanks) if blanks else parsed[alias]
+                parsed[alias] = encode(spellings[alias], job.vocabulary.key)
+        if "model" in parsed:
+            spellings["model"] = parsed["model"]
+            parsed["model"] = encode(parsed["model"], str)
+        day = pl.lit(job.reading.layout.source.date, pl.Date)
+        if "time" in parsed:
+            day = pl.col("time").dt.convert_time_zone(job.timezone).dt.date()
+        rows = pl.DataFrame({**parsed, "pos": batch.rows + (job.number << ROW_BITS)}).with_columns(day=day)
+        constant = code(model) if isinstance(model, str) else job.reading.layer
+        return rows if "model" in parsed else rows.with_columns(model=pl.lit(constant, pl.Int64)), spellings
+
+    def _wanted(self, batch: Batch, rows: pl.DataFrame, fetch: Fetch) -> pl.Series:
+        """A row that cannot be read well enough to tell is wanted, and so is quarantined."""
+        wanted = pl.repeat(True, rows.height, eager=True)
+        if where := self.job.where:
+            unreadable = [batch.unreadable[self.aliases[root]] for root in where.roots()]
+            wanted = functools.reduce(
+                pl.Series.__or__, unreadable, where.evaluate(fetch, rows.height).fill_null(False)
+            )
+        if self.job.vocabulary.models is not None and self.job.reading.model is not None:
+            wanted &= rows["model"].is_in([code(name) for name in self.job.vocabulary.models]).fill_null(True)
+        return wanted
+
+    def _in_window(self, rows: pl.DataFrame) -> pl.Series:
+        inside = [pl.col("day").is_between(first, last).fill_null(True) for first, last in self.job.windows]
+        return rows.with_columns(inside=pl.any_horizontal(inside or [pl.lit(True)]))["inside"]
+
+    def _filled(self, rows: pl.DataFrame) -> Counter[tuple[int, str]]:
+        last = {
+            (slot, is_probability(alias) or alias): alias
+            for slot, outputs in self.validator.outputs.items()
+            for alias in outputs
+        }
+        if len(last) <= len(self.validator.outputs):  # a model's only output is never one that it lacks
+            return Counter()
+        counts = rows.drop_nulls("model").group_by("model").agg(pl.col(last.values()).count())
+        return Counter({(model, alias): n for model, alias, n in counts.unpivot(index="model").rows()})
+
+    def _keyed(self, rows: pl.DataFrame, found: Staged) -> pl.DataFrame:
+        """Valid rows as they are staged."""
+        fields, ids = self.job.fields, [f"id_{i}" for i in range(len(self.job.reading.ids))]
+        if self.job.windows:
+            found.days.update(dict(rows["day"].drop_nulls().value_counts().rows()))
+        rows = self._completed(rows)
+        defining = ["model", *(alias for alias, field in fields.items() if field.defines)]
+        if ids:
+            whole = pl.concat_str(ids, separator=TAG_SEPARATOR)
+            rows = rows.with_columns(
+                id=whole.str.replace_all(TAG_SEPARATOR, ",", literal=True) if ids[1:] else whole
+            )
+            rows = rows.with_columns(k1=_hash(whole, 1, 62), k2=_hash(whole, 2, 64))
+            found.lowest_id = rows.select(pl.col("id").min()).item()
+            defining.append("k1")
+        else:  # every row is an example; its content, and not its place, decides which samples it is in
+            content = ["model", *(alias for alias, field in fields.items() if field.kind != "vector")]
+            rows = rows.with_columns(k1=_hash(pl.struct(content), 1, 62), k2="pos")
+        facts = [alias for alias, field in fields.items() if field.part == "fact" and field.coded != "tags"]
+        found.fingerprint = int(rows.select(defining).hash_rows(3).sum())
+        many = [alias for alias, field in fields.items() if field.part == "feature" or is_probability(alias)]
+        return rows.with_columns(
+            facts=_digest(facts if self.job.repeats else []), digest=_digest(many if ids else [])
+        )
+
+    def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """With every staged column: null where the file has none, and the likeliest class where it predicts none."""
+        fields, vocabulary = self.job.fields, self.job.vocabulary
+        for slot, outputs in self.validator.outputs.items():
+            if names := [alias for alias in outputs if is_probability(alias)]:
+                values = rows.select(names).to_numpy()
+                codes = pl.Series(
+                    vocabulary.codes(vocabulary.probability_classes[int(a.split("_")[1])] for a in names)
+                )
+                likeliest = codes.gather(values.argmax(axis=1)).set(rows[names[0]].is_null(), None)
+                given = pl.col(f"predicted_{slot}") if f"predicted_{slot}" in rows.columns else pl.lit(None)
+                squares = pl.Series((values**2).sum(axis=1)).fill_nan(None)
+                rows = rows.with_columns(
+                    given.fill_null(likeliest).alias(f"predicted_{slot}"), squares.alias(f"squares_{slot}")
+                )
+        absent = [
+            pl.lit(None, fields[alias].dtype).alias(alias) for alias in fields.keys() - set(rows.columns)
+        ]
+        times = [
+            pl.col(alias).dt.epoch("us")
+            for alias in self.values.keys() & fields
+            if fields[alias].kind == "time"
+        ]
+        return rows.with_columns(*absent, *times, pl.col("day").cast(pl.Int32))
+
+
+def _digest(columns: list[str]) -> pl.Expr:
+    return _hash(pl.struct(columns), 4, 64) if columns else pl.lit(None, pl.Int64)
+
+
+def _hash(value: pl.Expr, seed: int, bits: int) -> pl.Expr:
+    hashed = value.hash(seed)
+    return (hashed // 2 ** (64 - bits) if bits < 64 else hashed).reinterpret(signed=True)

@@ -1,0 +1,162 @@
+"""From the config and the files' headers to a Plan: files, types, models and column aliases."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...checks import quality
+from ...checks.findings import Finding
+from ..config import Config
+from ..errors import BoresightError
+from ..inputs.classes import class_key
+from ..inputs.read import fold
+from ..inputs.rules import Value
+from ..measure.metric import Metric
+from ..tasks import TASKS, Task
+from .attributes import Attributes, Feature, attributes_of
+from .catalog import Catalog, Kinds
+from .dataset import Builder, DatasetPlan, InputPlan
+from .outputs import LONE_MODEL, FileOutputs, outputs_of
+from .target import metrics_of
+
+__all__ = ["DatasetPlan", "Feature", "InputPlan", "Plan", "make_plan"]
+
+_OPTIONAL = {"weight": "weight", "sample_weight": "sample_weight", "group": "grp", "fold": "fold"}
+_OPTIONAL |= {"time": "time", "label_time": "label_time", "tag": "tagset"}
+_TELLING = ("weight", "group", "prediction", "score", "probability")
+"""Columns whose absence from a dataset changes what its numbers mean."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    task: Task
+    metrics: tuple[Metric, ...]
+    primary: Metric
+    attributes: Attributes
+    probability_classes: tuple[str, ...]
+    datasets: dict[str, DatasetPlan]
+    findings: tuple[Finding, ...]
+
+
+def make_plan(config: Config, date: dt.date) -> Plan:
+    task, kinds = TASKS[config.task], Kinds()
+    metrics, primary = metrics_of(config, task)
+    catalogs = [Catalog(config, name, date, kinds) for name in config.datasets]
+    outputs = {catalog.name: _outputs(catalog, task) for catalog in catalogs}
+    present = [catalog for catalog in catalogs if outputs[catalog.name]]
+    output_names = _output_names([file for files in outputs.values() for file in files])
+    attributes = attributes_of(config, present, output_names.union(*(_taken(c, task) for c in catalogs)))
+    values = {catalog.name: attributes.values(catalog) for catalog in present}
+    _refuse_tags_on_outputs(attributes, list(values.values()), output_names)
+    classes = _probability_classes(config, outputs)
+    datasets = {
+        c.name: Builder(c, task).build(outputs[c.name], classes, values.get(c.name, {})) for c in catalogs
+    }
+    findings = [*_absences(present, datasets, outputs, attributes, task)]
+    findings += [
+        finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)
+    ]
+    return Plan(config, task, metrics, primary, attributes, classes, datasets, tuple(findings))
+
+
+def _taken(catalog: Catalog, task: Task) -> set[str]:
+    keys = ["model", task.label, *_OPTIONAL, *(["query", "item"] if task.ranks_items else [])]
+    return {fold(name) for name in [*(catalog.columns.id or ["id"]), *map(catalog.named, keys)] if name}
+
+
+def _outputs(catalog: Catalog, task: Task) -> list[FileOutputs]:
+    layouts = catalog.layouts["predictions"]
+    if not layouts and not catalog.window:
+        raise BoresightError(
+            f"The predictions of dataset {catalog.name!r} are empty: there is not even a header."
+        )
+    known: dict[object, FileOutputs] = {}
+    for layout in layouts:
+        if (header := (layout.columns, layout.source.model)) not in known:
+            known[header] = outputs_of(catalog, task, layout, _taken(catalog, task))
+    return [known[layout.columns, layout.source.model] for layout in layouts]
+
+
+def _output_names(files: Sequence[FileOutputs]) -> set[str]:
+    columns = (one for file in files for one in file.outputs.values())
+    values = {value for one in columns for value in (*one.values.values(), *one.by_class.values())}
+    return {fold(value.name.removeprefix("derive.")) for value in values}
+
+
+def _refuse_tags_on_outputs(
+    attributes: Attributes, values: Sequence[dict[str, Value | None]], outputs: set[str]
+) -> None:
+    for name, alias in attributes.rule_tags.items():
+        for root in (root for one in values if (rule := one[alias]) for root in rule.roots()):
+            if fold(root.name) in outputs:
+                raise BoresightError(
+                    f"tags.{name} uses {root.name!r}, which is a model's output. A weight must not depend on the "
+                    "model that it judges: tag by the example's own columns, or price a mistake with metric.costs."
+                )
+
+
+def _probability_classes(config: Config, outputs: dict[str, list[FileOutputs]]) -> tuple[str, ...]:
+    columns = [one for files in outputs.values() for file in files for one in file.outputs.values()]
+    found = {class_key(name): name for one in columns for name in one.by_class}
+    if found and (lacking := [name for name in config.classes or () if class_key(name) not in found]):
+        raise BoresightError(
+            f"There is no probability column for the class {lacking[0]!r}. Mend columns.probability."
+        )
+    return tuple(config.classes or sorted(found.values(), key=natural_order)) if found else ()
+
+
+def natural_order(name: str) -> list[tuple[int, int, str]]:
+    """Puts 2 before 10."""
+    return [
+        (0, int(part), part) if part.isdecimal() else (1, 0, part.casefold())
+        for part in re.split(r"(\d{1,18})", name)
+    ]
+
+
+def _absences(
+    catalogs: Sequence[Catalog],
+    datasets: dict[str, DatasetPlan],
+    outputs: dict[str, list[FileOutputs]],
+    attributes: Attributes,
+    task: Task,
+) -> Iterator[Finding]:
+    """A column that the config names must be in some dataset, and in any that names it for itself."""
+    has: dict[str, set[str]] = {}
+    for catalog in catalogs:
+        aliases, files = datasets[catalog.name].aliases, outputs[catalog.name]
+        has[catalog.name] = aliases | {key for key, alias in _OPTIONAL.items() if alias in aliases}
+        has[catalog.name].update(*(one.keys for file in files for one in file.outputs.values()))
+        has[catalog.name].update(["model"] if any(file.model != LONE_MODEL for file in files) else [])
+    # An input with no files tonight may be the one that has the column.
+    whole = len(catalogs) == len(datasets) and all(all(c.layouts.values()) for c in catalogs)
+    anywhere = set().union(*has.values()) if whole else None
+    for catalog in catalogs:
+        config, own = catalog.config, has[catalog.name]
+        for key in (*_OPTIONAL, *task.outputs, "model"):
+            name = getattr(catalog.columns, key)
+            if (
+                not name
+                or key in own
+                or (key in ("weight", "sample_weight", "label_time") and "actual" not in own)
+            ):
+                continue
+            if getattr(catalog.dataset.columns, key) or (anywhere is not None and key not in anywhere):
+                raise catalog.missing_value(name, f"columns.{key} names", "Mend the name, or take it out.")
+            if key in _TELLING:
+                yield quality.column_absent(catalog.name, name, f"is measured without columns.{key}")
+        for name, alias in (*attributes.segments.items(), *attributes.rule_tags.items()):
+            if alias in own:
+                continue
+            is_segment = alias in attributes.segments.values()
+            if anywhere is None or alias in anywhere:
+                yield quality.column_absent(
+                    catalog.name, name, "is all (missing) there" if is_segment else "lacks that tag"
+                )
+            elif is_segment:
+                raise catalog.missing_value(
+                    name, "is a segment", "Mend `segments`, or add the file that has it."
+                )
+            else:
+                raise catalog.missing_in_rule(f"tags.{name}", config.tags[name])

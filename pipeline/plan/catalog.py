@@ -1,0 +1,169 @@
+"""The files of a dataset, and which of them holds a column."""
+
+import datetime as dt
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from ..config import INPUTS, Config
+from ..errors import BoresightError, listing, suggestion
+from ..inputs.find import find
+from ..inputs.read import Kind, Layout, fold, guess_kinds, inspect
+from ..inputs.rules import Column, Rule, Value, on_nothing, parse
+from .window import window_of
+
+MOST_FILES = 100_000
+FILES_GUESSED_FROM = 5
+OWN_NAMES = ("id", "label", "prediction", "score", "model", "tag", "query", "item", "relevance", "rank")
+FACT_ORDER = ("features", "predictions", "labels", "tags")
+"""Where several inputs have a column, the first counts: labels and tags may cover few examples."""
+
+Section = TypeVar("Section", bound=BaseModel)
+
+
+class Kinds:
+    """What each column holds. The first dataset to show it decides for all, so that they compare."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, Kind] = {}
+
+    def learn(self, layouts: Sequence[Layout], names: Iterable[str]) -> None:
+        wanted = {fold(name) for name in names}
+        useful = (layout for layout in layouts if (wanted - self.known.keys()) & layout.positions.keys())
+        for layout in itertools.islice(useful, FILES_GUESSED_FROM * len(INPUTS)):
+            guessed = guess_kinds(layout, sorted((wanted - self.known.keys()) & layout.positions.keys()))
+            self.known |= {name: kind for name, kind in guessed.items() if kind}
+
+
+class Catalog:
+    def __init__(self, config: Config, name: str, date: dt.date, kinds: Kinds) -> None:
+        self.config, self.name, self.kinds = config, name, kinds
+        self.dataset = config.datasets[name]
+        self.columns = _overridden(config.columns, self.dataset.columns)
+        self.window = window_of(self.dataset, date)
+        self.derive = {fold(key): (key, text) for key, text in config.derive.items()}
+        self.layouts = {input: self._layouts(input) for input in INPUTS if getattr(self.dataset, input)}
+        self.headers = {
+            input: {fold(column): column for layout in reversed(layouts) for column in layout.columns}
+            for input, layouts in self.layouts.items()
+        }
+
+    def named(self, key: str) -> str | None:
+        """The column that a key of `[columns]` stands for."""
+        name: str | None = getattr(self.columns, key)
+        return name or (key if key in OWN_NAMES else None)
+
+    def names(self, input: str | None = None) -> list[str]:
+        inputs = [input] if input else self.headers
+        return list(dict.fromkeys(name for one in inputs for name in self.headers.get(one, {}).values()))
+
+    def all_layouts(self) -> Iterator[Layout]:
+        """The first files of every input, and then the rest."""
+        for layouts in itertools.zip_longest(*self.layouts.values()):
+            yield from filter(None, layouts)
+
+    def value(self, name: str, kind: Kind | None, within: tuple[str, ...] = ()) -> Value | None:
+        """A derived column, or else a file's; None where there is neither. With no `kind`, as what it holds."""
+        folded = fold(name)
+        if folded in self.derive and folded not in within:
+            key, text = self.derive[folded]
+            return self.rule(f"derive.{key}", text, kind, (*within, folded))
+        for header in self.headers.values():
+            if folded in header:
+                if kind is None:
+                    self.kinds.learn(list(self.all_layouts()), [folded])
+                return Column(header[folded], kind or self.kinds.known.get(folded, "text"))
+        return None
+
+    def rule(self, key: str, text: str, kind: Kind | None, within: tuple[str, ...] = ()) -> Rule | None:
+        """None where it needs a column that this dataset lacks.
+
+        A column that looks like numbers is tried as text too, so that `zip = '10115'` means what it says; and
+        one that is empty so far is tried as numbers.
+        """
+        expression = parse(key, text)
+        names = list(dict.fromkeys(expression.meta.root_names()))
+        if names and not expression.meta.is_row_separable():
+            raise BoresightError(f"{key}: {text!r} looks at other rows. Write a rule over one row's columns.")
+        options = []
+        for name in names:
+            if (value := self.value(name, None, within)) is None:
+                return None
+            other: Kind = "text" if fold(name) in self.kinds.known else "number"
+            options.append([value, Column(value.name, other)] if isinstance(value, Column) else [value])
+        errors = []
+        for values in itertools.islice(itertools.product(*options), 64):
+            rule = Rule(key, text, tuple(zip(names, values, strict=True)), kind)
+            try:
+                on_nothing(rule)
+            except BoresightError as error:
+                errors.append(error)
+            else:
+                return rule
+        raise errors[0]
+
+    def owner(self, value: Value, order: Sequence[str] = FACT_ORDER) -> str | None:
+        """The first input that has all that the value needs."""
+        roots = {fold(root.name) for root in value.roots()}
+        return next(
+            (input for input in order if input in self.headers and roots <= self.headers[input].keys()), None
+        )
+
+    def missing(self, name: str, why: str, fix: str, layout: Layout | None = None) -> BoresightError:
+        """The error for a column that is not there, with those that are."""
+        if layout:
+            where, known, found = layout.source.name, layout.columns, listing(layout.columns)
+        else:
+            where, known = f"Dataset {self.name!r}", tuple(self.names())
+            found = "; ".join(
+                f"{listing(self.names(i))} in {ls[0].source.name}" for i, ls in self.layouts.items() if ls
+            )
+        return BoresightError(
+            f"{where} has no column {name!r}, which {why}.{suggestion(name, known)} Found: {found}. {fix}"
+        )
+
+    def missing_in_rule(self, key: str, text: str, within: tuple[str, ...] = ()) -> BoresightError:
+        name = next(n for n in parse(key, text).meta.root_names() if self.value(n, None, within) is None)
+        return self.missing_value(name, f"{key} needs", "Text in a rule takes 'single quotes'.", within)
+
+    def missing_value(self, name: str, why: str, fix: str, within: tuple[str, ...] = ()) -> BoresightError:
+        """As `missing`; but of a derived column, it names the column that the rule lacks."""
+        if fold(name) in self.derive and fold(name) not in within:
+            key, text = self.derive[fold(name)]
+            return self.missing_in_rule(f"derive.{key}", text, (*within, fold(name)))
+        return self.missing(name, why, fix)
+
+    def _layouts(self, input: str) -> list[Layout]:
+        # Labels and tags may be filed under any later date than the predictions that they belong to.
+        dates = self.window.dates if self.window and input in ("predictions", "features") else None
+        sources = find(getattr(self.dataset, input), self.config.folder, dates)
+        if self.window:
+            sources = [s for s in sources if s.date is None or s.date >= self.window.measured[0]]
+        if len(sources) > MOST_FILES:
+            raise BoresightError(
+                f"datasets.{self.name}.{input} matches {len(sources):,} files, and the limit is {MOST_FILES:,}. "
+                "Narrow it with {date}, or merge small files."
+            )
+        named = [name for value in self.columns.model_dump().values() for name in _as_names(value)]
+        expected = [
+            *OWN_NAMES,
+            *(n for n in named if not re.search("[{}]", n)),
+            *itertools.chain(*self.config.segments),
+        ]
+        formats = _overridden(self.config.formats, self.dataset.formats)
+        return [layout for source in sources if (layout := inspect(source, formats, expected)).columns]
+
+
+def has(layout: Layout, value: Value) -> bool:
+    return all(fold(root.name) in layout.positions for root in value.roots())
+
+
+def _as_names(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _overridden(general: Section, own: Section) -> Section:
+    return general.model_copy(update=own.model_dump(exclude_none=True))

@@ -1,0 +1,155 @@
+"""Fills `metrics`, `confusion`, `calibration`, `curves` and `score_tallies`."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from ..measure.curves import curve
+from ..measure.means import CALIBRATION_BINS
+from ..measure.metric import NO_EXAMPLES, Estimate
+from ..measure.tallies import Cells, Ranks, Sums
+from ..prepare import Examples, Model
+from ..tally.slices import ALL, Slice
+from .scoring import MOST_DETAILED_CLASSES, Key, Scored, is_detailed, score, targets
+from .study import Study
+
+MOST_SCORE_TALLIES = 250_000
+"""The rows of `score_tallies` that one model's slices may take in a dataset, beside those of `all`."""
+
+
+def measure_models(study: Study) -> None:
+    for examples in study.datasets.values():
+        for model in examples.models.values():
+            _measure(study, examples, model)
+
+
+def _measure(study: Study, examples: Examples, model: Model) -> None:
+    names = {"dataset": examples.name, "model": model.name}
+    curves = _Curves(examples)
+    metrics = [metric for metric in study.plan.metrics if not model.lacks(metric)]
+    grains = study.grains(examples, apart=examples.task.predicts_numbers)
+    order = {
+        one: n for n, one in enumerate(s for slicing in study.slicings(examples) for s in slicing.slices)
+    }
+    rows: dict[str, list[tuple[int, dict[str, object]]]] = {"metrics": [], "confusion": [], "calibration": []}
+    for scored in score(examples, model, metrics, grains, curves.add):
+        one, sums = scored.summed.slice, scored.tally.sums
+        found = {"metrics": _metric_rows(study, examples, model, scored)}
+        if examples.n_labelled and examples.task.has_classes and model.predicts:
+            found["confusion"] = _confusion_rows(examples, sums.cells)
+        if examples.n_labelled and model.probabilities:
+            found["calibration"] = _calibration_rows(sums)
+        for table, new in found.items():
+            rows[table] += ((order[one], {**one._asdict(), **row}) for row in new)
+        if one == ALL:
+            study.overall[examples.name, model.name] = scored.summed
+    for table, found_rows in rows.items():
+        study.add(table, [row for _, row in sorted(found_rows, key=lambda pair: pair[0])], **names)
+    for table, frame in curves.tables(order):
+        study.add(table, frame, **names)
+
+
+def _metric_rows(
+    study: Study, examples: Examples, model: Model, scored: Scored
+) -> Iterator[dict[str, object]]:
+    """A metric that the model cannot have gets its row of nulls on `all`, and on slices only if it is judged."""
+    one, sums = scored.summed.slice, scored.tally.sums
+    coverage = sums.total("n_scored") / scored.summed.counts["n_scored"].sum()
+    shared = {"n": int(sums.total("n")), "weight": sums.total("w"), "label_coverage": coverage}
+    judged = {study.primary.name, *(gate.metric for gate in study.config.gates)}
+    for metric in study.plan.metrics:
+        for target in targets(examples, metric, one):
+            key: Key = (metric.name, target)
+            if key in scored.estimates or one == ALL or metric.name in judged:
+                estimate = scored.estimates.get(key) or Estimate(
+                    None, reason=model.lacks(metric) or NO_EXAMPLES
+                )
+                name = None if target is None else examples.classes[target]
+                yield {"metric": metric.name, "class": name, **estimate._asdict(), **shared}
+
+
+def _confusion_rows(examples: Examples, cells: Cells) -> Iterator[dict[str, object]]:
+    pairs = zip(cells.actual.tolist(), cells.predicted.tolist(), strict=True)
+    occupied = {pair: (int(n), w) for pair, n, w in zip(pairs, cells.n, cells.w.tolist(), strict=True) if n}
+    dense = cells.classes <= MOST_DETAILED_CLASSES
+    for actual, predicted in itertools.product(range(cells.classes), repeat=2) if dense else occupied:
+        n, w = occupied.get((actual, predicted), (0, 0.0))
+        yield {
+            "actual": examples.classes[actual],
+            "predicted": examples.classes[predicted],
+            "n": n,
+            "weight": w,
+        }
+
+
+def _calibration_rows(sums: Sums) -> Iterator[dict[str, object]]:
+    n, w, confidence, gap = (
+        np.bincount(sums.columns["bin"], sums.columns[name], CALIBRATION_BINS).tolist()
+        for name in ("n", "w", "confidence_w", "gap_w")
+    )
+    for bin in (bin for bin in range(CALIBRATION_BINS) if n[bin]):
+        observed = min(max((confidence[bin] + gap[bin]) / w[bin], 0.0), 1.0)
+        yield {
+            "bin": bin,
+            "predicted": confidence[bin] / w[bin],
+            "observed": observed,
+            "n": int(n[bin]),
+            "weight": w[bin],
+        }
+
+
+class _Curves:
+    """Keeps what the store wants of each tally of scores."""
+
+    def __init__(self, examples: Examples) -> None:
+        self.examples = examples
+        self.parts: dict[str, dict[tuple[Slice, int], dict[str, np.ndarray]]] = {
+            "curves": {},
+            "score_tallies": {},
+        }
+        self.segment_rows: dict[str, int] = {}
+
+    def add(self, one: Slice, target: int, ranks: Ranks) -> None:
+        examples = self.examples
+        costs = (examples.costs[1, 0], examples.costs[0, 1]) if examples.task.has_positive else (1.0, 1.0)
+        if is_detailed(examples, one) and (points := curve(ranks, *costs)):
+            self.parts["curves"][one, target] = points
+        if len(examples.classes) > MOST_DETAILED_CLASSES:
+            return
+        counted = ranks.positive + ranks.negative > 0
+        self.segment_rows[one.segment] = self.segment_rows.get(one.segment, 0) + int(counted.sum())
+        if one == ALL or self.segment_rows[one.segment] <= MOST_SCORE_TALLIES:
+            columns = {"score": ranks.score, "positive": ranks.positive, "negative": ranks.negative}
+            self.parts["score_tallies"][one, target] = {
+                name: values[counted] for name, values in columns.items()
+            }
+
+    def tables(self, order: dict[Slice | None, int]) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Of `score_tallies`, whole segments are kept, the smallest first, while they fit."""
+        sizes = sorted(
+            (size, segment) for segment, size in self.segment_rows.items() if segment != ALL.segment
+        )
+        totals = itertools.accumulate(size for size, _ in sizes)
+        fitting = {
+            ALL.segment,
+            *(s for (_, s), total in zip(sizes, totals, strict=True) if total <= MOST_SCORE_TALLIES),
+        }
+        for table, parts in self.parts.items():
+            keys = sorted(
+                (k for k in parts if table == "curves" or k[0].segment in fitting),
+                key=lambda k: (order[k[0]], k[1]),
+            )
+            if not keys:
+                continue
+            columns = {name: np.concatenate([parts[key][name] for key in keys]) for name in parts[keys[0]]}
+            classes = [
+                None if self.examples.task.has_positive else self.examples.classes[target]
+                for _, target in keys
+            ]
+            labels = pl.DataFrame([one._asdict() for one, _ in keys]).with_columns(
+                pl.Series("class", classes, pl.String)
+            )
+            lengths = [len(next(iter(parts[key].values()))) for key in keys]
+            yield table, labels[np.repeat(range(len(keys)), lengths)].with_columns(**columns)

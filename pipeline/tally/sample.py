@@ -1,0 +1,115 @@
+"""Bounded samples of examples, for the methods that need rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import polars as pl
+from numpy.typing import NDArray
+
+from ...sql import Snippet
+from ..inputs.spec import ROW_BITS
+from ..measure.metric import Metric
+from ..measure.sampling import Sampling
+from ..measure.tallies import Ints, Rows
+from ..prepare import Examples, Model
+from .slices import Slice, Slicing
+
+WHOLE = 1_000_000
+"""A dataset of up to this many examples is its own sample."""
+DRAWN = 250_000
+"""The size of the sample of a larger one."""
+MOST_VALUES = 40_000_000
+VECTOR_WIDTH = 500
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`frame` has the examples' own columns, and `x_{term}_{model}` and `loss_{metric}_{model}`, in the order of `u`."""
+
+    examples: Examples
+    frame: pl.DataFrame
+    rate: float
+
+    @property
+    def sampling(self) -> Sampling:
+        if not self.examples.has_groups:
+            return Sampling(self.rate)
+        return Sampling(self.rate, self.frame["grp"].rank("dense").cast(pl.Int64).fill_null(0).to_numpy())
+
+    def where(self, condition: pl.Expr | pl.Series | NDArray[Any]) -> Self:
+        return replace(self, frame=self.frame.filter(condition))
+
+    def scored_by(self, *models: Model) -> Self:
+        """The labelled examples that all these models scored."""
+        return self.where(
+            pl.all_horizontal(pl.col("actual").is_not_null(), *(m.column("scored") for m in models))
+        )
+
+    def rows(self, model: Model) -> Rows:
+        """Of a sample that is `scored_by` the model."""
+        suffix = model.column("")
+        own = [name for name in self.frame.columns if name.endswith(suffix) and name.startswith(_OUTPUTS)]
+        columns = {name.removeprefix("x_").removesuffix(suffix): self.frame[name].to_numpy() for name in own}
+        return Rows(self.frame["w"].to_numpy(), self.frame["actual"].to_numpy(), self.examples.costs, columns)
+
+    def split(self, slicings: Sequence[Slicing]) -> Iterator[tuple[Slice, Ints]]:
+        """Each slice, with the positions of its rows."""
+        for slicing in slicings:
+            yield from slicing.split(slicing.level_of(self.frame))
+
+
+_OUTPUTS = ("predicted_", "score_", "p_", "x_", "loss_")
+
+
+def sample_of(
+    examples: Examples,
+    models: Sequence[Model],
+    metrics: Sequence[Metric] = (),
+    *,
+    features: bool = False,
+    labelled: bool = True,
+    most: int | None = None,
+) -> Sample:
+    """Examples with their weights, segments and tags, these models' outputs, and what these metrics need."""
+    columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold"})]
+    columns += [*examples.segments.values(), *examples.tags.values()]
+    columns += [feature.column for feature in examples.features if features]
+    terms = {}
+    for model in models:
+        outputs = ["scored", *["predicted"] * model.predicts, *["score"] * model.scores]
+        if model.scores and not examples.task.has_positive:
+            outputs += [f"p_{number}" for number in range(len(examples.classes))]
+        columns += map(model.column, outputs)
+        for metric in (one for one in metrics if examples.n_labelled and not model.lacks(one)):
+            own = {f"x_{name}": term for name, term in metric.row_terms.items()}
+            own |= {f"loss_{metric.alias}": metric.loss} if metric.loss else {}
+            terms |= {model.column(name): Snippet(model.sql(term)) for name, term in own.items()}
+    columns = list(dict.fromkeys(columns))
+    width = (
+        len(columns)
+        + len(terms)
+        + VECTOR_WIDTH * features * sum(f.kind == "vector" for f in examples.features)
+    )
+    n = examples.n_labelled if labelled else examples.n
+    size = min(most or (WHOLE if n <= WHOLE else DRAWN), MOST_VALUES // width)
+    rate = min(size / max(n, 1), 1.0)
+    frame = examples.engine.collect(
+        "tally/sample",
+        examples=examples.table,
+        columns=columns,
+        terms=list(terms.items()),
+        rate=rate,
+        labelled=labelled,
+    )
+    return Sample(examples, frame.sort("u", "k2"), rate)
+
+
+def with_ids(examples: Examples, frame: pl.DataFrame) -> pl.DataFrame:
+    """A bounded frame that has `k1` and `k2`, with `id`: the example's, or `file:row` where there are none."""
+    if examples.ids is None:
+        places = [f"{examples.files[pos >> ROW_BITS]}:{pos % 2**ROW_BITS}" for pos in frame["k2"]]
+        return frame.with_columns(id=pl.Series(places, dtype=pl.String))
+    wanted = examples.engine.register(frame.select("k1", "k2").unique())
+    ids = examples.engine.collect("tally/ids", ids=examples.ids, wanted=wanted)
+    return frame.join(ids, ["k1", "k2"], "left", maintain_order="left")

@@ -1,0 +1,57 @@
+-- One row per staged row that must not be used: a duplicate, a superseded row, or a side of a conflict.
+{% set key = (["k1", "k2"] + keys) %}
+{% macro listed(columns) %}{% for column in columns %}{{ column }}{% if not loop.last %}, {% endif %}{% endfor %}{% endmacro %}
+with numbered as (
+    select
+        *,
+        row_number() over (partition by {{ listed(key + contents + times) | snippet }} order by pos) as copy,
+        dense_rank() over (
+            partition by {{ listed(key) | snippet }}
+            order by {% for column in contents %}{{ column }} nulls last, {% endfor %}k1
+        ) as content,
+        rank() over (
+            partition by {{ listed(key) | snippet }}
+            order by
+                {% for column in times %}{{ column }} desc nulls last, {% endfor %}
+                {% if blank_loses %}actual is null, {% endif %}k1
+        ) as age
+    from {{ staged }}
+    where k1 in (select k1 from {{ suspects }})
+),
+
+aged as (
+    -- A row with no time is not known to be older, so it loses only to one that says the same.
+    select
+        *,
+        case
+            when copy > 1 then 'duplicate'
+            when age > 1 and (
+                age > min(age) over (partition by {{ listed(key) | snippet }}, content)
+                {% for column in times %} or {{ column }} is not null{% endfor %}
+                {% if blank_loses %} or actual is null{% endif %}
+            ) then 'superseded'
+        end as lost
+    from numbered
+),
+
+judged as (
+    select
+        pos,
+        lost,
+        case
+            when lost is not null then null
+            {% for column in contents + facts %}
+            {% set among = listed(key if loop.index0 < contents | length else ["k1", "k2"]) | snippet %}
+            when min({{ column }}) over (partition by {{ among }}, lost)
+                <> max({{ column }}) over (partition by {{ among }}, lost) then {{ loop.index0 }}
+            {% endfor %}
+            when count(*) over (partition by {{ listed(key) | snippet }}, lost) > 1 then -1
+        end as dispute,
+        k1,
+        k2
+    from aged
+)
+
+select pos, k1, k2, coalesce(lost, 'quarantined') as outcome, dispute
+from judged
+where lost is not null or dispute is not null

@@ -1,0 +1,56 @@
+-- One row per example: its label, weights, segments, tags and features, and each model's columns, which end in
+-- the model's number. `u` is a uniform draw from [0, 1) that depends on the id alone.
+with tagged as (
+    select
+        {% for column in columns %}
+        {{ column }},
+        {% endfor %}
+        {% for alias, flags in tags %}
+        {% for flag in flags %}coalesce({{ flag }}, false) or {% endfor %}false as {{ alias }},
+        {% endfor %}
+        {% for model in models %}
+        {% set j = model.number %}
+        {% for column in model.columns %}
+        {{ column }},
+        {% endfor %}
+        {% for column, exists in model.by_class %}
+        {% if exists %}coalesce({{ column }}, 0e0){% else %}0e0{% endif %} as {{ column }},
+        {% endfor %}
+        {% if model.threshold is not none %}
+        coalesce(
+            {% if model.predicts %}predicted_{{ j }},{% endif %}
+            case when score_{{ j }} >= {{ model.threshold }} then 1 when score_{{ j }} is not null then 0 end
+        ) as predicted_{{ j }},
+        {% elif model.predicts %}
+        predicted_{{ j }},
+        {% endif %}
+        {% for column in model.given %}{{ column }} is not null or {% endfor %}{% if model.given %}false{% else %}true{% endif %} as scored_{{ j }},
+        {% endfor %}
+        {% if has_id %}
+        (k1 % 4503599627370496) / 4503599627370496e0 as u,
+        {% else %}
+        ((k1 % 4503599627370496) / 4503599627370496e0 + twin * 6180339887498949e-16) % 1e0 as u,
+        {% endif %}
+        {% if "sample_weight" in weights %}coalesce(sample_weight, 1e0){% else %}1e0{% endif %} as s,
+        {% if "weight" in weights %}coalesce(weight, 1e0){% else %}1e0{% endif %} as harm,
+        k1,
+        k2
+    from {{ joined }}
+    where outcome in ('used', 'unlabelled')
+)
+
+select
+    tagged.*,
+    {% for model in models if model.probabilities %}
+    {% set j = model.number %}
+    {% if has_positive %}
+    case when tagged.actual = 1 then score_{{ j }} else 1e0 - score_{{ j }} end as p_true_{{ j }},
+    0e0 as p_others2_{{ j }},
+    cast(tagged.actual as double) as hit_{{ j }},
+    {% else %}
+    greatest(squares_{{ j }} - p_true_{{ j }} * p_true_{{ j }}, 0e0) as p_others2_{{ j }},
+    case when predicted_{{ j }} = tagged.actual then 1e0 else 0e0 end as hit_{{ j }},
+    {% endif %}
+    {% endfor %}
+    s * harm as b
+from tagged

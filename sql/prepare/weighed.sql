@@ -1,0 +1,25 @@
+-- One row per example, with its weight `w` and what each model's prediction costs.
+select
+    examples.*,
+    {% for model in priced %}
+    coalesce(
+        {% if costs %}costs_{{ model }}.cost,{% endif %}
+        case when predicted_{{ model }} = examples.actual then 0e0 else 1e0 end
+    ) as cost_{{ model }},
+    {% endfor %}
+    {% if plain %}
+    s as w
+    {% elif tags %}
+    b * coalesce(greatest({% for tag in tags %}case when {{ tag }} then weights.of_{{ tag }} end, {% endfor %}null), 1e0) as w
+    {% else %}
+    b as w
+    {% endif %}
+from {{ examples }} as examples
+{% if tags and not plain %}
+cross join {{ weights }} as weights
+{% endif %}
+{% for model in priced if costs %}
+left join {{ costs }} as costs_{{ model }}
+    on examples.actual = costs_{{ model }}.truth and predicted_{{ model }} = costs_{{ model }}.guess
+{% endfor %}
+where {% for model in scored_by %}scored_{{ model }} and {% endfor %}true

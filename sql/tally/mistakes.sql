@@ -1,0 +1,13 @@
+-- One row per costly example of one model, the costliest first; among equals, the most confident.
+select
+    k1,
+    k2,
+    cast(actual as double) as actual,
+    {% if predicts %}cast(predicted_{{ model }} as double){% else %}cast(null as double){% endif %} as predicted,
+    {% if has_score %}score_{{ model }}{% else %}cast(null as double){% endif %} as score,
+    w as weight,
+    w * abs({{ loss }} - {{ perfect }}) as loss
+from {{ examples }}
+where scored_{{ model }} and actual is not null and w * abs({{ loss }} - {{ perfect }}) > 0
+order by loss desc{% if has_probabilities %}, p_true_{{ model }}{% endif %}, u, k2
+limit {{ most }}

@@ -1,0 +1,58 @@
+-- One row per class, cell and score or bin of scores: the weight of that class, and of the rest.
+{% macro bin_of(column, knots, first, parts) %}
+{% if knots | length == 1 %}
+{% set low, scale = knots[0] %}
+{{ first * parts }} + floor(least(greatest(({{ column }} - {{ low }}) * {{ scale }}, 0e0), {{ parts - 1 }}))
+{%- else %}
+{% set half = knots | length // 2 %}
+case when {{ column }} < {{ knots[half][0] }}
+then {{ bin_of(column, knots[:half], first, parts) | snippet }}
+else {{ bin_of(column, knots[half:], first + half, parts) | snippet }} end
+{%- endif %}
+{% endmacro %}
+with labelled as (
+    select
+        {% for target in targets %}{{ target.column }}, {% endfor %}
+        {% if regrouped %}regrouped.part{% else %}sliced.cell{% endif %} as cell,
+        actual,
+        w,
+        s
+    from {{ sliced }} as sliced
+    {% if regrouped %}
+    join {{ regrouped }} as regrouped on sliced.cell = regrouped.cell
+    {% endif %}
+    where scored_{{ model }} and actual is not null
+)
+
+{% for target in targets %}
+select
+    {{ target.number }} as target,
+    cell,
+    min(score) as lowest,
+    max(score) as highest,
+    {% for side, test in (("positive", "is_target"), ("negative", "is_rest")) %}
+    sum(w * {{ test }}) as {{ side }},
+    sum(w * w * {{ test }}) as {{ side }}_w2,
+    sum(s * {{ test }}) as {{ side }}_s,
+    {% endfor %}
+    cast(bin as double) as bin
+from (
+    select
+        cell,
+        w,
+        s,
+        {{ target.column }} + 0e0 as score,
+        case when actual = {{ target.number }} then 1e0 else 0e0 end as is_target,
+        case when actual = {{ target.number }} then 0e0 else 1e0 end as is_rest,
+        {% if target.knots %}
+        {{ bin_of(target.column, target.knots, 0, parts) | snippet }} as bin
+        {% else %}
+        {{ target.column }} + 0e0 as bin
+        {% endif %}
+    from labelled
+) as binned
+group by cell, bin
+{% if not loop.last %}
+union all
+{% endif %}
+{% endfor %}

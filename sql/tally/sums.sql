@@ -1,0 +1,69 @@
+-- One row per cell, label, prediction and calibration bin of one model: counts, weights and the sums of terms.
+-- The rows of unlabelled examples have `labelled` false.
+with scored as (
+    select * from {{ sliced }} where scored_{{ model }}
+),
+
+{% if centred %}
+centres as (
+    -- A cell whose labels are all alike gets that label exactly, and so a variance of exactly 0.
+    select
+        cell as centred_cell,
+        case
+            when min(actual) = max(actual) then min(actual)
+            else sum(w * actual) / sum(w)
+        end as middle
+    from scored
+    where actual is not null and w > 0
+    group by cell
+),
+
+{% endif %}
+terms as (
+    select
+        cell,
+        actual is not null as labelled,
+        {% if by_class %}actual{% else %}0{% endif %} as actual_class,
+        {% if by_prediction %}predicted_{{ model }}{% else %}0{% endif %} as predicted_class,
+        {% if bins %}least(floor(score_{{ model }} * {{ bins }}), {{ bins - 1 }}){% else %}0{% endif %} as bin,
+        {% for term in terms %}
+        {{ term.sql }} as x_{{ term.name }},
+        {% endfor %}
+        w,
+        s
+    {% if centred %}
+    from (
+        select scored.*, coalesce(centres.middle, 0e0) as centre
+        from scored
+        left join centres on scored.cell = centres.centred_cell
+    ) as centred
+    {% else %}
+    from scored
+    {% endif %}
+)
+
+select
+    cell,
+    labelled,
+    cast(actual_class as bigint) as actual,
+    cast(predicted_class as bigint) as predicted,
+    cast(bin as bigint) as bin,
+    {% for term in terms %}
+    {% set x = "x_" ~ term.name %}
+    sum(w * {{ x }}) as {{ term.name }}_w,
+    sum(w * w * {{ x }}) as {{ term.name }}_w2,
+    sum((w * {{ x }}) * (w * {{ x }})) as {{ term.name }}_xw2,
+    sum(s * {{ x }}) as {{ term.name }}_s,
+    {% if term.nullable %}
+    sum(case when {{ x }} is null then w else 0e0 end) as {{ term.name }}_null_w,
+    sum(case when {{ x }} is null then s else 0e0 end) as {{ term.name }}_null_s,
+    {% endif %}
+    {% endfor %}
+    count(*) as n_scored,
+    count(case when w > 0 then 1 end) as n,
+    sum(w) as w,
+    sum(w * w) as w2,
+    max(w) as w_max,
+    sum(s) as s
+from terms
+group by cell, labelled, actual_class, predicted_class, bin
