@@ -11,6 +11,7 @@ from . import (
     cv,
     drift,
     history,
+    init,
     metrics,
     mistakes,
     run,
@@ -24,6 +25,7 @@ from . import (
 from .terminal import WIDTH, say
 
 COMMANDS: list[Callable[..., None]] = [
+    init.init,
     run.run,
     validate.validate,
     verdict.verdict,

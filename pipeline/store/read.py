@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 Params = Sequence[Any] | Mapping[str, Any] | None
+_QUALIFIED = re.compile(r"\b(latest|archive)\.\w+")
 _ASKS_THE_CATALOG = re.compile(r"\b(show|information_schema|query_table|(duckdb|pg|sqlite|pragma)_\w+)\b")
 
 
@@ -100,15 +101,16 @@ class Store:
     def _build_views(self, text: str) -> None:
         """Only those that the query may name, since making a view opens each of its files."""
         words = set(re.findall(r"\w+", text))
+        bare = set(re.findall(r"\w+", _QUALIFIED.sub("", text)))
         if _ASKS_THE_CATALOG.search(text):
-            words |= {*TABLES, *self._shown}
-        for schema in self._shown.keys() & (words | {"main"}):
-            for name in TABLES.keys() & words:
-                if (schema, name) not in self._built:
-                    files = (run.file(name) for run in self._shown[schema])
-                    patterns = [views.pattern(file) for file in files if file.exists()]
-                    self._connection.execute(views.view(schema, TABLES[name], patterns))
-                    self._built.add((schema, name))
+            words = bare = {*TABLES, *self._shown}
+        wanted = {(schema, name) for schema in self._shown.keys() & words for name in TABLES.keys() & words}
+        wanted |= {("main", name) for name in TABLES.keys() & bare}
+        for schema, name in wanted - self._built:
+            files = (run.file(name) for run in self._shown[schema])
+            patterns = [views.pattern(file) for file in files if file.exists()]
+            self._connection.execute(views.view(schema, TABLES[name], patterns))
+            self._built.add((schema, name))
 
 
 def _up_to(date: dt.date, runs: list[layout.Run]) -> list[layout.Run]:
