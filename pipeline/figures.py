@@ -1,0 +1,48 @@
+"""Numbers and users' text for people to read, the same in the terminal and in the report."""
+
+import math
+import re
+
+UNDEFINED = "-"
+# Control codes, and the marks that reverse the direction of the text after them.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    """Text that a terminal or a browser shows and does not obey."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def number(value: float | None, *, like: float | None = None, sign: str = "-") -> str:
+    """Four decimals under 10 and five digits above it; or the digits that suit the value `like`."""
+    if value is None:
+        return UNDEFINED
+    size = abs(like or value)
+    if not math.isfinite(size) or 0 < size < 1e-4 or size >= 1e12:
+        return f"{value:{sign}.3g}"
+    decimals = 4 if size < 10 else max(0, 4 - math.floor(math.log10(size)))
+    return f"{value:{sign}z,.{decimals}f}"
+
+
+def interval(value: float | None, low: float | None, high: float | None, *, sign: str = "-") -> str:
+    if value is None or low is None or high is None:
+        return number(value, sign=sign)
+    like = abs(value) or max(abs(low), abs(high))
+    ends = (number(end, like=like, sign=sign) for end in (low, high))
+    return f"{number(value, like=like, sign=sign)} [{', '.join(ends)}]"
+
+
+def whole(value: int | None) -> str:
+    return UNDEFINED if value is None else f"{value:,}"
+
+
+def percent(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.1%}"
+
+
+def probability(value: float | None) -> str:
+    return "<0.0001" if value is not None and value < 1e-4 else number(value)
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -1,0 +1,80 @@
+"""Which of a metric's values is better, and in what order rows are shown."""
+
+import functools
+import math
+from typing import TYPE_CHECKING
+
+from .figures import number
+from .results import Row
+
+if TYPE_CHECKING:
+    from .measure.metric import Metric
+
+
+@functools.cache
+def _declared(name: str) -> "Metric | None":
+    from .measure.metrics import lookup
+
+    return lookup(name)
+
+
+def badness(metric: str, value: float | None) -> float:
+    """Lower is better. An undefined value comes last."""
+    declared = _declared(metric)
+    return math.inf if value is None or declared is None else declared.badness(value)
+
+
+def ranked(rows: list[Row], column: str = "value") -> list[tuple[int | None, Row]]:
+    """Rows of one metric, best first, with their places. Ties share one; an undefined value has none."""
+    scored = sorted(((badness(row["metric"], row[column]), row) for row in rows), key=lambda pair: pair[0])
+    places: list[tuple[int | None, Row]] = []
+    place, leader = 0, math.nan
+    for position, (score, row) in enumerate(scored, 1):
+        if not math.isclose(score, leader, rel_tol=1e-9):
+            place, leader = position, score
+        places.append((place if math.isfinite(score) else None, row))
+    return places
+
+
+def ahead(row: Row) -> str | None:
+    """The better model of a row of `comparisons` that has gained `value_a` and `value_b`.
+
+    By the difference, since it is on shared examples; by the values where nearer zero is better.
+    """
+    metric = _declared(row["metric"])
+    if metric is None or not row["difference"]:
+        return None
+    if metric.better == "zero":
+        lead = badness(metric.name, row["value_a"]) - badness(metric.name, row["value_b"])
+    else:
+        lead = row["difference"] if metric.better == "lower" else -row["difference"]
+    return str(row["model_a"]) if lead < 0 else str(row["model_b"]) if lead > 0 else None
+
+
+def is_weighted(rows: list[Row]) -> bool:
+    """Whether the unweighted values would show anything else."""
+    return any(
+        row["unweighted"] is not None and number(row["unweighted"]) != number(row["value"]) for row in rows
+    )
+
+
+def fold_standing(row: Row, folds: int, alpha: float) -> str:
+    """How a row of `cv` stands against the best one, in words."""
+    if row["best"]:
+        return "best"
+    if (row["folds"] or 0) < folds:
+        return f"scored on {row['folds'] or 0} of {folds} folds"
+    if row["p_adjusted"] is None:
+        return ""
+    return "worse" if row["p_adjusted"] < alpha else "not clearly worse"
+
+
+def most_drifted(rows: list[Row]) -> list[Row]:
+    """Rows of `drift`: those that drifted, then the steady ones, then those with too little data."""
+    return sorted(rows, key=lambda row: (not row["drifted"], row["drifted"] is None, -(row["distance"] or 0)))
+
+
+def largest_gaps(rows: list[Row]) -> list[Row]:
+    """The slices of `gaps` that account for most come first."""
+    slices = (row for row in rows if row["segment"] != "all")
+    return sorted(slices, key=lambda row: -abs(row["mix"] or 0) - abs(row["unexplained"] or 0))
