@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
+from ..figures import number
 from ..inputs.classes import class_key
 from ..measure.thresholds import Aim, Point, TradeOff
-from .figures import number
+from ..results import Row, setting
 from .night import Night
-from .rows import Row, Rows
+from .rows import Rows
 
 RECALLS = (0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
 _LINE = ("model", "segment", "slice", "slice_keys", "class")
@@ -102,7 +103,7 @@ def _costs(night: Night) -> dict[str, float]:
         return {}
     positive = class_key(night.run["positive"] or "1", binary=True)
     costs = {}
-    for entry in night.setting("metric", "costs") or []:
+    for entry in setting(night.run, "metric", "costs") or []:
         actual, predicted = (
             class_key(str(entry[side]), binary=True) == positive for side in ("actual", "predicted")
         )

@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 from ..errors import BoresightError
-from .figures import count, figure, interval, p_value
+from ..figures import interval
+from ..ranking import is_weighted, ranked
+from ..results import Row, groups, slice_name
+from .cells import count, figure, p_value
 from .formats import Format
-from .metrics import is_weighted
 from .night import Night, open_night
 from .options import (
     ConfigOption,
@@ -27,8 +29,7 @@ from .options import (
 )
 from .pairs import judged, reversals
 from .progress import steps
-from .ranking import ranked
-from .rows import Names, Row, Rows, groups, slice_name
+from .rows import Names, Rows
 from .table import Cell, Line, table
 from .terminal import heading, say
 

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from .figures import count, number, share
+from ..figures import number
+from ..results import Row, groups
+from .cells import count, share
 from .formats import Format
 from .night import open_night
 from .options import (
@@ -17,7 +19,7 @@ from .options import (
     SliceOption,
     StoreOption,
 )
-from .rows import Row, groups, title
+from .rows import title
 from .table import Cell, table
 from .terminal import heading, say
 

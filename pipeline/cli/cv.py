@@ -1,6 +1,8 @@
 """`cv`: models across folds."""
 
-from .figures import count, figure, p_value
+from ..ranking import fold_standing, ranked
+from ..results import Row, alarm, groups
+from .cells import count, figure, p_value
 from .formats import Format
 from .night import Night, open_night
 from .options import (
@@ -12,8 +14,7 @@ from .options import (
     ModelOption,
     StoreOption,
 )
-from .ranking import ranked
-from .rows import Row, groups, title
+from .rows import title
 from .table import Cell, table
 from .terminal import heading, say
 
@@ -50,22 +51,16 @@ def cv(
 
 
 def _show(night: Night, rows: list[Row], folds: dict[str, list[Row]]) -> None:
-    def standing(row: Row) -> Cell | str:
-        if row["best"]:
-            return Cell("best", "green")
-        if (row["folds"] or 0) < len(folds):
-            return Cell(f"scored on {row['folds'] or 0} of {len(folds)} folds", "yellow")
-        if row["p_adjusted"] is None:
-            return ""
-        return "worse" if row["p_adjusted"] < night.alarm("alpha") else "not clearly worse"
-
+    alpha = alarm(night.run, "alpha")
     lines = [
         [
             row["model"],
             *(figure(row[name]) for name in ("mean", "sd", "pooled")),
             count(row["folds"]),
             p_value(row["p_adjusted"]) if len(rows) > 1 else "",
-            standing(row) if len(rows) > 1 else "",
+            Cell(fold_standing(row, len(folds), alpha), "green" if row["best"] else None)
+            if len(rows) > 1
+            else "",
         ]
         for row in rows
     ]

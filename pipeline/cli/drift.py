@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-from .figures import counted, figure, interval, p_value, share
+from ..figures import counted, interval
+from ..ranking import largest_gaps, most_drifted
+from ..results import Row, groups, slice_name
+from .cells import figure, p_value, share
 from .formats import Format
 from .night import open_night
 from .options import (
@@ -20,7 +23,6 @@ from .options import (
     SliceOption,
     StoreOption,
 )
-from .rows import Row, groups, slice_name
 from .table import Cell, table
 from .terminal import heading, say
 
@@ -85,9 +87,7 @@ def drift(
 
 
 def _show_columns(rows: list[Row], limit: int) -> None:
-    ordered = sorted(
-        rows, key=lambda row: (not row["drifted"], row["drifted"] is None, -(row["distance"] or 0))
-    )
+    ordered = most_drifted(rows)
     lines = [
         [
             slice_name(row),
@@ -137,12 +137,9 @@ def _show_estimates(rows: list[Row]) -> None:
 
 
 def _show_gaps(rows: list[Row], limit: int) -> None:
-    def size(row: Row) -> float:
-        return float(abs(row["mix"] or 0) + abs(row["unexplained"] or 0))
-
     first = rows[0]
     heading(f"What moves {first['metric']} from {first['reference']} to {first['dataset']}")
-    largest = sorted((row for row in rows if row["segment"] != "all"), key=size, reverse=True)[:limit]
+    largest = largest_gaps(rows)[:limit]
     lines = [
         [
             row["model"],

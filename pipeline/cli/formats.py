@@ -12,8 +12,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any
 
+from ..figures import inert
 from ..store.spreadsheet import as_text
-from .terminal import inert, write
+from .terminal import write
 
 _BATCH = 2000
 

@@ -7,7 +7,9 @@ import typer
 
 from ... import sql
 from ..errors import listing
-from .figures import count, interval
+from ..figures import interval
+from ..results import Row, groups
+from .cells import count
 from .formats import Format
 from .night import Night, open_store
 from .options import (
@@ -22,7 +24,7 @@ from .options import (
     SliceOption,
     StoreOption,
 )
-from .rows import Row, Rows, groups, title
+from .rows import Rows, title
 from .table import Cell, Line, table
 from .terminal import heading, say
 

@@ -1,6 +1,9 @@
 """`metrics`: every metric of every model."""
 
-from . import figures
+from ..figures import interval
+from ..ranking import is_weighted
+from ..results import Row, groups
+from .cells import figure
 from .formats import Format
 from .night import NO_METRICS, open_night
 from .options import (
@@ -15,7 +18,6 @@ from .options import (
     SliceOption,
     StoreOption,
 )
-from .rows import Row, groups
 from .table import Cell, Line, table
 from .terminal import heading, say
 
@@ -66,14 +68,6 @@ def metrics(
         say(f"For slices, add --segment with one of: {'  '.join(others)}", "dim")
 
 
-def is_weighted(rows: list[Row]) -> bool:
-    """Whether the unweighted values would show anything else."""
-    return any(
-        row["unweighted"] is not None and figures.number(row["unweighted"]) != figures.number(row["value"])
-        for row in rows
-    )
-
-
 def _show(rows: list[Row], segment: str) -> None:
     """A column for each model. Two fit side by side with their unweighted values."""
     models = list(groups(rows, "model"))
@@ -106,8 +100,8 @@ def _show_models(rows: list[Row], models: list[str], segment: str, weighted: boo
 def _cells(row: Row | None, weighted: bool) -> list[Cell | str]:
     if row is None:
         return ["", ""]
-    unweighted = figures.figure(row["unweighted"])._replace(style="dim")
-    return [figures.interval(row["value"], row["low"], row["high"]), unweighted if weighted else ""]
+    unweighted = figure(row["unweighted"])._replace(style="dim")
+    return [interval(row["value"], row["low"], row["high"]), unweighted if weighted else ""]
 
 
 def _sizes(rows: list[Row]) -> Cell:
@@ -121,7 +115,7 @@ def _show_classes(rows: list[Row], segment: str) -> None:
     lines: list[Line] = []
     for (model, slice_, class_), own in groups(rows, "model", "slice", "class").items():
         values = {row["metric"]: row["value"] for row in own}
-        cells = (figures.figure(values.get(name)) for name in names)
+        cells = (figure(values.get(name)) for name in names)
         lines.append([model, "" if segment == "all" else slice_, class_, *cells])
     table(["model", segment, "class", *names], lines, keys=3, grouped=2)
     say("For each class's intervals, add --metric or --class.", "dim")

@@ -1,6 +1,7 @@
 """`mistakes`: the examples to go and look at."""
 
-from .figures import figure
+from ..results import groups
+from .cells import figure
 from .formats import Format
 from .night import open_night
 from .options import (
@@ -12,7 +13,7 @@ from .options import (
     ModelOption,
     StoreOption,
 )
-from .rows import groups, title
+from .rows import title
 from .table import table
 from .terminal import heading, say
 

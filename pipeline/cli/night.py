@@ -1,16 +1,16 @@
 """One run's tables, from the store or fresh from the pipeline."""
 
 import datetime as dt
-import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ... import sql
+from ..results import Row
 from .options import store_path
-from .rows import Row, Rows
+from .rows import Rows
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,15 +38,6 @@ class Night:
     @cached_property
     def run(self) -> Row:
         return self.rows("runs").dicts()[0]
-
-    def setting(self, section: str, key: str) -> Any:
-        """From the config that the run had; None where it does not say."""
-        return json.loads(self.run.get("config") or "{}").get(section, {}).get(key)
-
-    def alarm(self, key: str) -> Any:
-        from ..config import Alarms
-
-        return self.setting("alarms", key) or getattr(Alarms(), key)
 
     def messages(self, *checks: str) -> list[Row]:
         return [row for row in self.rows("findings").dicts() if row["check_name"] in checks]

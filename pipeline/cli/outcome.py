@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from ..errors import BoresightError
+from ..results import Row
 from ..store.tables import RUN
 from .failure import COULD_NOT
 from .formats import plain
-from .rows import Row, title
+from .rows import title
 from .terminal import lines
 
 if TYPE_CHECKING:

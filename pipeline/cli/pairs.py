@@ -1,8 +1,9 @@
 """Reads the `comparisons` table: who is ahead in each row, and where that reverses the overall order."""
 
+from ..ranking import ahead
+from ..results import Row, alarm
 from .night import Night
-from .ranking import badness
-from .rows import Row, Rows
+from .rows import Rows
 
 _WHERE = ("dataset", "metric", "segment", "slice", "slice_keys")
 
@@ -31,9 +32,9 @@ def judged(night: Night, values: Rows, chosen: Rows) -> Rows:
             own, on=[*_WHERE, f"model_{side}"], how="left", nulls_equal=True, maintain_order="left"
         )
     frame = frame.with_columns(
-        ahead=pl.Series([_ahead(row) for row in frame.iter_rows(named=True)], dtype=pl.String)
+        ahead=pl.Series([ahead(row) for row in frame.iter_rows(named=True)], dtype=pl.String)
     ).with_columns(
-        significant=(pl.col("p_adjusted") < night.alarm("alpha")).fill_null(False)
+        significant=(pl.col("p_adjusted") < alarm(night.run, "alpha")).fill_null(False)
         & pl.col("ahead").is_not_null()
     )
     return Rows(frame, why if found.frame.height else found.why_empty)
@@ -47,17 +48,3 @@ def reversals(rows: list[Row]) -> list[Row]:
 
     leaders = {pair(row): row["ahead"] for row in rows if row["segment"] == "all"}
     return [row for row in rows if row["significant"] and leaders.get(pair(row)) not in (None, row["ahead"])]
-
-
-def _ahead(row: Row) -> str | None:
-    """By the difference, since it is on shared examples; by the values where nearer zero is better."""
-    from ..measure.metrics import lookup
-
-    metric = lookup(row["metric"])
-    if metric is None or not row["difference"]:
-        return None
-    if metric.better == "zero":
-        lead = badness(metric.name, row["value_a"]) - badness(metric.name, row["value_b"])
-    else:
-        lead = row["difference"] if metric.better == "lower" else -row["difference"]
-    return str(row["model_a"]) if lead < 0 else str(row["model_b"]) if lead > 0 else None

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from .terminal import inert, note
+from ..figures import inert
+from .terminal import note
 
 
 def log(text: str) -> None:

@@ -1,10 +1,11 @@
 """A table's rows, narrowed by the user's filters, with the reason when none is left."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from ..errors import listing, suggestion
+from ..results import Row, slice_name
 from .formats import Format, dump
 from .options import EVERY
 from .terminal import note
@@ -12,7 +13,6 @@ from .terminal import note
 if TYPE_CHECKING:
     import polars as pl
 
-Row = dict[str, Any]
 Names = Sequence[str] | None
 
 
@@ -68,20 +68,6 @@ class Rows:
         if kept and missing:
             note(why)
         return replace(self, frame=self.frame.filter(self.frame[column].is_in(kept)), why_empty=why)
-
-
-def groups(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
-    """Rows by the value of one column, or by a tuple of several, in the order of first appearance."""
-    grouped: dict[Any, list[Row]] = {}
-    for row in rows:
-        key = row[columns[0]] if len(columns) == 1 else tuple(row[column] for column in columns)
-        grouped.setdefault(key, []).append(row)
-    return grouped
-
-
-def slice_name(row: Row) -> str:
-    """Empty for the overall row."""
-    return "" if row["segment"] in (None, "all") else f"{row['segment']} = {row['slice']}"
 
 
 def title(row: Row, *columns: str) -> str:

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-from .figures import count, counted, figure, interval, number, p_value
+from ..figures import counted, interval, number, probability
+from ..ranking import badness
+from ..results import Row, alarm, groups, slice_name
+from .cells import count
 from .formats import Format
 from .night import NO_METRICS, Night, open_night
 from .options import (
@@ -19,8 +22,7 @@ from .options import (
     SegmentOption,
     StoreOption,
 )
-from .ranking import badness
-from .rows import Row, Rows, groups, slice_name, title
+from .rows import Rows, title
 from .table import Cell, table
 from .terminal import heading, say, verbatim
 
@@ -60,7 +62,7 @@ def slices(
             lambda row: row["segment"] not in ("all", *folds),
             'The run has no slices. Name columns in the config, as in segments = ["device"], and run again.',
         )
-        least = night.alarm("min_n")
+        least = alarm(night.run, "min_n")
         worst = _worst(sliced, least, limit)
         weak = night.rows("weak_slices", "The search found no weak pocket.").only(
             dataset=dataset, model=model
@@ -124,7 +126,7 @@ def _show_weak(rows: list[Row], limit: int) -> None:
             say()
             say(
                 f"{title(row, 'dataset', 'model')}: {row['metric']} is {number(row['value'])} on these "
-                f"{count(row['n']).text} examples and {figure(row['rest']).text} on the rest "
-                f"(p {p_value(row['p_adjusted']).text})"
+                f"{row['n']:,} examples and {number(row['rest'])} on the rest "
+                f"(p {probability(row['p_adjusted'])})"
             )
             verbatim(f"    {row['rule']}")

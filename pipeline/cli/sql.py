@@ -12,7 +12,7 @@ import typer
 from ... import sql as files
 from ..errors import BoresightError, suggestion
 from ..store.tables import RUN, TABLES
-from .figures import figure
+from .cells import figure
 from .formats import Format, dump, plain
 from .night import open_store
 from .options import ConfigOption, DateOption, FormatOption, StoreOption
@@ -21,8 +21,6 @@ from .terminal import heading, note, say
 
 if TYPE_CHECKING:
     import duckdb
-
-_BATCH = 2000
 
 
 def sql(
@@ -108,7 +106,7 @@ def _fetch(relation: "duckdb.DuckDBPyRelation") -> Iterator[tuple[Any, ...]]:
     zoned = ["TIME ZONE" in str(kind) for kind in relation.types]
     if any(zoned):
         relation = relation.project(", ".join(f"#{i}{'::varchar' * cast}" for i, cast in enumerate(zoned, 1)))
-    yield from relation.fetchall()
+    yield from relation.iter_rows()
 
 
 def _show(columns: list[str], rows: Iterable[Sequence[Any]], form: Format) -> None:

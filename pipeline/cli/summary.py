@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ..figures import interval, number
+from ..ranking import is_weighted, ranked
+from ..results import Row, groups
 from . import verdict
-from .figures import count, interval, number
-from .metrics import is_weighted
+from .cells import count
 from .night import Night
 from .outcome import Outcome
-from .ranking import ranked
-from .rows import Row, groups
 from .table import Cell, table
 from .terminal import heading, say
 

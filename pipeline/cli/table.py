@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from .terminal import Style, inert, say, styled, width, wrap, write
+from ..figures import inert
+from .terminal import Style, say, styled, width, wrap, write
 
 MOST_ROWS = 1000
 _GAP = 2

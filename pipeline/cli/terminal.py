@@ -1,7 +1,6 @@
 """Text on the screen. Results go to standard output, and messages to standard error."""
 
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -10,15 +9,10 @@ from typing import Literal, TextIO
 import typer
 from rich.cells import cell_len
 
+from ..figures import inert
+
 WIDTH = 100
 Style = Literal["bold", "dim", "red", "yellow", "green"] | None
-# Control codes, and the marks that reverse the direction of the text after them.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-def inert(text: str) -> str:
-    """Text that a terminal shows and does not obey."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def width() -> int:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import BoresightError
-from .figures import figure
+from ..results import Row, groups
+from .cells import figure
 from .formats import Format
 from .night import open_night
 from .options import (
@@ -18,7 +19,7 @@ from .options import (
     SliceOption,
     StoreOption,
 )
-from .rows import Row, groups, title
+from .rows import title
 from .table import Cell, Line, table
 from .terminal import heading, say
 
@@ -64,7 +65,8 @@ def threshold(
     """Which threshold serves my aim?
 
     Chooses on dev, from every score, and reports what the choice gives on test and production. Limits hold
-    together. With no aim, it shows the trade-off between precision and recall.
+    together. With no aim, it shows the trade-off between precision and recall. Where a large dataset's
+    scores were binned, thresholds are the bins' edges.
 
     Example: boresight threshold --min-precision 0.95
     """
@@ -98,7 +100,7 @@ def threshold(
     if len(groups(rows, "dataset")) == 1:
         say()
         say(
-            f"These figures flatter a little, since {source} also chose the threshold. A test set would not.",
+            f"These figures flatter a little, since {source} also chose the threshold. New data would not.",
             "dim",
         )
 

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from ..errors import BoresightError
+from ..figures import counted
 from ..store import layout
 from ..store.tables import TABLES
-from .figures import counted
 from .formats import Format, dump
 from .night import open_store
 from .options import ConfigOption, FormatOption, StoreOption, date_option

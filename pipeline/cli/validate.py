@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
+from ..figures import counted
+from ..results import Row, groups
 from . import summary, verdict
-from .figures import count, counted
+from .cells import count
 from .formats import Format
 from .night import Night
 from .options import ConfigOption, FormatOption, LimitOption, StoreOption, load
 from .progress import steps
-from .rows import Row, groups
 from .run import Engine, EngineOption, MasterOption, MemoryOption, RunDateOption, WorkDirOption
 from .table import table
 from .terminal import heading, say

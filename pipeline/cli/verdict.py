@@ -1,26 +1,15 @@
 """`verdict`, and findings wherever they are shown."""
 
 from ... import sql
-from .figures import counted
+from ..figures import counted
+from ..results import EVIDENCE, MEANINGS, Row, groups
 from .formats import Format
 from .night import Night, open_store
 from .options import ConfigOption, DateOption, FormatOption, StoreOption
-from .rows import Row, Rows, groups
+from .rows import Rows
 from .terminal import Style, heading, say, verbatim
 
-MEANINGS = {
-    "keep": "nothing that was checked calls for another metric or other dev/test sets",
-    "change_metric": "the metric does not rank models as you need",
-    "change_sets": "the dev/test sets do not stand for production",
-    "change_both": "neither the metric nor the dev/test sets point at what users care about",
-    "inconclusive": "the data cannot tell",
-}
 SEVERITIES: dict[str, Style] = {"fail": "red", "warn": "yellow", "info": "dim"}
-_EVIDENCE = {
-    "change_metric": "Reasons to change the metric",
-    "change_sets": "Reasons to change the dev/test sets",
-    "inconclusive": "What keeps the run from telling",
-}
 _INDENT = " " * 8
 
 
@@ -57,7 +46,7 @@ def show(run: Row, findings: list[Row], *, most: int | None = None) -> None:
     name = run["verdict"]
     colour: Style = "green" if name == "keep" else "yellow"
     say(f"({MEANINGS[name]})" if name in MEANINGS else "", label=f"Verdict: {name} ", label_style=colour)
-    for kind, words in _EVIDENCE.items():
+    for kind, words in EVIDENCE.items():
         show_findings(words, live.get(kind, []), most)
     if unchecked := live.get("unchecked"):
         heading("Could not be checked")

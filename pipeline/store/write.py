@@ -11,6 +11,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
+from ..errors import BoresightError
 from . import disk, layout, views
 from .disk import workspace
 from .tables import TABLES
@@ -56,6 +57,11 @@ def publish(store: Path, tables: Mapping[str, pl.DataFrame]) -> str:
         if earlier and _says_the_same(earlier[-1], tables):
             relink(store, scratch)
             return earlier[-1].id
+        if earlier and earlier[-1].id > new_run_id():
+            raise BoresightError(
+                f"The run {earlier[-1].folder} began in the future by this machine's clock, so it would hide "
+                "this one. Set the clock right, or delete that folder."
+            )
         staged = run._replace(folder=scratch / "run")
         staged.folder.mkdir()
         for name in TABLES:

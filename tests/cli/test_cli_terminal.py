@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import shop
-from boresight.pipeline.cli import figures
+from boresight.pipeline import figures
 from boresight.pipeline.cli.app import COMMANDS
 from boresight.pipeline.cli.table import Cell, table
 from rich.cells import cell_len

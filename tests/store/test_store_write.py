@@ -5,8 +5,8 @@ import pytest
 from boresight.pipeline.errors import BoresightError
 from boresight.pipeline.store.read import has_runs, query
 from boresight.pipeline.store.tables import TABLES
-from boresight.pipeline.store.write import conform, new_run_id, workspace
-from stores import add_run, metric, snapshot, values
+from boresight.pipeline.store.write import conform, new_run_id, publish, workspace
+from stores import add_run, metric, snapshot, tables, values
 
 
 def test_parts_take_the_declared_columns_and_types():
@@ -113,3 +113,10 @@ def test_a_file_is_no_store(tmp_path):
 def test_a_backslash_in_the_path_is_refused_before_any_work(tmp_path):
     with pytest.raises(BoresightError, match="has a backslash"), workspace(tmp_path / "a\\b"):
         pytest.fail("entered")
+
+
+def test_a_run_from_a_fast_clock_cannot_silently_hide_a_rerun(tmp_path):
+    ahead = {name: table.with_columns(run_id=pl.lit("29990101T0")) for name, table in tables().items()}
+    publish(tmp_path, ahead)
+    with pytest.raises(BoresightError, match="began in the future"):
+        add_run(tmp_path, metrics=[metric(0.1)])
