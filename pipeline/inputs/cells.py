@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-WHOLE = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
+WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
 SCIENTIFIC = r"^-?[0-9]+(?:[.,][0-9]+)?[eE]\+[0-9]+$"
 SHORT_IN_R = r"^[0-9](\.[0-9]+)?e\+(0[0-9]|1[0-4])$"
 EXACT_IN_A_FLOAT: dict[pl.DataType, int] = {pl.Float64(): 2**53, pl.Float32(): 2**24, pl.Float16(): 2**11}
@@ -87,14 +87,16 @@ def ids(cells: pl.Series) -> pl.Series:
     text = spelled(cells)
     if cells.dtype.is_integer():
         return text
-    if not text.str.contains(r"\.0+$|\+[0-9]+$").any():
+    if not text.str.contains(r"[.,]0+$|\+[0-9]+$").any():
         return text
     number = CELL.cast(pl.Float64, strict=False)
     in_full = number.cast(pl.Int64, strict=False).cast(pl.String)
     # R writes 100000 as 1e+05, but only where that is shorter and loses nothing.
     shortened = CELL.str.contains(SHORT_IN_R) & (CELL.str.len_bytes() < in_full.str.len_bytes())
     limit = float("inf") if cells.dtype.is_decimal() else EXACT_IN_A_FLOAT.get(cells.dtype, 2**53)
-    rounded = CELL.str.contains(SCIENTIFIC) | (CELL.str.contains(WHOLE) & (number.abs() >= limit))
+    rounded = CELL.str.contains(SCIENTIFIC) | (
+        CELL.str.contains(WHOLE) & (number.abs() >= limit).fill_null(False)
+    )
     mended = pl.when(shortened).then(in_full).when(~rounded).then(CELL.str.replace(WHOLE, "$1"))
     return apply(text, mended)
 

@@ -68,6 +68,8 @@ def _local_errors(source: Source) -> Iterator[None]:
         raise BoresightError(
             f"The archive {source.name} is corrupt or cut off ({error}). Copy it again."
         ) from None
+    except pl.exceptions.PanicException:
+        raise BoresightError(f"Cannot read {source.name}: it is corrupt. Write or copy it again.") from None
     except (OSError, UnicodeError, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise BoresightError(

@@ -113,9 +113,9 @@ def batches(layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: st
             column = _of_whole_records(raw[name], chunk[PROBLEM]) if kind in ("number", "time") else raw[name]
             values[name, kind] = parse(column)
             unreadable[name, kind] = _unreadable(column, values[name, kind], kind)
-            if kind == "id" and unreadable[name, kind].any():
+            if kind == "id" and values[name, kind].has_nulls():
                 reason = "the id " + cells.spelled(column) + f" in {name!r} {ROUNDED}"
-                problems = problems.fill_null(reason.set(~unreadable[name, kind], None))
+                problems = problems.fill_null(reason.set(values[name, kind].is_not_null(), None))
         yield Batch(
             values=pl.DataFrame({alias: values[key] for alias, key in wanted.items()}),
             raw=pl.DataFrame({alias: raw[name] for alias, (name, _) in wanted.items()}),
@@ -185,7 +185,7 @@ def _parser(layout: Layout, name: str, kind: Kind, timezone: str) -> Callable[[p
 
 def _unreadable(raw: pl.Series, values: pl.Series, kind: Kind) -> pl.Series:
     failed = pl.repeat(False, len(raw), eager=True)
-    if kind in ("text", "tags") or values.null_count() == raw.null_count():
+    if kind in ("id", "text", "tags") or values.null_count() == raw.null_count():
         return failed
     suspects = (values.is_null() & raw.is_not_null()).arg_true()
     return failed.scatter(suspects, ~cells.is_missing(raw.gather(suspects)))

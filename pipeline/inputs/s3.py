@@ -50,7 +50,7 @@ def requests(name: str) -> Iterator[None]:
         yield
     except BoresightError:
         raise
-    except Exception as error:  # Polars passes on whatever its credential provider raises
+    except (Exception, pl.exceptions.PanicException) as error:  # a credential provider may raise anything
         raise BoresightError(f"Cannot read {name}: {_cause(str(error))}") from None
 
 

@@ -1,0 +1,48 @@
+"""`init`: a config drafted from the files."""
+
+import os
+import shlex
+from typing import Annotated
+
+import typer
+
+from ..errors import BoresightError
+from .options import DEFAULT_CONFIG, ConfigOption, StoreOption
+from .terminal import note, verbatim
+
+
+def init(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="Predictions, labels, tags and features; or their folder."),
+    ],
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Draft a config from your files.
+
+    Works out the task, the columns, the models, the datasets and likely segments, and marks its guesses.
+    Paths that say train, dev, test or production become that dataset. It overwrites nothing.
+
+    Example: boresight init predictions.csv labels.csv
+    """
+    from ..draft.text import draft
+
+    path = config or DEFAULT_CONFIG
+    if os.path.lexists(path):
+        raise BoresightError(f"{path} exists, and init overwrites nothing. Pass --config with another path.")
+    folder = path.resolve().parent
+    drafted = draft(files, folder, os.path.relpath(store.expanduser(), folder) if store else None)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(drafted.text)
+    except OSError as error:
+        raise BoresightError(
+            f"Cannot write {path}: {error.strerror}. Pass --config with another path."
+        ) from None
+    verbatim(drafted.text)
+    command = ["boresight", "run"]
+    command += ["--config", str(config)] if config else []
+    command += ["--date", str(drafted.last_day)] if drafted.last_day else []
+    note(f"\nWrote {path}. Check its guesses, and then: {shlex.join(command)}")

@@ -1,0 +1,95 @@
+"""Which columns identify an example, and which holds the truth."""
+
+import itertools
+from collections.abc import Sequence
+
+import polars as pl
+
+from ..inputs.read import fold
+from . import names
+from .outputs import named, resemblance, task_of
+from .sample import Column, Sample, called
+
+LONGEST_ID = 3
+TOO_FEW_TO_JUDGE = 100
+
+
+def id_columns(
+    predictions: Sample, others: Sequence[Sample], model: Column | None, earlier: list[str]
+) -> list[str]:
+    """The fewest columns that tell examples apart, and that another file has too, if there is one."""
+    if earlier and predictions.has(earlier):
+        return earlier
+    within = [model.name] if model else []
+    if (own := called(predictions, ["id"])) and (
+        len(predictions.files) < TOO_FEW_TO_JUDGE or predictions.is_unique([own.name, *within])
+    ):
+        return [own.name]
+    candidates = [column for column in predictions if column is not model and not column.has_fractions]
+    shared = [column for column in candidates if any(sample.has([column.name]) for sample in others)]
+    candidates = shared or [c for c in candidates if c.words & names.ID_WORDS or (model and c.kind == "time")]
+    ranked = sorted(candidates, key=lambda column: not column.words & names.ID_WORDS)[:8]
+    for size in range(1, LONGEST_ID + 1):
+        for columns in itertools.combinations([column.name for column in ranked], size):
+            if predictions.is_unique([*columns, *within]):
+                return list(columns)
+    return (
+        [own.name]
+        if own
+        else [column.name for column in ranked[:1] if column.words & names.ID_WORDS and shared]
+    )
+
+
+def label_column(
+    samples: Sequence[Sample], ids: list[str], earlier: str
+) -> tuple[Sample | None, Column | None]:
+    """With the sample that holds it. The predictions come last."""
+
+    def as_before(sample: Sample) -> Column | None:
+        return sample.columns.get(fold(earlier))
+
+    def by_word(sample: Sample) -> Column | None:
+        unlike = names.PREDICTION_WORDS | names.SCORE_WORDS | names.NOT_OUTPUT_WORDS
+        return next((c for c in sample if c.words & names.LABEL_WORDS and not c.words & unlike), None)
+
+    def alone(sample: Sample) -> Column | None:
+        rest = [column for column in sample if fold(column.name) not in map(fold, ids)]
+        fits = len(rest) == 1 and sample is not samples[-1] and not called(sample, names.TAGS)
+        return rest[0] if fits else None
+
+    for way in (as_before, lambda sample: called(sample, names.LABELS), by_word, alone):
+        for sample in samples:
+            if column := way(sample):
+                return sample, column
+    return None, None
+
+
+def nearest_to_prediction(columns: Sequence[Column]) -> Column | None:
+    """The column that the prediction resembles most."""
+    predictions, scores = named(columns)
+    if not predictions:
+        return None
+    task = task_of(None, predictions)
+    rest = [column for column in columns if column not in [*predictions, *scores] and column.cells.count()]
+    near = {column: resemblance(predictions[0], column, task) for column in rest}
+    return max((column for column in near if near[column] > 0), key=near.__getitem__, default=None)
+
+
+def aligned(label: Column, holder: Sample, predictions: Sample, ids: list[str]) -> Column:
+    """The label of each row of the predictions.
+
+    Where the samples of two large files share no id, any labels do: their classes are all there is to go by.
+    """
+    if holder is predictions:
+        return label
+    labels = pl.DataFrame({"key": holder.key(ids), "label": label.cells}).unique("key")
+    joined = (
+        predictions.key(ids)
+        .to_frame("key")
+        .join(labels, on="key", how="left", maintain_order="left")["label"]
+    )
+    return Column(
+        label.name,
+        label.kind,
+        joined if joined.count() else label.cells.sample(len(joined), with_replacement=True, seed=0),
+    )

@@ -1,0 +1,182 @@
+"""The task, and the columns that hold the models' outputs."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ..inputs.classes import class_key
+from . import names
+from .sample import NEARLY_ALL, Column, share
+
+FEW_CLASSES = 20
+USEFUL_AUC = 0.55
+
+
+@dataclass
+class Outputs:
+    patterns: dict[str, str] = field(default_factory=dict)
+    """By their key of `[columns]`."""
+    columns: list[Column] = field(default_factory=list)
+    models: list[str] = field(default_factory=list)
+    """Empty unless the config must list them."""
+    classes: list[str] = field(default_factory=list)
+    """Empty unless the config must list them."""
+    positive: str | None = None
+    has_threshold: bool = True
+    """False for scores that are no probabilities, and come with no predicted class."""
+
+
+def named(columns: Iterable[Column]) -> tuple[list[Column], list[Column]]:
+    """The columns that are called predictions, and those that are called scores."""
+    found = [c for c in columns if c.words & names.OUTPUT_WORDS and c.kind not in ("time", "vector", None)]
+    found = [column for column in found if not column.words & names.NOT_OUTPUT_WORDS]
+    predictions = [column for column in found if not column.words & names.SCORE_WORDS]
+    scores = [column for column in found if column.words & names.SCORE_WORDS and column.kind == "number"]
+    # `credit_score` is a feature, while `score_a` and `a_score` may be models'.
+    scores = [
+        c
+        for c in scores
+        if c.is_probability or names.words(c.name)[0] in names.PLAIN_OUTPUT_WORDS or c.name.endswith(".score")
+    ]
+
+    def plainest(some: list[Column]) -> list[Column]:
+        return [column for column in some if column.words <= names.PLAIN_OUTPUT_WORDS][:1] or some
+
+    return plainest(predictions), plainest(scores)
+
+
+def task_of(truth: Column | None, columns: Sequence[Column]) -> str:
+    """`truth` is aligned with the other columns."""
+    predictions, scores = named(columns)
+    shown = truth or next(iter(predictions), None)
+    if shown is None:
+        return "binary"
+    if shown.has_fractions:
+        return "regression"
+    counts = [count for _, count in shown.classes.values()]
+    if len(counts) <= 2 or (len(scores) == 1 and not predictions and sum(counts[:2]) >= 0.99 * sum(counts)):
+        return "binary"
+    if shown.kind != "number" or _by_class(shown, columns):
+        return "multiclass"
+    if predictions and truth:
+        exact = share(predictions[0].keys == truth.keys)
+        is_class = not predictions[0].has_fractions and (len(counts) <= FEW_CLASSES or exact > 0.5)
+    else:
+        is_class = len(counts) <= FEW_CLASSES and not any(column.has_fractions for column in columns)
+    return "multiclass" if is_class else "regression"
+
+
+def outputs_of(task: str, truth: Column | None, columns: Sequence[Column]) -> Outputs:
+    """By their names; or else the columns that resemble the truth, each as a model."""
+    predictions, scores = named(columns)
+    if task == "binary":
+        return _binary(truth, columns, predictions, scores)
+    shown = truth or next(iter(predictions), None)
+    by_class = _by_class(shown, columns) if shown and task == "multiclass" else {}
+    probabilities = [column for group in by_class.values() for column in group.values()]
+    predictions = [column for column in predictions if column not in probabilities]
+    if task == "regression":
+        predictions = predictions or scores
+    # Among models with names of their own, one may happen to be called ForecastPro.
+    by_chance = len(predictions) == 1 and not predictions[0].words <= names.PLAIN_OUTPUT_WORDS
+    if truth and not by_class and (by_chance or not predictions):
+        alike = [column for column in columns if resemblance(column, truth, task) > 0]
+        predictions = alike if len(alike) > 2 * len(predictions) else predictions
+    outputs = _combined({"prediction": [c.name for c in predictions], "probability": list(by_class)}, columns)
+    outputs.columns = [*predictions, *probabilities]
+    if shown and outputs.patterns.get("probability") == "{class}":
+        outputs.classes = [column.name for column in probabilities]
+    return outputs
+
+
+def resemblance(output: Column, truth: Column, task: str) -> float:
+    """Above 0 where the output is closer to the truth than a constant is."""
+    if task == "regression":
+        both = pl.DataFrame({"output": output.numbers, "truth": truth.numbers}).drop_nulls()
+        error = (pl.col("output") - pl.col("truth")).abs().sum()
+        spread = (pl.col("truth") - pl.col("truth").median()).abs().sum()
+        return float(both.select((1 - error / spread).fill_nan(0)).item())
+    if output.has_fractions or share(output.keys.is_in(list(truth.classes))) < NEARLY_ALL:
+        return 0
+    counts = [count for _, count in truth.classes.values()]
+    return share(output.keys == truth.keys) - sum(count**2 for count in counts) / sum(counts) ** 2 - 0.05
+
+
+def _binary(
+    truth: Column | None, columns: Sequence[Column], predictions: list[Column], scores: list[Column]
+) -> Outputs:
+    scores = scores or [column for column in predictions if column.has_fractions]
+    predictions = [column for column in predictions if not column.has_fractions]
+    shown = truth or next(iter(predictions), None)
+    classes = list(shown.classes)[:2] if shown else ["1"]
+    by_class = _by_class(shown, columns) if shown else {}
+    if predictions:  # the confidence in whichever class was predicted says nothing of the positive one
+        scores = [c for c in scores if not (c.is_probability and share(c.numbers >= 0.5) == 1)]
+    if set(classes) <= {"0", "1"}:
+        positive = "1"
+    elif by_class:
+        positive = next(iter(next(iter(by_class.values()))))
+    elif shown and scores:
+        spoken = [key for key in classes if key in scores[0].words]
+        positive = max(
+            spoken or classes, key=lambda key: _auc(scores[0], next(iter(predictions), shown), key)
+        )
+    else:
+        positive = classes[-1]
+    if by_class:
+        scores = [group[positive] for group in by_class.values()]
+    if truth and not predictions and not scores:
+        predictions = [column for column in columns if resemblance(column, truth, "binary") > 0]
+        numeric = [c for c in columns if c.kind == "number" and not c.words & names.SEGMENT_WORDS]
+        scores = [] if predictions else [c for c in numeric if _auc(c, truth, positive) > USEFUL_AUC]
+    outputs = _combined(
+        {"prediction": [c.name for c in predictions], "score": [c.name for c in scores]}, columns
+    )
+    outputs.columns = [*predictions, *scores, *(c for group in by_class.values() for c in group.values())]
+    outputs.has_threshold = "prediction" in outputs.patterns or all(score.is_probability for score in scores)
+    if shown and not set(classes) <= {"0", "1"}:
+        outputs.positive = shown.classes[positive][0]
+    if shown and len(shown.classes) > 2:
+        outputs.classes = [shown.classes[key][0] for key in classes]
+    return outputs
+
+
+def _auc(score: Column, truth: Column, positive: str) -> float:
+    both = pl.DataFrame({"score": score.numbers, "is": truth.keys == positive}).drop_nulls()
+    positives = int(both["is"].sum())
+    pairs = positives * (both.height - positives)
+    ranks = float(both["score"].rank().filter(both["is"]).sum())
+    return (ranks - positives * (positives + 1) / 2) / pairs if pairs else 0.5
+
+
+def _by_class(truth: Column, columns: Sequence[Column]) -> dict[str, dict[str, Column]]:
+    """Patterns such as `p_{class}` whose columns cover the classes and add up to 1."""
+    found: dict[str, dict[str, Column]] = {}
+    for column in filter(lambda column: column.is_probability, columns):
+        name = column.name
+        edges = [0, *(match.end() for match in re.finditer(r"[\W_]|(?<=\D)(?=\d)", name))]
+        ends = [*(match.start() for match in re.finditer(r"[\W_]", name)), len(name)]
+        for start, end in ((start, end) for start in edges for end in ends if start < end):
+            if (key := class_key(name[start:end], binary=True)) in truth.classes:
+                found.setdefault(f"{name[:start]}{{class}}{name[end:]}", {})[key] = column
+
+    def adds_up(group: dict[str, Column]) -> bool:
+        total = pl.select(pl.sum_horizontal(column.numbers for column in group.values())).to_series()
+        return share(total.is_between(0.9, 1.05)) > 0.8
+
+    return {p: group for p, group in found.items() if len(group) == len(truth.classes) > 1 and adds_up(group)}
+
+
+def _combined(found: dict[str, list[str]], columns: Sequence[Column]) -> Outputs:
+    """A pattern for each kind of output. Where one kind has a column for each model, all that are kept do."""
+    found = {key: some for key, some in found.items() if some}
+    if all(len(some) == 1 for some in found.values()):
+        return Outputs({key: some[0] for key, some in found.items()})
+    templates = {key: names.template(some, "{model}") for key, some in found.items() if len(some) > 1}
+    models = max((models for _, models in templates.values()), key=len)
+    patterns = {key: pattern for key, (pattern, own) in templates.items() if set(own) <= set(models)}
+    start, _, end = next(iter(patterns.values())).partition("{model}")
+    matching = sum(column.name.startswith(start) and column.name.endswith(end) for column in columns)
+    return Outputs(patterns, models=models if matching != len(models) or not start + end else [])
