@@ -17,6 +17,7 @@ from ..tasks import TASKS, Task
 from .attributes import Attributes, Feature, attributes_of
 from .catalog import Catalog, Kinds
 from .dataset import Builder, DatasetPlan, InputPlan
+from .gates import refuse_idle_gates
 from .outputs import LONE_MODEL, FileOutputs, outputs_of
 from .target import metrics_of
 
@@ -43,6 +44,7 @@ class Plan:
 def make_plan(config: Config, date: dt.date) -> Plan:
     task, kinds = TASKS[config.task], Kinds()
     metrics, primary = metrics_of(config, task)
+    refuse_idle_gates(config, task)
     catalogs = [Catalog(config, name, date, kinds) for name in config.datasets]
     outputs = {catalog.name: _outputs(catalog, task) for catalog in catalogs}
     present = [catalog for catalog in catalogs if outputs[catalog.name]]

@@ -1,0 +1,100 @@
+"""What the break-even weights say, in words."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .findings import Finding
+
+
+class Flip(NamedTuple):
+    weight: float
+    low: float | None
+    high: float | None
+    better_above: str
+    worse_above: str
+
+
+def flips(
+    dataset: str, metric: str, tag: str, found: Sequence[Flip], current: float, is_exact: bool
+) -> Finding:
+    first, *later = found
+    about = "" if is_exact else "about "
+    message = f"{first.better_above} beats {first.worse_above} once {tag} examples weigh more than {about}{_at(first)}"
+    message += "".join(f", and {flip.better_above} is ahead again above {about}{_at(flip)}" for flip in later)
+    nearest = min(found, key=lambda flip: _ratio(flip.weight, current))
+    return _note(f"{message}; you use {current:g}.", dataset, metric, tag, nearest.weight, current)
+
+
+def never_flips(dataset: str, metric: str, tag: str, leader: str, other: str, current: float) -> Finding:
+    message = f"No weight of {tag} puts {other} ahead of {leader}; you use {current:g}."
+    return _note(message, dataset, metric, tag, None, current)
+
+
+def cannot_move(dataset: str, metric: str, tag: str, current: float) -> Finding:
+    message = f"The weight of {tag} cannot move {metric} in {dataset}: it is the same at any weight."
+    action = (
+        "A weight counts only against other examples that the metric looks at. To hold these to a standard, "
+        'put a gate on segment = "tag", or choose a metric such as cost.'
+    )
+    return _note(message, dataset, metric, tag, None, current, action)
+
+
+def weights_by_class(dataset: str, metrics: Sequence[str]) -> Finding:
+    message = (
+        f"The weights in {dataset} differ only between classes, so they cannot move {', '.join(metrics)}: "
+        "each class counts only against itself there."
+    )
+    return Finding("break_even", "info", message, None, dataset)
+
+
+def left_out(dataset: str, metric: str, searched: int, wanted: int) -> Finding:
+    message = (
+        f"Break-even weights of {metric} in {dataset} were sought for {searched:,} of {wanted:,} combinations of "
+        "a tag and two models: weighted tags and the best models first."
+    )
+    action = "Try any other with `boresight compare --weight TAG=WEIGHT`."
+    return Finding("break_even", "info", message, action, dataset, metric=metric)
+
+
+def most_telling(findings: Sequence[Finding], most: int) -> list[Finding]:
+    """Tags that weigh something come first, and among them the flips nearest to the weight in use."""
+
+    def distance(finding: Finding) -> tuple[bool, float]:
+        current = 1.0 if finding.bound is None else finding.bound
+        return current == 1, float("inf") if finding.value is None else _ratio(finding.value, current)
+
+    return sorted(findings, key=distance)[:most]
+
+
+def _ratio(weight: float, current: float) -> float:
+    low, high = sorted((weight, current))
+    return high / max(low, 1e-9)
+
+
+def _at(flip: Flip) -> str:
+    if flip.low is None:
+        return _shown(flip.weight)
+    ends = (
+        f"{_shown(flip.low)} or more" if flip.high is None else f"{_shown(flip.low)} to {_shown(flip.high)}"
+    )
+    return f"{_shown(flip.weight)} (95% interval: {ends})"
+
+
+def _shown(weight: float) -> str:
+    return f"{weight:.3g}" if weight < 999 else f"{weight:,.0f}"
+
+
+def _note(
+    message: str,
+    dataset: str,
+    metric: str,
+    tag: str,
+    value: float | None,
+    current: float,
+    action: str | None = None,
+) -> Finding:
+    keys = json.dumps({"tag": tag}, ensure_ascii=False)
+    return Finding(
+        "break_even", "info", message, action, dataset, None, "tag", tag, keys, None, metric, value, current
+    )

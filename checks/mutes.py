@@ -1,0 +1,62 @@
+"""Known findings, silenced for a while."""
+
+import datetime as dt
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from .findings import Finding
+
+
+@dataclass(frozen=True)
+class Mute:
+    check_name: str
+    reason: str
+    until: dt.date
+    column: str | None = None
+    slice: str | None = None
+    dataset: str | None = None
+    model: str | None = None
+
+    def matches(self, finding: Finding) -> bool:
+        pairs = (
+            (self.check_name, finding.check_name),
+            (self.column, finding.column_name or finding.segment),
+            (self.slice, finding.slice),
+            (self.dataset, finding.dataset),
+            (self.model, finding.model),
+        )
+        return all(wanted is None or _plain(wanted) == _plain(found or "") for wanted, found in pairs)
+
+
+def muted(finding: Finding, mutes: Sequence[Mute], date: dt.date) -> Finding:
+    """The finding, marked if a mute that is in force on the date matches it."""
+    mute = next((one for one in mutes if date <= one.until and one.matches(finding)), None)
+    return replace(finding, muted=True, mute_reason=mute.reason) if mute else finding
+
+
+def idle(mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date) -> Iterator[Finding]:
+    """Mutes that silence nothing. `findings` have been through `muted`."""
+    for number, mute in enumerate(mutes, 1):
+        name, matched = f"mute[{number}] of {mute.check_name!r}", [f for f in findings if mute.matches(f)]
+        if date > mute.until:
+            back = any(not finding.muted and finding.severity != "info" for finding in matched)
+            yield Finding(
+                "mute_expired",
+                "warn" if back else "info",
+                f"{name} ended on {mute.until} ({mute.reason}){', and its finding is back' * back}.",
+                "Mend the cause, or move `until`." if back else "Take it out of the config.",
+            )
+        elif not matched:
+            others = {finding.check_name for finding in findings} - {mute.check_name}
+            near = difflib.get_close_matches(mute.check_name.casefold(), sorted(others), n=1)
+            yield Finding(
+                "mute_unused",
+                "info",
+                f"{name} matches no finding of this run.{f' Did you mean {near[0]!r}?' if near else ''}",
+                "Check its names against the `findings` table, or take it out.",
+            )
+
+
+def _plain(name: str) -> list[str]:
+    return [part.strip() for part in name.casefold().split(",")]

@@ -1,0 +1,96 @@
+"""Whether the metric ranks models as users and the gates do."""
+
+import graphlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from .findings import Evidence, Finding, Severity
+from .gates import Outclassed
+
+
+class Tested(NamedTuple):
+    """A preference, held against the metric."""
+
+    better: str
+    worse: str
+    values: tuple[float, float]
+    """The metric of each."""
+    behind: float
+    """How much worse the metric finds the model that users prefer."""
+    p_value: float | None
+    is_vague: bool
+    """The difference is known so roughly that even a large one would not show."""
+
+
+def judge(tested: Tested, dataset: str, metric: str, alpha: float) -> Iterator[Finding]:
+    better, worse, p_value = tested.better, tested.worse, tested.p_value
+    if tested.behind < 0:
+        return
+    figures = f"{worse} {tested.values[1]:.4g}, {better} {tested.values[0]:.4g}"
+    figures += "" if p_value is None else f", p = {p_value:.2g}"
+    severity: Severity
+    evidence: Evidence
+    if p_value is not None and p_value < alpha:
+        severity, evidence, action = "warn", "change_metric", None
+        says = f"ranks {worse} higher"
+    else:
+        severity, evidence = ("warn", "inconclusive") if tested.is_vague else ("info", "unchecked")
+        says, action = "cannot tell them apart", "Label more examples of the kind that users care about."
+    message = f"Users prefer {better} to {worse}, but {metric} in {dataset} {says} ({figures})."
+    yield Finding(
+        "preference", severity, message, action, dataset, worse, metric=metric, value=tested.behind,
+        evidence_for=evidence,
+    )  # fmt: skip
+
+
+def gate_against_ranking(found: Outclassed, dataset: str, metric: str) -> Finding:
+    miss, rivals = found.miss, found.rivals
+    assert miss.finding
+    passing = f"{rivals[0]} passes" if len(rivals) == 1 else f"{rivals[0]} and {len(rivals) - 1} more pass"
+    return Finding(
+        "leader_fails_gate",
+        "warn",
+        f"{metric} in {dataset} ranks {miss.model} first, but it misses a gate that {passing}: "
+        f"{miss.finding.message}",
+        None,
+        miss.place.dataset,
+        miss.model,
+        *miss.place[1:4],
+        metric=miss.limit.metric,
+        value=miss.finding.value,
+        bound=miss.limit.bound,
+        evidence_for="change_metric",
+    )
+
+
+def circle(preferences: Iterable[tuple[str, str]]) -> Iterator[Finding]:
+    """Of pairs of the better and the worse model."""
+    order = graphlib.TopologicalSorter[str]()
+    for better, worse in preferences:
+        order.add(worse, better)
+    try:
+        order.prepare()
+    except graphlib.CycleError as error:
+        yield Finding(
+            "preferences_conflict",
+            "warn",
+            f"The preferences contradict each other: {' over '.join(error.args[1])}. No metric can agree with all.",
+            "Take out the one that no longer holds.",
+            evidence_for="inconclusive",
+        )
+
+
+def untested(better: str, worse: str, why: str) -> Finding:
+    message = f"The preference for {better} over {worse} could not be checked: {why}."
+    action = "Score both models on the labelled dev set."
+    return Finding("preference", "warn", message, action, model=worse, evidence_for="unchecked")
+
+
+def nothing_to_check(models: Sequence[str]) -> Finding:
+    if len(models) < 2:
+        message = "With one model, there is no ranking to hold against what users prefer."
+        action = "Log a second model's predictions, and say which is better under [[preferences]]."
+    else:
+        message = "No preferences are given, so the ranking was not held against what users prefer."
+        action = "Say which model they prefer under [[preferences]]."
+    return Finding("no_preferences", "info", message, action, evidence_for="unchecked")

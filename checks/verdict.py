@@ -1,0 +1,85 @@
+"""From the findings to one word, and what to do next."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .findings import Finding
+
+
+class Verdict(NamedTuple):
+    name: str
+    next_step: str
+
+
+def too_little_data(
+    dataset: str | None, model: str | None, metric: str, n: int, reason: str | None, min_n: int
+) -> Iterator[Finding]:
+    """Of the model that the verdict is about. `reason` is why its primary metric has no value, if it has none."""
+    if dataset is None:
+        message = "No dev, test or production set has a labelled example, so no metric can be judged."
+        action = "Give the config a dev set with labels, and check it with `boresight validate`."
+    elif reason:
+        message = f"{model} has no {metric} in {dataset}: {reason}."
+        action = "See what is defined with `boresight metrics`; then add examples, or change metric.primary."
+    elif n < min_n:
+        message = (
+            f"{model}'s {metric} in {dataset} has too few labelled examples: {n:,}, and min_n is {min_n}."
+        )
+        action = "Label more examples."
+    else:
+        return
+    yield Finding(
+        "too_little_data",
+        "warn",
+        message,
+        action,
+        dataset,
+        model,
+        metric=metric,
+        value=n,
+        bound=min_n,
+        evidence_for="inconclusive",
+    )
+
+
+def decide(findings: Sequence[Finding], reference: str | None) -> Verdict:
+    """A reason to change something outranks a doubt, unless it was found in data that failed its checks."""
+    live = [finding for finding in findings if not finding.muted]
+    doubts = sorted((f for f in live if f.evidence_for == "inconclusive"), key=lambda f: f.severity != "fail")
+    spoiled = {finding.dataset for finding in doubts if finding.severity == "fail"}
+    sound = [finding for finding in live if not spoiled & {finding.dataset, reference}]
+    metric, sets = ([f for f in sound if f.evidence_for == kind] for kind in ("change_metric", "change_sets"))
+    if metric and sets:
+        return Verdict("change_both", f"First the metric. {_mend_metric(metric)} {_mend_sets(sets)}")
+    if metric:
+        return Verdict("change_metric", _mend_metric(metric))
+    if sets:
+        return Verdict("change_sets", _mend_sets(sets))
+    if doubts:
+        return Verdict("inconclusive", f"{doubts[0].action or ''} Then `boresight run` again.".lstrip())
+    if any(finding.severity == "fail" for finding in live):
+        return Verdict(
+            "keep", "Keep the metric and the sets, and mend what fails: `boresight verdict` lists it."
+        )
+    return Verdict(
+        "keep",
+        "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak.",
+    )
+
+
+def _mend_metric(reasons: Sequence[Finding]) -> str:
+    if any(finding.proposal for finding in reasons):
+        return (
+            "Paste the proposal that `boresight verdict` shows into the config, then `boresight run` again."
+        )
+    return (
+        "Find what the metric misses with `boresight compare` and `boresight mistakes`, tag and weigh it, "
+        "then `boresight run` again."
+    )
+
+
+def _mend_sets(reasons: Sequence[Finding]) -> str:
+    """The checks know their own remedies: a leak and a changed mix call for different commands."""
+    actions = [finding.action for finding in reasons if finding.action]
+    fallback = "Draw new dev and test sets with `boresight resample --size N --out DIR`."
+    return next((action for action in actions if "`boresight " in action), " ".join([*actions[:1], fallback]))

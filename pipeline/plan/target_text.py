@@ -1,0 +1,54 @@
+"""Writes the tables of a config that define the metric, as TOML."""
+
+import json
+import re
+
+from ..config import Config
+
+
+def replacement(old: Config, new: Config) -> tuple[str, str]:
+    """The tables that differ, each of them whole, and where in the old config they go."""
+    target, lines = new.metric, ["[metric]"]
+    if target.primary:
+        lines.append(f"primary = {_text(target.primary)}")
+    if target.weights:
+        weights = (f"{_key(tag)} = {_number(weight)}" for tag, weight in target.weights.items())
+        lines.append(f"weights = {{ {', '.join(weights)} }}")
+    if target.costs:
+        costs = (
+            f"    {{ actual = {_text(c.actual)}, predicted = {_text(c.predicted)}, cost = {_number(c.cost)} }},"
+            for c in target.costs
+        )
+        lines += ["costs = [", *costs, "]"]
+    if "k" in target.model_fields_set:
+        lines.append(f"k = {target.k}")
+    tables = ["metric"]
+    if new.tags != old.tags:
+        lines = ["[tags]", *(f"{_key(tag)} = {_text(rule)}" for tag, rule in new.tags.items()), "", *lines]
+        tables.insert(0, "tags")
+    replaced = [f"[{table}]" for table in tables if table in old.model_fields_set]
+    where = "Paste this at the end of the config"
+    if replaced:
+        where = f"Take {' and '.join(replaced)}, with any sub-tables, out of the config, and paste this at its end"
+    return "\n".join(lines) + "\n", where + (
+        "; it keeps what they held."
+        if len(replaced) > 1
+        else "; it keeps what that held."
+        if replaced
+        else "."
+    )
+
+
+def _text(value: str) -> str:
+    """TOML's escapes are JSON's, but it also wants DEL escaped."""
+    return re.sub(
+        r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)
+    )
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _text(name)
+
+
+def _number(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")

@@ -1,0 +1,136 @@
+"""Fills `break_even` and `weight_gaps`: how the order of models depends on each tag's weight."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from ...checks import break_even as words
+from ...checks.findings import Finding
+from ..measure.break_even import Gap, chart_weights
+from ..measure.means import SQUARED_ERROR
+from ..measure.metric import Metric
+from ..prepare import Examples, Model
+from ..prepare.names import OTHER
+from ..tally.weights import Reweigher, has_sums
+from .comparisons import pairs_to_compare, ranking
+from .study import Study
+from .verdict import judged_dataset
+
+MOST_SEARCHED = 30
+"""Combinations of a tag and a pair in one dataset, where the metric must be recomputed at every weight."""
+MOST_SENTENCES = 20
+WITHIN_CLASS = ("balanced_accuracy", "recall", "macro_recall", "fpr", "specificity", "auc")
+
+
+def find_break_evens(study: Study) -> None:
+    """The tables cover every labelled dataset but train; the sentences, the one that models are judged on."""
+    judged = judged_dataset(study)
+    for examples in (one for one in study.labelled if one.role != "train"):
+        findings = _tabulate(study, examples)
+        if examples is judged:
+            study.report([*findings, *_weights_by_class(study, examples)])
+
+
+def ordering_metric(study: Study) -> Metric:
+    """The primary metric; or the mean squared error, where the primary one is a function of that."""
+    if not study.primary.loss and SQUARED_ERROR in study.primary.terms.values():
+        return next(metric for metric in study.plan.metrics if metric.loss == SQUARED_ERROR)
+    return study.primary
+
+
+def weighable_tags(examples: Examples) -> list[str]:
+    """Those with a weight first, then the commonest."""
+    tags = (tag for tag, count in examples.tag_counts.items() if count and tag != OTHER)
+    return sorted(tags, key=lambda tag: (tag not in examples.weights, -examples.tag_counts[tag]))
+
+
+def _tabulate(study: Study, examples: Examples) -> list[Finding]:
+    metric, primary = ordering_metric(study), study.primary.name
+    wanted = _combinations(study, examples)
+    searched = wanted if has_sums(metric) else wanted[:MOST_SEARCHED]
+    by_pair: dict[tuple[Model, Model], list[str]] = defaultdict(list)
+    for tag, pair in searched:
+        by_pair[pair].append(tag)
+    findings, flat = [], {}
+    for (a, b), tags in by_pair.items():
+        crossings, points = [], []
+        for tag, gap in Reweigher(examples, a, b, metric).gaps(tags):
+            current = examples.weights.get(tag, 1.0)
+            flat[tag] = flat.get(tag, True) and gap.is_flat() and _errs(gap) and metric is study.primary
+            if a == b:
+                continue
+            found = gap.crossings()
+            points += _points(tag, gap, chart_weights(current, found))
+            flips = [
+                words.Flip(*one[:3], *((a.name, b.name) if one.first_leads_above else (b.name, a.name)))
+                for one in found
+            ]
+            crossings += [
+                dict(zip(("weight", "low", "high", "better_above"), flip[:4], strict=True))
+                | {"tag": tag, "current_weight": current}
+                for flip in flips
+            ]
+            if flips:
+                findings.append(words.flips(examples.name, primary, tag, flips, current, gap.is_exact))
+            elif abs(lead := gap.lead(current)) > 0 and gap.is_exact and not flat[tag]:
+                leader, other = (a, b) if lead > 0 else (b, a)
+                findings.append(
+                    words.never_flips(examples.name, primary, tag, leader.name, other.name, current)
+                )
+        names = {"dataset": examples.name, "model_a": a.name, "model_b": b.name}
+        study.add("break_even", crossings, metric=primary, **names)
+        study.add("weight_gaps", pl.DataFrame(points, _POINT, orient="row"), metric=metric.name, **names)
+    findings += [
+        words.cannot_move(examples.name, primary, tag, examples.weights.get(tag, 1.0))
+        for tag in flat
+        if flat[tag]
+    ]
+    skipped = [words.left_out(examples.name, primary, len(searched), len(wanted))] * (searched != wanted)
+    return [*words.most_telling(findings, MOST_SENTENCES), *skipped]
+
+
+def _combinations(study: Study, examples: Examples) -> list[tuple[str, tuple[Model, Model]]]:
+    """The most telling first. A lone model is paired with itself, to see whether its weights do anything."""
+    order, tags = ranking(study, examples), weighable_tags(examples)
+    pairs = [pair for pair in pairs_to_compare(study, examples) if all(one.name in order for one in pair)]
+    if len(order) == 1:
+        lone = examples.models[order[0]]
+        return [(tag, (lone, lone)) for tag in tags if tag in examples.weights]
+    preferred = [{one.better, one.worse} for one in study.config.preferences]
+    pairs.sort(
+        key=lambda pair: ({m.name for m in pair} not in preferred, sum(order.index(m.name) for m in pair))
+    )
+    combinations = [(tag, pair) for pair in pairs for tag in tags]
+    return sorted(combinations, key=lambda one: one[0] not in examples.weights)
+
+
+def _errs(gap: Gap) -> bool:
+    """No weight moves a perfect score, and that says nothing of the weight."""
+    return any(gap.metric.badness(value) > 0 for value in gap.values(1.0))
+
+
+_POINT = {"tag": pl.String, **dict.fromkeys(("weight", "difference", "low", "high"), pl.Float64)}
+
+
+def _points(tag: str, gap: Gap, weights: list[float]) -> Iterator[tuple[object, ...]]:
+    for weight in weights:
+        if (difference := gap.difference(weight)) and not math.isnan(difference.difference):
+            yield tag, weight, *difference[:3]
+
+
+def _weights_by_class(study: Study, examples: Examples) -> Iterator[Finding]:
+    """Weights that are constant within each class, from whatever source, leave metrics such as AUC alone."""
+    if not examples.task.has_classes or not (order := ranking(study, examples)):
+        return
+    sums = study.overall[examples.name, order[0]].sums.columns
+    n, w, w2, s = (np.bincount(sums["actual"], sums[name]) for name in ("n", "w", "w2", "s"))
+    means = (w[n > 0] / n[n > 0]).round(12)
+    if np.allclose(w2 * n, w * w, rtol=1e-11, atol=0) and len(set(means)) > 1 and np.allclose(s, n):
+        rows = study.table("metrics").filter(dataset=examples.name, segment="all").drop_nulls("value")
+        still = (pl.col("value") - pl.col("unweighted")).abs().max() < 1e-12
+        unmoved = rows.group_by("metric", maintain_order=True).agg(still).filter("value")["metric"]
+        if names := [name for name in unmoved if name in WITHIN_CLASS]:
+            yield words.weights_by_class(examples.name, names)

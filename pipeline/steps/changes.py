@@ -1,0 +1,258 @@
+"""Changes to the metric that might rank the models as wanted, the smallest of each kind first."""
+
+import functools
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ...checks.gates import outclassed
+from ..config import Config, Cost
+from ..inputs.read import fold
+from ..inputs.rules import bin_names
+from ..plan import rule_text
+from ..prepare import Examples
+from ..prepare.names import OTHER
+from ..tally.slices import Slice
+from ..tally.weights import Reweigher
+from .break_even import ordering_metric, weighable_tags
+from .conflicts import Conflicts, overall_values
+from .study import Study
+
+ROUND = (*(float(f"{digit}e{power}") for power in range(-2, 3) for digit in (1, 2, 3, 5)), 1000.0)
+MARGIN = 1.1
+"""A number must work when it is this much nearer to today's too, so that it does not sit on the break-even."""
+MOST_CANDIDATES = 6
+"""Of tags, of slices and of kinds of mistake."""
+TELLING_P = 0.1
+"""A slice on which the wanted model's lead is less sure than this may favour it by chance."""
+
+ONE_SIDED = ("precision", "recall", "fpr", "specificity", "bias", "ece")
+
+Badness = Mapping[str, float]
+
+
+class NewTag(NamedTuple):
+    name: str
+    rule: str
+    column: str
+    """The alias of the segment."""
+    value: str | None
+
+
+@dataclass(frozen=True)
+class Change:
+    words: str
+    config: Config
+    tag: NewTag | None = None
+
+
+def with_tags(examples: Examples, tags: Sequence[NewTag]) -> Examples:
+    """As if their rules stood under `[tags]`."""
+    if not tags:
+        return examples
+    aliases = {tag.name: f"new_{number}" for number, tag in enumerate(tags)}
+    engine, values = examples.engine, {f"of_{aliases[tag.name]}": [tag.value] for tag in tags}
+    view = engine.view(
+        "tally/tagged",
+        examples=examples.unweighed,
+        tags=[(aliases[tag.name], tag.column) for tag in tags],
+        wanted=engine.register(pl.DataFrame(values, dict.fromkeys(values, pl.String))),
+    )
+    counts = engine.collect("prepare/tag_counts", examples=view, tags=list(aliases.values())).row(0)
+    counted = examples.tag_counts | dict(zip(aliases, counts, strict=True))
+    return replace(examples, unweighed=view, tags=examples.tags | aliases, tag_counts=counted)
+
+
+class Search:
+    def __init__(self, study: Study, examples: Examples, conflicts: Conflicts) -> None:
+        self.study, self.examples, self.conflicts, self.config = study, examples, conflicts, study.config
+        self.models = list(overall_values(study, examples, study.primary.name))
+        self.barred = {name for name in self.models if any(outclassed(name, conflicts.gates, self.models))}
+
+    def changes(self) -> Iterator[Change]:
+        """Lazily, since the first usually works."""
+        doubt = self._doubts()
+        tags = {tag: doubt.get(("tag", tag), 1.0) for tag in weighable_tags(self.examples)}
+        tags |= {tag: 0.0 for tag in tags if tag in self.examples.weights}
+        likely = sorted(tags, key=tags.__getitem__)[:MOST_CANDIDATES]
+        yield from self._weights([tag for tag in likely if tags[tag] < TELLING_P], [])
+        yield from self._weights([], list(self._new_tags(doubt))[:MOST_CANDIDATES])
+        kinds = (self._costs, self._primaries)
+        for kind in kinds if self.study.primary.name in ("error", "accuracy", "cost") else reversed(kinds):
+            yield from kind()
+        yield from self._weights([tag for tag in likely if tags[tag] >= TELLING_P], [])
+
+    def agrees(self, badness: Badness, barred: set[str]) -> bool:
+        """Whether a ranking puts right what is wrong, and spoils no preference."""
+        if any(math.isnan(badness.get(name, math.nan)) for name in self.models):
+            return False
+
+        def ahead(one: str, other: str) -> bool:
+            return badness[one] < badness[other] * (1 - 1e-9)
+
+        conflicts, allowed = self.conflicts, [name for name in self.models if name not in barred]
+        return all(
+            ahead(*pair) if pair in conflicts.wanted else not ahead(*reversed(pair))
+            for pair in conflicts.held
+        ) and all(any(ahead(other, name) for other in allowed) for name in barred)
+
+    def _doubts(self) -> dict[tuple[str, str], float]:
+        """By segment and slice, where a wanted model leads: the p-value. A slice that misses a gate has 0."""
+        metric, doubt = self.study.primary, {}
+        rows = self.study.table("comparisons").filter(dataset=self.examples.name, metric=metric.name)
+        for row in rows.drop_nulls("p_value").iter_rows(named=True):
+            pair = (row["model_a"], row["model_b"])
+            leading = pair if (row["difference"] < 0) == (metric.better == "lower") else pair[::-1]
+            if leading in self.conflicts.wanted or (
+                metric.better == "zero" and pair in self.conflicts.wanted
+            ):
+                doubt[row["segment"], row["slice"]] = row["p_value"]
+        missed = (one for one in self.conflicts.gates if one.outcome == "missed" and one.model in self.barred)
+        return doubt | {(one.place.segment or "", one.place.slice or ""): 0.0 for one in missed}
+
+    def _new_tags(self, doubt: Mapping[tuple[str, str], float]) -> Iterator[NewTag]:
+        """Of the slices of single columns. There are many, so each must be surer than a tag."""
+        named = {alias: name for name, alias in self.examples.segments.items()}
+        slices = [
+            (doubt.get(one[:2], 1.0), one, slicing.columns[0])
+            for slicing in self.study.slicings(self.examples)
+            if len(slicing.columns) == 1 and slicing.columns[0] in named
+            for one in slicing.slices
+            if one and OTHER not in json.loads(one.slice_keys)
+        ]
+        taken = {
+            name.casefold() for name in (*self.examples.tags, *self.config.tags, *self.config.metric.weights)
+        }
+        for p_value, one, column in sorted(slices):
+            if p_value < TELLING_P / len(slices):
+                value = json.loads(one.slice_keys)[named[column]]
+                name = _tag_name(one, taken)
+                taken.add(name)
+                yield NewTag(name, self._rule(named[column], value), column, value)
+
+    def _rule(self, column: str, value: str | None) -> str:
+        edges = next((edges for name, edges in self.config.bins.items() if fold(name) == fold(column)), None)
+        if not edges or value is None:
+            return rule_text.among(column, [value])
+        position = bin_names(tuple(edges)).index(value)
+        return rule_text.within(column, *[None, *edges, None][position : position + 2])
+
+    def _weights(self, tags: Sequence[str], new: Sequence[NewTag]) -> Iterator[Change]:
+        examples, metric = with_tags(self.examples, new), ordering_metric(self.study)
+        made, names = {tag.name: tag for tag in new}, [*tags, *(tag.name for tag in new)]
+        gaps = {
+            name: dict(Reweigher(examples, examples.models[name], examples.models[name], metric).gaps(names))
+            for name in self.models
+            if names
+        }
+
+        def badness(tag: str, weight: float) -> Badness:
+            return {
+                name: metric.badness(own[tag].values(weight)[0]) for name, own in gaps.items() if tag in own
+            }
+
+        found = []
+        for tag in names:
+            current = examples.weights.get(tag, 1.0)
+            for size, weight in self._round_numbers(current, functools.partial(badness, tag)):
+                kept = self.config.metric.weights
+                spelled = next((name for name in kept if name.casefold() == tag.casefold()), tag)
+                config = self._with(weights=kept | {spelled: weight})
+                words = f"Weigh {tag} {weight:g} in place of {current:g}"
+                if tag in made:
+                    config = config.model_copy(update={"tags": config.tags | {tag: made[tag].rule}})
+                    words = f"Tag the examples where {made[tag].rule} and weigh them {weight:g}"
+                found.append((size, Change(words, config, made.get(tag))))
+        return (change for _, change in sorted(found, key=lambda one: one[0]))
+
+    def _costs(self) -> Iterator[Change]:
+        examples, key = self.examples, self.study.prepared.names.vocabulary.key
+        if not examples.task.has_classes or not all(examples.models[name].predicts for name in self.models):
+            return
+        shares = {name: self._shares(name) for name in self.models}
+        costs = {
+            name: sum(share * examples.costs[c] for c, share in own.items()) for name, own in shares.items()
+        }
+        better, worse = self.conflicts.wanted[0]
+        leads = {
+            cell: shares[worse].get(cell, 0.0) - shares[better].get(cell, 0.0)
+            for cell in sorted({*shares[better], *shares[worse]})
+        }
+        cells = [cell for cell, lead in leads.items() if lead > 0 or examples.costs[cell] != 1]
+
+        def badness(cell: tuple[int, int], cost: float) -> Badness:
+            return {
+                name: costs[name] + (cost - examples.costs[cell]) * shares[name].get(cell, 0.0)
+                for name in costs
+            }
+
+        found = []
+        for cell in sorted(cells, key=lambda cell: -abs(leads[cell]))[:MOST_CANDIDATES]:
+            actual, predicted = (examples.classes[number] for number in cell)
+            kept = [
+                one
+                for one in self.config.metric.costs
+                if (key(one.actual), key(one.predicted)) != (key(actual), key(predicted))
+            ]
+            for size, cost in self._round_numbers(examples.costs[cell], functools.partial(badness, cell)):
+                config = self._with(
+                    primary="cost", costs=[*kept, Cost(actual=actual, predicted=predicted, cost=cost)]
+                )
+                words = f"Rank by cost, with predicting {predicted} for {actual} costing {cost:g}"
+                found.append((size, Change(words, config)))
+        if self.config.metric.costs and self.study.primary.name != "cost" and self.agrees(costs, self.barred):
+            yield Change("Rank by cost, under the costs that the config has", self._with(primary="cost"))
+        yield from (change for _, change in sorted(found, key=lambda one: one[0]))
+
+    def _shares(self, model: str) -> dict[tuple[int, int], float]:
+        """Of each kind of mistake, by the true and the predicted class."""
+        cells = self.study.overall[self.examples.name, model].sums.cells
+        found = zip(
+            cells.actual.tolist(), cells.predicted.tolist(), (cells.w / np.sum(cells.w)).tolist(), strict=True
+        )
+        return {(actual, predicted): share for actual, predicted, share in found if actual != predicted}
+
+    def _primaries(self) -> Iterator[Change]:
+        """A metric that a model can ace by giving up, such as recall, is no target. Gated ones come first."""
+        task, gated = self.examples.task, {gate.metric for gate in self.config.gates}
+        for metric in sorted(self.study.plan.metrics, key=lambda metric: metric.name not in gated):
+            if metric.name.removeprefix("macro_") in ONE_SIDED or (
+                metric.per_class and not task.has_positive
+            ):
+                continue
+            values = overall_values(self.study, self.examples, metric.name)
+            if self.agrees({name: metric.badness(value) for name, value in values.items()}, self.barred):
+                words = f"Rank by {metric.name} in place of {self.study.primary.name}"
+                yield Change(words, self._with(primary=metric.name))
+
+    def _round_numbers(
+        self, current: float, badness: Callable[[float], Badness]
+    ) -> Iterator[tuple[float, float]]:
+        """The nearest that works above today's, and below it, each after the size of the step."""
+        for numbers, nearer in (
+            ([n for n in ROUND if n > current], 1 / MARGIN),
+            ([n for n in ROUND[::-1] if n < current], MARGIN),
+        ):
+            for number in numbers:
+                if all(self.agrees(badness(one), self.barred) for one in (number, number * nearer)):
+                    # Playing a slice down says less of what users want than naming the one that they care about.
+                    drop = number < min(current, 1)
+                    yield abs(math.log(number / (current or ROUND[0]))) + drop * math.log(ROUND[-1]), number
+                    break
+
+    def _with(self, **target: object) -> Config:
+        return self.config.model_copy(update={"metric": self.config.metric.model_copy(update=target)})
+
+
+def _tag_name(one: Slice, taken: set[str]) -> str:
+    text = f"{one.segment} {one.slice}".replace("<", " under ").replace(">=", " from ")
+    name = re.sub(r"\W+", "_", text.casefold())[:40].strip("_") or "slice"
+    while name in taken:
+        name += "_2"
+    return name

@@ -1,0 +1,175 @@
+"""Tallies from which two models' metric can be had at any weight of a tag."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ..measure.break_even import Factors, Gap, GapOfMeans, GapOfRows
+from ..measure.intervals import Design
+from ..measure.metric import Metric
+from ..measure.sampling import Sampling
+from ..measure.tallies import Floats, Ints, Rows
+from ..prepare import Examples, Model
+from .sample import Sample, sample_of
+from .sums import pair_sums
+
+TAGS_IN_A_SCAN = 12
+MOST_ROWS = 20_000
+"""Of a tag's examples, and of the others, where examples cannot be merged into fewer rows than this."""
+DESIGN_WEIGHTS = (0.1, 1.0, 3.0, 10.0, 30.0, 1000.0)
+"""What groups do to the variance is measured at these weights, and interpolated between them."""
+
+
+def has_sums(metric: Metric) -> bool:
+    """Whether the order of two models follows from their summed losses."""
+    return bool(metric.loss) and metric.better != "zero"
+
+
+class Reweigher:
+    """Of the labelled examples that two models both scored. The two may be one model."""
+
+    def __init__(self, examples: Examples, a: Model, b: Model, metric: Metric) -> None:
+        self.examples, self.metric = examples, metric
+        self.models = [a] if a == b else [a, b]
+        self.listed = {tag: w for tag, w in examples.weights.items() if examples.tag_counts.get(tag)}
+
+    def gaps(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
+        """A tag that none of the examples has is left out."""
+        for tag, gap in self._of_means(tags) if has_sums(self.metric) else self._of_rows(tags):
+            if gap.factors.tagged.any():
+                if self.examples.has_groups and len(self.models) > 1:
+                    gap.design = self._designs(tag, gap)
+                yield tag, gap
+
+    def _of_means(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
+        examples, alias = self.examples, self.metric.alias
+        names = ["w", "w2", "w_max", *(f"{alias}_{part}" for part in ("d_w", "d_w2", "d_xw2", "b_w"))]
+        for start in range(0, len(tags), TAGS_IN_A_SCAN):
+            pack = tags[start : start + TAGS_IN_A_SCAN]
+            others = {tag: weight for tag, weight in self.listed.items() if tag not in pack}
+            levels = [math.nan, *sorted(set(others.values()))]
+            view = examples.engine.view(
+                "tally/tag_patterns",
+                examples=examples.table,
+                tags=[examples.tags[tag] for tag in pack],
+                others=[
+                    (examples.tags[tag], levels.index(others[tag]))
+                    for tag in sorted(others, key=lambda tag: -others[tag])
+                ],
+            )
+            cells = pair_sums(examples, self.models[0], self.models[-1], [self.metric], view, "b")
+            if not cells.height:
+                return
+            cell, values = cells["cell"].to_numpy(), cells.select(names).to_numpy().astype(float)
+            values[(cells[f"{alias}_n"] != cells["n"]).to_numpy(), 3:] = math.nan
+            flags = {tag: (cell >> bit & 1).astype(bool) for bit, tag in enumerate(pack)}
+            for tag in pack:
+                factors, row = _merged(self._factors(tag, flags, np.array(levels)[cell >> len(pack)]))
+                sums = np.column_stack([np.bincount(row, column) for column in values.T]).astype(float)
+                sums[:, 2] = _largest(row, values[:, 2])
+                step = self.metric.largest_step(examples.costs)
+                yield tag, GapOfMeans(self.metric, factors, sums[:, :6], sums[:, 6], step)
+
+    def _of_rows(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
+        sample = self.sample
+        if not sample.frame.height:
+            return
+        b = sample.frame["b"].to_numpy()
+        for tag in tags:
+            factors = self._sampled_factors(tag)
+            row, kept, share = self._rows(factors)
+            w, first = b[kept] / share, kept[np.unique(row, return_index=True)[1]]
+            rows = [
+                whole.take(first).weighted(np.bincount(row, w).astype(float)) for whole in self.sampled_rows
+            ]
+            w2, is_exact = np.bincount(row, w * w).astype(float), sample.rate == 1 and len(kept) == len(b)
+            merged = Factors(factors.tagged[first], factors.floor[first])
+            yield tag, GapOfRows(self.metric, merged, rows, w2, _largest(row, w), is_exact)
+
+    def _rows(self, factors: Factors) -> tuple[Ints, Ints, Floats]:
+        """The row that each kept example goes into, those examples' positions, and their chance of being kept."""
+        n = len(factors.tagged)
+        if self.metric.needs == "prediction" and self.examples.task.has_classes:
+            merged, level = _merged(factors)
+            row = np.unique(self.kinds * len(merged.tagged) + level, return_inverse=True)[1]
+            if row.max() < 2 * MOST_ROWS:
+                return row, np.arange(n), np.ones(n)
+        sides = [np.flatnonzero(side) for side in (factors.tagged, ~factors.tagged) if side.any()]
+        sizes = [min(len(side), MOST_ROWS) for side in sides]
+        kept = np.concatenate([side[:size] for side, size in zip(sides, sizes, strict=True)])
+        shares = [size / len(side) for side, size in zip(sides, sizes, strict=True)]
+        return np.arange(len(kept)), kept, np.repeat(shares, sizes)
+
+    def _designs(self, tag: str, gap: Gap) -> Callable[[float], Design]:
+        """From the sample's rows. A gap from a sample bears that sample's own noise, and so its design."""
+        factors, b = self._sampled_factors(tag), self.sample.frame["b"].to_numpy()
+        kept, share, sampling = np.arange(len(b)), np.ones(len(b)), self.sampling
+        if isinstance(gap, GapOfRows):
+            row, kept, share = self._rows(factors)
+            sampling = Sampling(1.0, sampling.take(kept).groups)
+        designs = []
+        for weight in DESIGN_WEIGHTS:
+            w = (b * factors.at(weight))[kept] / share
+            if isinstance(gap, GapOfRows):
+                influence = w * gap.slopes(weight)[1][row]
+            else:
+                influence = w * (self.differences - w @ self.differences / (w.sum() or 1.0))
+            designs.append(sampling.design(influence, w))
+        # A tag that sits in few groups has few degrees of freedom, however many groups the dataset has.
+        assert sampling.groups is not None
+        freedom = min(designs[1].freedom, max(len(np.unique(sampling.groups[factors.tagged[kept]])) - 1, 1))
+        knots, effects = np.log(DESIGN_WEIGHTS), [design.effect for design in designs]
+        return lambda weight: Design(float(np.interp(math.log(weight or 1e-9), knots, effects)), freedom)
+
+    def _factors(self, tag: str, flags: dict[str, np.typing.NDArray[np.bool_]], floor: Floats) -> Factors:
+        for other in (name for name in flags if name != tag and name in self.listed):
+            floor = np.where(flags[other], np.fmax(floor, self.listed[other]), floor)
+        return Factors(flags[tag], floor)
+
+    def _sampled_factors(self, tag: str) -> Factors:
+        frame = self.sample.frame
+        flags = {name: frame[self.examples.tags[name]].to_numpy() for name in {tag, *self.listed}}
+        return self._factors(tag, flags, np.full(frame.height, math.nan))
+
+    @functools.cached_property
+    def sample(self) -> Sample:
+        lean = replace(self.examples, segments={})
+        return sample_of(lean, self.models, [self.metric]).scored_by(*self.models).where(pl.col("b") > 0)
+
+    @functools.cached_property
+    def sampling(self) -> Sampling:
+        return self.sample.sampling
+
+    @functools.cached_property
+    def sampled_rows(self) -> list[Rows]:
+        return [self.sample.rows(model) for model in self.models]
+
+    @functools.cached_property
+    def differences(self) -> Floats:
+        first, second = (rows.columns[f"loss_{self.metric.alias}"] for rows in self.sampled_rows)
+        return np.asarray(np.nan_to_num(first - second))
+
+    @functools.cached_property
+    def kinds(self) -> Ints:
+        """A number for each combination of the label and the predictions."""
+        kind = self.sampled_rows[0].actual.astype(np.int64)
+        for rows in self.sampled_rows:
+            kind = kind * len(self.examples.classes) + rows.columns["predicted"]
+        return kind
+
+
+def _merged(factors: Factors) -> tuple[Factors, Ints]:
+    """The distinct factors, and which of them each row has."""
+    floors, level = np.unique(factors.floor, return_inverse=True)
+    keys, row = np.unique(level * 2 + factors.tagged, return_inverse=True)
+    return Factors(keys % 2 == 1, floors[keys // 2]), row
+
+
+def _largest(row: Ints, values: Floats) -> Floats:
+    largest = np.zeros(row.max() + 1)
+    np.maximum.at(largest, row, values)
+    return largest

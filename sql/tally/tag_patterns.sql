@@ -1,0 +1,15 @@
+-- One row per example, with its `cell`: a bit for each of a few tags, and above those the level of the largest
+-- weight among its other tags. `others` come heaviest first, and level 0 is none of them.
+select
+    examples.*,
+    cast(
+        {% for tag in tags %}
+        case when {{ tag }} then {{ 2 ** loop.index0 }} else 0 end +
+        {% endfor %}
+        {% if others %}
+        case {% for tag, level in others %}when {{ tag }} then {{ level * 2 ** tags | length }} {% endfor %}else 0 end
+        {% else %}
+        0
+        {% endif %}
+    as bigint) as cell
+from {{ examples }} as examples
