@@ -14,10 +14,21 @@ from .config import Config
 from .config_file import store_folder
 from .engines import Settings
 from .errors import BoresightError, listing, suggestion
-from .plan import make_plan
+from .plan import Plan, make_plan
 from .plan.target import definition
 from .prepare import prepare
-from .steps import comparisons, inputs, metrics
+from .steps import (
+    break_even,
+    comparisons,
+    folds,
+    inputs,
+    metrics,
+    mistakes,
+    models,
+    nights,
+    preferences,
+    verdict,
+)
 from .steps.record import Clock, finished
 from .steps.study import Study
 from .store.write import publish, workspace
@@ -29,6 +40,13 @@ STEPS: tuple[tuple[str, Callable[[Study], None]], ...] = (
     ("Checking the inputs", inputs.account_for_inputs),
     ("Measuring", metrics.measure_models),
     ("Comparing models", comparisons.compare_models),
+    ("Judging models", models.judge_models),
+    ("Cross-validating", folds.cross_validate),
+    ("Listing mistakes", mistakes.list_mistakes),
+    ("Comparing with earlier nights", nights.compare_with_earlier_nights),
+    ("Weighing tags", break_even.find_break_evens),
+    ("Checking gates and preferences", preferences.hold_to_account),
+    ("Giving the verdict", verdict.give_verdict),
 )
 
 
@@ -122,18 +140,22 @@ def opened(
     progress: Progress,
     store: Path | None = None,
     scratch: Path | None = None,
+    adapt: Callable[[Plan], Plan] = lambda plan: plan,
 ) -> Iterator[Study]:
-    """A study whose examples can be tallied, for as long as the context lasts."""
-    day = _day(date, config.timezone)
+    """A study whose examples can be tallied, for as long as the context lasts.
+
+    `adapt` lets a command stage more than a run does.
+    """
+    day = run_date(date, config.timezone)
     progress("Finding the files")
-    plan = make_plan(config, day)
+    plan = adapt(make_plan(config, day))
     with settings.open(scratch) as engine:
         yield Study(
             plan, prepare(engine, plan, progress), day, definition(config, plan.task, plan.primary), store
         )
 
 
-def _day(date: dt.date | str | None, timezone: str) -> dt.date:
+def run_date(date: dt.date | str | None, timezone: str) -> dt.date:
     if date is None:
         return dt.datetime.now(zoneinfo.ZoneInfo(timezone)).date() - dt.timedelta(1)
     try:

@@ -50,11 +50,17 @@ class Rule:
             yield from value.roots()
 
     def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
-        frame = pl.DataFrame(
-            {name: value.evaluate(fetch, height) for name, value in self.inputs}, height=height
-        )
+        columns = {name: value.evaluate(fetch, height) for name, value in self.inputs}
+        frame, expression = pl.DataFrame(columns or None, height=height), parse(self.name, self.text)
         try:
-            return self._as_kind(frame.with_columns(parse(self.name, self.text).alias("")).get_column(""))
+            result = frame.with_columns(expression.alias("")).get_column("")
+            if columns and not expression.meta.is_row_separable(
+                schema=frame.schema
+            ):  # it sees a batch at a time
+                raise BoresightError(
+                    f"{self.name}: {self.text!r} looks at other rows. Use one row's columns."
+                )
+            return self._as_kind(result)
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
             raise BoresightError(f"{self.name}: cannot work out {self.text!r}: {cause}.") from None

@@ -60,7 +60,9 @@ class Validator:
         for column in self.strict:
             if (flags := batch.unreadable[self.aliases[column]]).any():
                 raw = batch.raw[self.aliases[column]].filter(flags)
-                yield _faults(flags.arg_true(), column.name, raw, f"is not {KINDS[column.kind]}")
+                yield _faults(
+                    flags.arg_true(), column.name, raw, f"is not {KINDS.get(column.kind, 'readable')}"
+                )
 
     def _expectations(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Expectation]]:
         """The expectations, and the rows with the Boolean columns that say where a cell is needed."""

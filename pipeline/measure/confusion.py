@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .intervals import Design, Interval, weighted_wilson
+from .intervals import Design, Interval, unseen_weight, weighted_wilson
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
 from .tallies import Cells, Floats, Ints, Rows
 
@@ -71,9 +71,9 @@ class _Matrix:
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
-        self.w, self.w2, self.s = (
+        self.n, self.w, self.w2, self.s = (
             margins(cells.actual, cells.predicted, weight, cells.costs)
-            for weight in (cells.w, cells.w2, cells.s)
+            for weight in (cells.n, cells.w, cells.w2, cells.s)
         )
         self.draws = functools.lru_cache(maxsize=1)(self._draws)
         self.values: dict[tuple[str, float], tuple[Floats, Floats]] = {}
@@ -150,9 +150,9 @@ class OfMatrix(Metric):
 
     def _covered(self, point: Margins, target: int) -> Ints:
         """Which of the values of `of` make the metric: none where it is undefined."""
-        defined = np.flatnonzero(~np.isnan(self.of(point)))
+        defined: Ints = np.flatnonzero(~np.isnan(self.of(point)))
         if self.per_class:
-            return defined[defined == target]
+            return np.intersect1d(defined, [target])
         return defined if len(defined) >= self.fewest_classes else defined[:0]
 
     def _value(self, at: Margins, covered: Ints) -> Floats:
@@ -180,7 +180,10 @@ class Share(OfMatrix):
     """A share of the examples' weight: the top is part of the bottom. Its interval is Wilson's."""
 
     def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
-        hits, whole, hits2, whole2 = (
-            float(part[covered[0]]) for part in (*self.parts(matrix.w), *self.parts(matrix.w2))
+        (hits, whole), (hits2, whole2), (_, n) = (
+            [float(part[covered[0]]) for part in self.parts(sums)] for sums in (matrix.w, matrix.w2, matrix.n)
         )
-        return weighted_wilson(hits, max(whole - hits, 0.0), hits2, max(whole2 - hits2, 0.0), design)
+        misses, misses2 = max(whole - hits, 0.0), max(whole2 - hits2, 0.0)
+        unseen = unseen_weight(n, whole, whole2, matrix.cells.w_max) / 2
+        low = weighted_wilson(hits, misses + unseen, hits2, misses2 + unseen**2, design)[0]
+        return low, weighted_wilson(hits + unseen, misses, hits2 + unseen**2, misses2, design)[1]

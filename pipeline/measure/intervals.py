@@ -50,6 +50,14 @@ def weighted_wilson(hits: float, misses: float, hits2: float, misses2: float, de
     return wilson(share, n, design.critical())
 
 
+def unseen_weight(n: float, w: float, w2: float, w_max: float) -> float:
+    """How much the heaviest example outweighs the mean of these: nothing where their weights are equal.
+
+    A handful of heavy examples may all happen to be right. Intervals allow for one more, that is not.
+    """
+    return w_max - w / n if n * w2 > w**2 * (1 + 1e-9) else 0.0
+
+
 def on_logit_scale(value: float, half: float) -> Interval:
     """For a value strictly inside (0, 1), from the half-width of its symmetric interval."""
     centre, reach = special.logit(value), half / (value * (1 - value))

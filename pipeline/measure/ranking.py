@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .intervals import Design, of_a_share
+from .intervals import Design, of_a_share, unseen_weight
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Ranked, Tally, covering
 from .sampling import Sampling
-from .tallies import Floats, Ranks, Rows
+from .tallies import Floats, Ranks, Rows, Sums
 
 
 class Slopes(NamedTuple):
@@ -60,6 +60,16 @@ def _small_sample_factor(w: float, w2: float) -> float:
     return 1 / (1 - 1 / n) if n > 1 + 1e-9 else 1.0
 
 
+def _unseen_share(sums: Sums, target: int) -> float:
+    """The larger of the two classes' `unseen_weight`, as a share of the class."""
+    shares = [0.0]
+    for side in (sums.columns["actual"] == target, sums.columns["actual"] != target):
+        n, w, w2 = (float(sums.columns[name][side].sum()) for name in ("n", "w", "w2"))
+        if w:
+            shares.append(unseen_weight(n, w, w2, float(sums.columns["w_max"][side].max())) / w)
+    return max(shares)
+
+
 @dataclass(frozen=True, kw_only=True)
 class OfRanks(Metric):
     """One class against the rest, or the plain mean of that over classes."""
@@ -99,6 +109,8 @@ class OfRanks(Metric):
             )
         values, _, variances, sizes = zip(*parts.values(), strict=True)
         value, variance = float(np.mean(values)), sum(variances) / len(parts) ** 2
+        if self.per_class:
+            variance += value * (1 - value) * _unseen_share(tally.sums, target) ** 2
         interval = of_a_share(value, variance, sum(sizes), design) if design.freedom > 0 else None
         note = None if self.per_class else covering(tally.classes, parts)
         return Estimate.of(value, interval, float(unweighted), note)

@@ -30,7 +30,7 @@ class Sampling:
         """What groups do to that variance: influences are summed by group before they are squared."""
         if self.groups is None or not len(w):
             return INDEPENDENT
-        count = np.count_nonzero(np.bincount(self.groups, w))
+        count = int(np.count_nonzero(np.bincount(self.groups, w)))
         if not np.any(np.abs(influence) > 1e-14):  # no spread to learn from: take each group for one example
             influence = w
         alone = float(influence @ influence)

@@ -13,6 +13,7 @@ from ..errors import BoresightError, listing, suggestion
 from ..inputs.find import find
 from ..inputs.read import Kind, Layout, fold, guess_kinds, inspect
 from ..inputs.rules import Column, Rule, Value, on_nothing, parse
+from ..inputs.source import Source
 from .window import window_of
 
 MOST_FILES = 100_000
@@ -45,7 +46,13 @@ class Catalog:
         self.columns = _overridden(config.columns, self.dataset.columns)
         self.window = window_of(self.dataset, date)
         self.derive = {fold(key): (key, text) for key, text in config.derive.items()}
-        self.layouts = {input: self._layouts(input) for input in INPUTS if getattr(self.dataset, input)}
+        sources = {input: self._sources(input) for input in INPUTS if getattr(self.dataset, input)}
+        # "{model}.csv" also matches a labels.csv beside the models' files.
+        others = {
+            source.location for input, found in sources.items() if input != "predictions" for source in found
+        }
+        sources["predictions"] = [s for s in sources["predictions"] if not (s.model and s.location in others)]
+        self.layouts = {input: self._layouts(found) for input, found in sources.items()}
         self.headers = {
             input: {fold(column): column for layout in reversed(layouts) for column in layout.columns}
             for input, layouts in self.layouts.items()
@@ -59,6 +66,14 @@ class Catalog:
     def names(self, input: str | None = None) -> list[str]:
         inputs = [input] if input else self.headers
         return list(dict.fromkeys(name for one in inputs for name in self.headers.get(one, {}).values()))
+
+    def newest_names(self, input: str) -> list[str]:
+        """The columns of the input's last date, so that one which vanishes is missed at once."""
+        layouts = self.layouts[input]
+        last = max((layout.source.date for layout in layouts if layout.source.date), default=None)
+        return sorted(
+            {name for layout in layouts if layout.source.date in (last, None) for name in layout.columns}
+        )
 
     def all_layouts(self) -> Iterator[Layout]:
         """The first files of every input, and then the rest."""
@@ -84,10 +99,7 @@ class Catalog:
         A column that looks like numbers is tried as text too, so that `zip = '10115'` means what it says; and
         one that is empty so far is tried as numbers.
         """
-        expression = parse(key, text)
-        names = list(dict.fromkeys(expression.meta.root_names()))
-        if names and not expression.meta.is_row_separable():
-            raise BoresightError(f"{key}: {text!r} looks at other rows. Write a rule over one row's columns.")
+        names = list(dict.fromkeys(parse(key, text).meta.root_names()))
         options = []
         for name in names:
             if (value := self.value(name, None, within)) is None:
@@ -136,7 +148,7 @@ class Catalog:
             return self.missing_in_rule(f"derive.{key}", text, (*within, fold(name)))
         return self.missing(name, why, fix)
 
-    def _layouts(self, input: str) -> list[Layout]:
+    def _sources(self, input: str) -> list[Source]:
         # Labels and tags may be filed under any later date than the predictions that they belong to.
         dates = self.window.dates if self.window and input in ("predictions", "features") else None
         sources = find(getattr(self.dataset, input), self.config.folder, dates)
@@ -147,6 +159,9 @@ class Catalog:
                 f"datasets.{self.name}.{input} matches {len(sources):,} files, and the limit is {MOST_FILES:,}. "
                 "Narrow it with {date}, or merge small files."
             )
+        return sources
+
+    def _layouts(self, sources: list[Source]) -> list[Layout]:
         named = [name for value in self.columns.model_dump().values() for name in _as_names(value)]
         expected = [
             *OWN_NAMES,

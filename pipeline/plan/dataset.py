@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...checks.schemas import Values
 from ..config import Role
 from ..errors import BoresightError
 from ..inputs.classes import class_key, code
@@ -56,7 +57,7 @@ class DatasetPlan:
 class Builder:
     def __init__(self, catalog: Catalog, task: Task) -> None:
         self.catalog, self.task = catalog, task
-        names = {input: sorted(catalog.names(input)) for input in catalog.layouts}
+        names = {input: catalog.newest_names(input) for input in catalog.layouts}
         self.plan = DatasetPlan(catalog.name, catalog.config.role(catalog.name), catalog.window, names)
         self.values: dict[str, dict[str, Value]] = {
             input: {} for input, found in catalog.layouts.items() if found
@@ -238,7 +239,7 @@ class Builder:
         fields, values = self.plan.inputs["predictions"].fields, {}
 
         def declare(alias: str, name: str, kind: Kind, is_probability: bool = False) -> None:
-            checked = "any" if kind == "text" else "probability" if is_probability else "number"
+            checked: Values = "any" if kind == "text" else "probability" if is_probability else "number"
             fields[alias] = Field(
                 name, kind, "output", checked, coded="class" if kind == "text" else None, defines=True
             )

@@ -133,4 +133,4 @@ def _regex(pattern: str, models: list[str], classes: list[str] | None = None) ->
         "{class}": f"(?P<class>{one_of(classes if '{model}' in pattern else None)})",
     }
     parts = re.split(r"(\{model\}|\{class\})", pattern)
-    return re.compile("".join(groups.pop(part, None) or re.escape(part) for part in parts), re.IGNORECASE)
+    return re.compile("".join(groups.pop(part, "") or re.escape(part) for part in parts), re.IGNORECASE)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from ..config import Config
+from ..config import Columns, Config
 from ..errors import BoresightError, listing, suggestion
 from ..inputs.classes import class_key
 from ..inputs.rules import parse
@@ -46,10 +46,18 @@ def _refuse_foreign_keys(config: Config, task: Task) -> None:
         "metric.costs": (config.metric.costs or None, task.has_classes),
     }
     for key in ("prediction", "score", "probability", "rank"):
-        named = [getattr(section.columns, key) for section in (config, *config.datasets.values())]
+        named = [getattr(columns, key) for columns in _all_columns(config)]
         keys[f"columns.{key}"] = (next(filter(None, named), None), key in task.outputs)
         if key == "probability" and not task.has_positive and any(n and "{class}" not in n for n in named):
             raise BoresightError('columns.probability needs {class} in its name, as in "p_{class}".')
+    pairs = [
+        (class_key(c.actual, task.has_positive), class_key(c.predicted, task.has_positive))
+        for c in config.metric.costs
+    ]
+    if any(actual == predicted for actual, predicted in pairs) or len(set(pairs)) < len(pairs):
+        raise BoresightError(
+            "metric.costs: give each mistake once, with two different classes. Being right costs 0."
+        )
     for key, (value, applies) in keys.items():
         if value is not None and not applies:
             raise BoresightError(f"{key} means nothing to a {task.name} task. Take it out, or change `task`.")
@@ -73,12 +81,14 @@ def definition(config: Config, task: Task, primary: Metric) -> str:
         "primary": primary.name,
         "positive": key(config.positive or "1"),
         "weights": {name.casefold(): float(weight) for name, weight in config.metric.weights.items()},
-        "weight": sorted(
-            {s.columns.weight.casefold() for s in (config, *config.datasets.values()) if s.columns.weight}
-        ),
+        "weight": sorted({columns.weight.casefold() for columns in _all_columns(config) if columns.weight}),
         "costs": sorted(
             (key(cost.actual), key(cost.predicted), float(cost.cost)) for cost in config.metric.costs
         ),
         "rules": rules,
     }
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _all_columns(config: Config) -> list[Columns]:
+    return [config.columns, *(dataset.columns for dataset in config.datasets.values())]

@@ -87,8 +87,8 @@ def _two(config: Config, vocabulary: Vocabulary, seen: Spellings) -> tuple[str, 
             f"positive: {config.positive or '1'!r} is not a class.{near} The classes are {found}."
         )
     negative = next((key for key in keys if key != positive), "0" if positive == "1" else "")
-    strays = seen.counts.total() - seen.counts[positive] - seen.counts[negative]
-    if strays > max(MOST_STRAYS * seen.counts.total(), 2):
+    sides = (seen.labelled, seen.counts - seen.labelled)
+    if any(n.total() - n[positive] - n[negative] > max(MOST_STRAYS * n.total(), 2) for n in sides):
         raise BoresightError(
             f'A binary task has two classes, but labels and predictions hold {found}. Set task = "multiclass"; or '
             "list two under `classes`, to quarantine the rest; or map them to two under [derive]. "

@@ -138,10 +138,10 @@ def examples_of(
     models, aliases = {}, []
     for number in joined.outputs:
         unit = all(0 <= end <= 1 for other in everywhere for end in other.score_range(number))
-        model, columns = _model(plan, names, joined, number, unit)
+        model, described = _model(plan, names, joined, number, unit)
         if model.n:
             models[model.name] = model
-            aliases.append(columns)
+            aliases.append(described)
     rules = {
         name.casefold(): alias for name, alias in attributes.rule_tags.items() if alias in joined.columns
     }

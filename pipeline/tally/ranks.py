@@ -96,10 +96,12 @@ class Ranker:
             while sizes[one] > EXACT and not binned.is_close and PIECES * parts <= EXACT:
                 ranks, parts = binned.ranks, parts * FINER
                 knots = _knots(
-                    *(a[::-1] for a in (ranks.score, binned.highest, ranks.positive_s, ranks.negative_s)),
+                    ranks.score[::-1],
+                    binned.highest[::-1],
+                    ranks.positive_s[::-1],
+                    ranks.negative_s[::-1],
                     parts,
                 )
-                (binned,) = self._of_slices(sliced, target, [cells[one]], knots, parts)
             if binned.is_close:
                 yield one, binned.ranks
             elif packs and sum(sizes[other] for other in [*packs[-1], one]) <= EXACT:

@@ -75,7 +75,7 @@ def sample_of(
     columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold"})]
     columns += [*examples.segments.values(), *examples.tags.values()]
     columns += [feature.column for feature in examples.features if features]
-    terms = {}
+    terms: dict[str, Snippet] = {}
     for model in models:
         outputs = ["scored", *["predicted"] * model.predicts, *["score"] * model.scores]
         if model.scores and not examples.task.has_positive:

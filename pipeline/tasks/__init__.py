@@ -16,8 +16,8 @@ class Task:
     """The keys of `[columns]` that a model's output may sit in."""
     loss: str
     """The metric whose value on one example says how bad that example is, where the primary one cannot."""
-    headline: tuple[str, ...]
-    """The metrics that a summary shows beside the primary one."""
+    overall: tuple[str, ...]
+    """The metrics of overall quality, which are expected to agree on the best model."""
     has_positive: bool = False
     """One class is the positive one, and a score speaks of it."""
     ranks_items: bool = False
@@ -40,7 +40,7 @@ _TASKS = (
         label_kind="class",
         outputs=("prediction", "score", "probability"),
         loss="cost",
-        headline=("error", "precision", "recall", "auc"),
+        overall=("error", "cost", "f1", "mcc", "auc", "average_precision", "log_loss"),
         has_positive=True,
     ),
     Task(
@@ -50,7 +50,7 @@ _TASKS = (
         label_kind="class",
         outputs=("prediction", "probability"),
         loss="cost",
-        headline=("error", "macro_f1", "macro_auc"),
+        overall=("error", "cost", "macro_f1", "mcc", "macro_auc", "log_loss"),
     ),
     Task(
         name="regression",
@@ -59,7 +59,7 @@ _TASKS = (
         label_kind="number",
         outputs=("prediction",),
         loss="mse",
-        headline=("mse", "mae", "r2"),
+        overall=("mse", "mae", "mape"),
     ),
     Task(
         name="retrieval",
@@ -68,7 +68,7 @@ _TASKS = (
         label_kind="number",
         outputs=("score", "rank"),
         loss="map",
-        headline=("map", "mrr", "recall"),
+        overall=("map", "mrr"),
         ranks_items=True,
     ),
 )

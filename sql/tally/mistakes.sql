@@ -5,9 +5,11 @@ select
     cast(actual as double) as actual,
     {% if predicts %}cast(predicted_{{ model }} as double){% else %}cast(null as double){% endif %} as predicted,
     {% if has_score %}score_{{ model }}{% else %}cast(null as double){% endif %} as score,
+    {% if has_probabilities %}p_true_{{ model }}{% else %}0e0{% endif %} as doubt,
+    u,
     w as weight,
     w * abs({{ loss }} - {{ perfect }}) as loss
 from {{ examples }}
 where scored_{{ model }} and actual is not null and w * abs({{ loss }} - {{ perfect }}) > 0
-order by loss desc{% if has_probabilities %}, p_true_{{ model }}{% endif %}, u, k2
+order by loss desc, doubt, u, k2
 limit {{ most }}
