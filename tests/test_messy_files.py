@@ -10,7 +10,6 @@ from collections import Counter
 import polars as pl
 import pytest
 import xlsxwriter
-
 from boresight.pipeline import flow
 from boresight.pipeline.config import Formats
 from boresight.pipeline.config_file import load_config

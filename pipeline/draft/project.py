@@ -9,33 +9,19 @@ from .dataset import Guess, guess_dataset
 from .outputs import named
 from .sample import Column, Sample, called
 
+ORDER = ("dev", "test", "train", "production")
 MOST_SEGMENTS = 4
 MOST_SLICES = 12
 FEWEST_IN_A_SLICE = 10
 
 
 def guess_datasets(by_role: dict[str | None, list[Sample]]) -> dict[str, Guess]:
-    """Files whose paths name no role serve every dataset, unless they hold predictions of their own."""
-    common = by_role.get(None, [])
-    own: dict[str, list[Sample]] = {
-        role: by_role[role] for role in ("dev", "test", "train", "production") if role in by_role
-    }
-    speaking = [role for role, samples in own.items() if any(any(named(sample)) for sample in samples)]
-    if common and (not speaking or any(any(named(sample)) for sample in common)):
-        silent = [role for role in own if role not in speaking]
-        role = next((role for role in ("dev", "test") if role in silent), "test" if "dev" in own else "dev")
-        if role not in speaking:
-            own = {role: [*common, *own.get(role, [])]} | {other: own[other] for other in speaking}
-        common = []
-    elif speaking:
-        own = {role: own[role] for role in speaking}
+    """By role. The first must make sense; a later one that does not, or has another task, is left out."""
     guesses: dict[str, Guess] = {}
-    for role, samples in own.items():
-        has_labels = any(called(sample, names.LABELS) for sample in samples)
-        shared = [sample for sample in common if not (has_labels and called(sample, names.LABELS))]
+    for role, samples in _members(by_role).items():
         lead = next(iter(guesses.values()), None)
         try:
-            guess = guess_dataset([*samples, *shared], role, lead)
+            guess = guess_dataset(samples, role, lead)
         except BoresightError:
             if lead is None:
                 raise
@@ -43,6 +29,28 @@ def guess_datasets(by_role: dict[str | None, list[Sample]]) -> dict[str, Guess]:
             if lead is None or guess.task == lead.task:
                 guesses[role] = guess
     return guesses
+
+
+def _members(by_role: dict[str | None, list[Sample]]) -> dict[str, list[Sample]]:
+    """Files whose paths name no role serve every dataset, unless they hold predictions of their own."""
+    common = by_role.get(None, [])
+    own: dict[str, list[Sample]] = {role: by_role[role] for role in ORDER if role in by_role}
+    predicting = {role: samples for role, samples in own.items() if _predicts(samples)}
+    if common and (not predicting or _predicts(common)):
+        free = [role for role in ORDER[:2] if role not in predicting]
+        # Predictions with no role belong with the labels that have one: submission.csv and test_labels.csv.
+        chosen = ([role for role in free if role in own] or free)[:1]
+        return {role: [*common, *own.get(role, [])] for role in chosen} | predicting
+
+    def with_common(samples: list[Sample]) -> list[Sample]:
+        has_labels = any(called(sample, names.LABELS) for sample in samples)
+        return [*samples, *(one for one in common if not (has_labels and called(one, names.LABELS)))]
+
+    return {role: with_common(samples) for role, samples in (predicting or own).items()}
+
+
+def _predicts(samples: Sequence[Sample]) -> bool:
+    return any(any(named(sample)) for sample in samples)
 
 
 def guess_segments(guesses: Sequence[Guess]) -> list[str]:

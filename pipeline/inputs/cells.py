@@ -65,7 +65,7 @@ def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl
 
 def is_missing(cells: pl.Series) -> pl.Series:
     """Whether a cell is one of the usual ways to write no number, time or truth value."""
-    return spelled(cells).str.to_lowercase().is_in(MISSING).fill_null(True)
+    return by_distinct(cells, lambda some: spelled(some).str.to_lowercase().is_in(MISSING)).fill_null(True)
 
 
 def texts(cells: pl.Series) -> pl.Series:

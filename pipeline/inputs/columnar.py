@@ -8,6 +8,7 @@ import polars as pl
 
 from ..errors import BoresightError
 from .source import Source, chunk
+from .text import is_gzipped, open_bytes
 
 FieldPath = tuple[str, ...]
 
@@ -83,4 +84,7 @@ def _from_pandas(cells: Any) -> pl.Series:
 def _scan(source: Source) -> pl.LazyFrame:
     if source.frame is not None:
         return source.frame.lazy()
+    if not source.is_remote and is_gzipped(source):
+        with open_bytes(source) as file:
+            return pl.scan_parquet(file.read())
     return pl.scan_parquet(source.location, glob=False, hive_partitioning=False)

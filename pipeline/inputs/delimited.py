@@ -9,7 +9,7 @@ import polars as pl
 from .dialect import Dialect, holds_something, lone_record, record
 from .header import TOTAL_ROW, split_totals, without_filler
 from .source import PROBLEM, chunk, text_chunk
-from .text import BLOCK_CHARACTERS, Text, flag_garbled, sifted
+from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, sifted
 
 LONGEST_QUOTED = 1 << 20
 CHARACTERS_PER_CELL = 8
@@ -58,6 +58,8 @@ class _Parser:
             return None
         if quoted and (block.count('"') % 2 or f'{separator} "' in block):
             return None
+        if not quoted and "\n\n" in block[:SMALL_BLOCK]:  # as the csv module leaves them on Windows
+            block = block.replace("\n\n", "\n").lstrip("\n")
         schema = dict.fromkeys(map(str, range(width)), pl.String)
         try:
             cells = pl.read_csv(block.encode(), has_header=False, separator=separator, schema=schema)

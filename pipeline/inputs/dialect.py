@@ -55,14 +55,16 @@ def sniff(head: str, name: str, formats: Formats, expected: Collection[str]) -> 
     if formats.header_row and not "".join(lines[:1]).strip(SEPARATORS + '" \n'):
         raise BoresightError(f"Line {formats.header_row} of {name} has no column names. Mend `header_row`.")
     start = "".join(lines[:SAMPLE_ROWS])
-    separators = formats.separator or [separator for separator in SEPARATORS if separator in start] or ","
+    separators = formats.separator or [separator for separator in SEPARATORS if separator in start] or [","]
+    if separators == [","] and "," not in "".join(lines[:1]):
+        separators = [",", ";"]  # it may be a lone column of numbers with decimal commas
     readings = [_Reading(lines, separator, formats, expected) for separator in separators]
     if not all(any(map(holds_something, reading.rows)) for reading in readings):
         return None
     best = max(readings, key=_Reading.merit)
     if len(best.names) == 1 and not formats.separator and " " in best.names[0].strip():
         spaced = _Reading(lines, " ", formats, expected)
-        if spaced.index == best.index and spaced.width == len(spaced.names) == spaced.commonest:
+        if spaced.index == best.index and all(len(row) == len(spaced.names) for row in spaced.body):
             best = max(best, spaced, key=_Reading.merit)
     decimal = shown_mark(cell for row in best.body for cell in row)
     return Dialect(best.separator, tuple(best.names), best.width, skipped + best.ends[best.index], decimal)

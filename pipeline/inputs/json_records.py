@@ -17,6 +17,8 @@ from .source import chunk, text_chunk
 from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, sifted
 
 MOST_KEYS = 20_000
+PROBE = 4096
+NAN = re.compile(r'"(?<!\\"): ?NaN(?=[,}])')
 LARGE_FLOAT = re.compile(r"[eE]\+\d+\s*[,}]")
 
 
@@ -30,8 +32,18 @@ class JsonRecords:
     def inspect(cls, text: Text, is_document: bool) -> Self:
         """Reads the whole file, since a key may first appear in the last record."""
         found: dict[FieldPath, None] = {}
+
+        def quick(block: str) -> list[FieldPath] | None:
+            """Polars takes quadratic time over keys that keep changing, so it gets only settled stretches."""
+            if len(block) <= SMALL_BLOCK or not found.keys() >= set(_careful_paths(block[:PROBE])):
+                return None
+            try:
+                return list(leaves(pl.scan_ndjson(_strict(block), infer_schema_length=None).collect_schema()))
+            except pl.exceptions.PolarsError:
+                return None
+
         for block in cls(text, is_document)._blocks(BLOCK_CHARACTERS):
-            for paths in sifted(block, _quick_paths, _careful_paths):
+            for paths in sifted(block, quick, _careful_paths):
                 found.update(dict.fromkeys(paths))
                 if len(found) > MOST_KEYS:
                     raise BoresightError(
@@ -54,7 +66,7 @@ class JsonRecords:
             if "+" in block and LARGE_FLOAT.search(block):
                 return None  # Polars would spell it out in full, and hide that an id has been rounded
             try:
-                records = pl.read_ndjson(block.encode(), schema=_schema(paths))
+                records = pl.read_ndjson(_strict(block), schema=_schema(paths))
             except pl.exceptions.PolarsError:
                 return None
             cells = records.select(leaf(self.paths[at]).alias(str(at)) for at in positions or [0])
@@ -82,14 +94,9 @@ def _schema(paths: Sequence[FieldPath]) -> dict[str, pl.DataType]:
     return {name: pl.Struct(_schema(rest)) if all(rest) else pl.String() for name, rest in below.items()}
 
 
-def _quick_paths(block: str) -> list[FieldPath] | None:
-    """Only of use on many lines. Where a field is an object in some lines alone, Polars calls it text."""
-    if len(block) <= SMALL_BLOCK // 16:
-        return None
-    try:
-        return list(leaves(pl.scan_ndjson(block.encode(), infer_schema_length=None).collect_schema()))
-    except pl.exceptions.PolarsError:
-        return None
+def _strict(block: str) -> bytes:
+    """With null for the NaN that Python writes and JSON lacks."""
+    return (NAN.sub('":null', block) if "NaN" in block else block).encode()
 
 
 def _careful_paths(block: str) -> list[FieldPath]:

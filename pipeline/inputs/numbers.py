@@ -1,5 +1,6 @@
 """Numbers as people write them: `1,234.5`, `1.234,5`, `12%`, `(3)`."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ..errors import BoresightError
-from .cells import CELL, apply, booleans, spelled
+from .cells import CELL, apply, booleans, is_missing, spelled
 
 MAJORITY = 0.8
 FRACTION = re.compile(r" *-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,})) ?%? *")
@@ -90,20 +91,26 @@ class Numbers:
 
     def __call__(self, cells: pl.Series) -> pl.Series:
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-            return cells.cast(pl.Float64).fill_nan(None)
+            return _without_nan(cells.cast(pl.Float64))
         text = cells if cells.dtype == pl.String else spelled(cells)
         values = text.cast(pl.Float64, strict=False)
         if not (self.doubted or self.neighbours == "," or (self.setting == "," and not self.native)):
-            failed = (values.is_null() & text.is_not_null()).arg_true()
-            if len(failed):
-                read = readings(text.gather(failed))
-                self.doubted = bool((read[","].is_not_null() & read[","].ne_missing(read["."])).any())
-                values = values.scatter(failed, read["."])
+            if values.null_count() > text.null_count():
+                values = self._mended(text, values)
             if not self.doubted:
                 self.assumed = self.assumed or bool((values != values.floor()).any())
-                return values.fill_nan(None) if values.count() else _truths_as_numbers(text)
+                return _without_nan(values) if values.count() else _truths_as_numbers(text)
         values = self._chosen(text)
         return values if values.count() else _truths_as_numbers(text)
+
+    def _mended(self, text: pl.Series, values: pl.Series) -> pl.Series:
+        """With the cells that a plain cast cannot read, such as `12%`."""
+        failed = (values.is_null() & ~is_missing(text.set(values.is_not_null(), None))).arg_true()
+        if failed.is_empty():
+            return values
+        read = readings(text.gather(failed))
+        self.doubted = bool((read[","].is_not_null() & read[","].ne_missing(read["."])).any())
+        return values.scatter(failed, read["."])
 
     def _chosen(self, text: pl.Series) -> pl.Series:
         read = readings(text)
@@ -125,6 +132,11 @@ class Numbers:
                 'comma. Set decimal = "." or decimal = "," under [formats].'
             )
         return mark
+
+
+def _without_nan(values: pl.Series) -> pl.Series:
+    """A sum is the cheapest way to see that there is none."""
+    return values.fill_nan(None) if math.isnan(values.sum()) else values
 
 
 def _truths_as_numbers(text: pl.Series) -> pl.Series:

@@ -1,5 +1,6 @@
 """From a source to batches of parsed cells, with no record lost, shifted or padded."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,18 +68,13 @@ def inspect(source: Source, formats: Formats, expected: Collection[str] = ()) ->
     return Layout(source, tuple(columns.values()), formats, table if columns else None)
 
 
-def head(layout: Layout, columns: Sequence[str], rows: int = HEAD_ROWS) -> dict[str, pl.Series]:
-    """The unparsed cells of the first whole records."""
-    first = next(_chunks(layout, columns, rows), None)
-    if first is None:
-        return {name: pl.Series(name, [], pl.String) for name in columns}
-    whole = first.filter(pl.col(PROBLEM).is_null())
-    return {name: whole[str(layout.positions[fold(name)][0])] for name in columns}
-
-
 def guess_kinds(layout: Layout, columns: Sequence[str]) -> dict[str, Kind | None]:
     """What most of each column's first cells are; None where they are all empty."""
-    return {name: _kind(column) for name, column in head(layout, columns).items()}
+    first = next(_chunks(layout, columns, HEAD_ROWS), None)
+    if first is None:
+        return dict.fromkeys(columns)
+    whole = first.filter(pl.col(PROBLEM).is_null())
+    return {name: _kind(whole[str(layout.positions[fold(name)][0])]) for name in columns}
 
 
 def _kind(column: pl.Series) -> Kind | None:
@@ -109,10 +105,14 @@ def batches(layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: st
         problems = chunk[PROBLEM]
         raw = {name: _column(layout, chunk, name, done) for name, _ in parsers}
         values, unreadable = {}, {}
+        nowhere = pl.repeat(False, chunk.height, eager=True)
         for (name, kind), parse in parsers.items():
             column = _of_whole_records(raw[name], chunk[PROBLEM]) if kind in ("number", "time") else raw[name]
             values[name, kind] = parse(column)
-            unreadable[name, kind] = _unreadable(column, values[name, kind], kind)
+            fails = (
+                kind not in ("id", "text", "tags") and values[name, kind].null_count() > column.null_count()
+            )
+            unreadable[name, kind] = _unreadable(column, values[name, kind]) if fails else nowhere
             if kind == "id" and values[name, kind].has_nulls():
                 reason = "the id " + cells.spelled(column) + f" in {name!r} {ROUNDED}"
                 problems = problems.fill_null(reason.set(values[name, kind].is_not_null(), None))
@@ -138,7 +138,8 @@ def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> It
             held.append(chunk)
             if sum(map(len, held)) * 8 >= rows:
                 joined, held = pl.concat(held), []
-                yield from joined.iter_slices(-(-joined.height // -(-joined.height // rows)))
+                parts = math.ceil(joined.height / rows)
+                yield from joined.iter_slices(math.ceil(joined.height / parts))
     if sum(map(len, held)):
         yield pl.concat(held)
 
@@ -183,9 +184,6 @@ def _parser(layout: Layout, name: str, kind: Kind, timezone: str) -> Callable[[p
     }[kind]
 
 
-def _unreadable(raw: pl.Series, values: pl.Series, kind: Kind) -> pl.Series:
-    failed = pl.repeat(False, len(raw), eager=True)
-    if kind in ("id", "text", "tags") or values.null_count() == raw.null_count():
-        return failed
+def _unreadable(raw: pl.Series, values: pl.Series) -> pl.Series:
     suspects = (values.is_null() & raw.is_not_null()).arg_true()
-    return failed.scatter(suspects, ~cells.is_missing(raw.gather(suspects)))
+    return pl.repeat(False, len(raw), eager=True).scatter(suspects, ~cells.is_missing(raw.gather(suspects)))

@@ -25,11 +25,14 @@ GARBLED = "\N{REPLACEMENT CHARACTER}"
 Parsed = TypeVar("Parsed")
 
 
+def is_gzipped(source: Source) -> bool:
+    with open(source.location, "rb") as file:
+        return file.read(2) == b"\x1f\x8b"
+
+
 def open_bytes(source: Source) -> io.BufferedReader | gzip.GzipFile:
     """The content of a local file, unpacked where it is gzipped, whatever its name."""
-    with open(source.location, "rb") as file:
-        packed = file.read(2) == b"\x1f\x8b"
-    return gzip.open(source.location) if packed else open(source.location, "rb")
+    return gzip.open(source.location) if is_gzipped(source) else open(source.location, "rb")
 
 
 @dataclass(frozen=True)

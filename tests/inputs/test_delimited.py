@@ -92,6 +92,11 @@ def test_a_row_of_totals_is_no_example(tmp_path):
     assert problems(series) == {}
 
 
+def test_a_lone_column_is_not_split(tmp_path):
+    assert whole_rows(read(saved(tmp_path, "score\n0,5\n0,75\n"), {"score": "number"})) == [(0.5,), (0.75,)]
+    assert layout_of(saved(tmp_path, "true label\nbig cat\ndog\n")).columns == ("true label",)
+
+
 def test_ids_that_start_like_comments_are_rows(tmp_path):
     assert whole_rows(read(saved(tmp_path, "id,x\n#1,a\n2,b\n"), {"id": "id"})) == [("#1",), ("2",)]
 

@@ -1,6 +1,7 @@
 """JSON, Parquet, workbooks and frames."""
 
 import datetime as dt
+import gzip
 import json
 
 import pandas as pd
@@ -62,6 +63,12 @@ def test_a_key_first_seen_late_is_a_column(tmp_path):
     assert whole_rows(read(path, {"user.plan": "text"}))[-2:] == [(None,), ("pro",)]
 
 
+def test_ids_used_as_keys_are_refused(tmp_path):
+    path = saved(tmp_path, "".join(f'{{"scores": {{"item {n}": 1}}}}\n' for n in range(30_000)))
+    with pytest.raises(BoresightError, match=r"over 20,000 different keys, such as 'scores\.item"):
+        layout_of(path)
+
+
 def test_bad_lines_are_set_aside(tmp_path):
     content = '1}, "tags": []}\n' + LINES + 'INFO restart\n[1]\n{"id": 1.2e+17}\n{"id": 9, "out": {"sc'
     batch = read(saved(tmp_path, content), KINDS)
@@ -83,6 +90,8 @@ def test_parquet_structs_lists_and_odd_names(tmp_path):
     frame.write_parquet(tmp_path / "a[1].bin")
     batch = read(tmp_path / "a[1].bin", KINDS | {"^.*$": "id", "*": "id"})
     assert whole_rows(batch) == [("7", 0.5, ["a"], "1", "3"), ("8", None, [], "2", "4")]
+    packed = saved(tmp_path, gzip.compress((tmp_path / "a[1].bin").read_bytes()))
+    assert whole_rows(read(packed, {"id": "id"})) == [("7",), ("8",)]
 
 
 def test_frames():
