@@ -56,7 +56,10 @@ def against_chance(auc: Row, positive: str | None) -> Iterator[Finding]:
 
 def against_majority(error: Row, majority: str, baseline: float) -> Iterator[Finding]:
     if baseline > 0 and _is_no_better(error, baseline, 0.0):
-        message = f"is no better than always predicting the majority class, {majority!r}: {_shown(error)} against {baseline:.3g}."
+        message = (
+            f"is no better than always predicting the majority class, {majority!r}: {_shown(error)} "
+            f"against {baseline:.3g}."
+        )
         action = (
             "If the rare class is what matters, judge by cost, recall or auc; or try `boresight threshold`."
         )
@@ -99,7 +102,8 @@ def reversal(row: Row, better: str, worse: str) -> Finding:
         "worse_on_slice",
         "warn",
         f"On {row['dataset']}, {better} beats {worse} overall but is worse where {row['segment']} is {row['slice']}: "
-        f"by {abs(row['difference']):.3g} in {row['metric']}, on {row['n']:,} examples (adjusted p {row['p_adjusted']:.2g}).",
+        f"by {abs(row['difference']):.3g} in {row['metric']}, on {row['n']:,} examples (adjusted "
+        f"p {row['p_adjusted']:.2g}).",
         "If that slice matters more than its size, weigh it with a tag, or put a gate on it.",
         row["dataset"],
         better,

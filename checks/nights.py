@@ -22,8 +22,14 @@ FEWEST_NIGHTS = 3
 
 def definition(now: str, before: str, date: dt.date) -> Iterator[Finding]:
     if now != before:
-        message = f"The metric's definition has changed since {date}, from {before} to {now}. Values do not compare across it."
-        action = "To restate earlier dates under it: boresight run --from DATE --to DATE. The old runs stay in `archive`."
+        message = (
+            f"The metric's definition has changed since {date}, from {before} to {now}. Values do not "
+            "compare across it."
+        )
+        action = (
+            "To restate earlier dates under it: boresight run --from DATE --to DATE. The old runs "
+            "stay in `archive`."
+        )
         yield Finding("definition_changed", "warn", message, action)
 
 
@@ -31,7 +37,8 @@ def version(now: Row, before: Row) -> Iterator[Finding]:
     """Production and windows change every night by nature."""
     if now["role"] != "production" and now["window_end"] is None and now["version"] != before["version"]:
         message = (
-            f"{now['dataset']} has changed since {before['run_date']}: version {before['version']} with {before['n']:,} "
+            f"{now['dataset']} has changed since {before['run_date']}: version "
+            f"{before['version']} with {before['n']:,} "
             f"examples, and now {now['version']} with {now['n']:,}. Values do not compare across it."
         )
         yield Finding("dataset_changed", "warn", message, "Check that the change was meant.", now["dataset"])
@@ -133,7 +140,8 @@ def step(
         yield Finding(
             "metric_step",
             "warn",
-            f"{now['model']}'s {now['metric']} on {now['dataset']} is {now['value']:.3g}, significantly {direction} than "
+            f"{now['model']}'s {now['metric']} on {now['dataset']} is {now['value']:.3g}, "
+            f"significantly {direction} than "
             f"the {usual:.3g} of the last {len(recent)} nights.",
             "See `boresight history`, and `boresight drift` for what moved.",
             now["dataset"],

@@ -106,7 +106,10 @@ def weighted_tags(dataset: str, weights: Mapping[str, float], counts: Mapping[st
                 "tag_unmatched", "warn", message, action, dataset, segment="tag", slice=tag, value=0
             )
         elif count < FEWEST_TAGGED and weight not in (0, 1):
-            message = f"The tag {tag!r} weighs {weight:g} but has only {count} examples in {dataset}, which sway the metric."
+            message = (
+                f"The tag {tag!r} weighs {weight:g} but has only {count} examples in {dataset}, which "
+                "sway the metric."
+            )
             action = f"Label more of them: {FEWEST_TAGGED} at the least."
             yield Finding("tag_rare", "warn", message, action, dataset, segment="tag", slice=tag, value=count)
 
@@ -119,7 +122,8 @@ def case_variants(dataset: str, segment: str, values: Iterable[str]) -> Iterator
         yield Finding(
             "segment_case",
             "warn",
-            f"In {dataset}, {segment!r} has values that differ only in case, and are separate slices: {'; '.join(clashes[:5])}.",
+            f"In {dataset}, {segment!r} has values that differ only in case, and are separate "
+            f"slices: {'; '.join(clashes[:5])}.",
             f'To merge them, put the column under [derive] as lower("{segment}").',
             dataset,
             segment=segment,
@@ -147,7 +151,10 @@ def column_gaps(dataset: str, gaps: Iterable[tuple[str, str]]) -> Iterator[Findi
         files[column].append(file)
     for column, names in files.items():
         more = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        message = f"The column {column!r} has vanished from some files of {dataset}, and is null there: {names[-1]}{more}."
+        message = (
+            f"The column {column!r} has vanished from some files of {dataset}, and is null there: "
+            f"{names[-1]}{more}."
+        )
         yield Finding(
             "column_vanished", "warn", message, "Check what writes the files.", dataset, column_name=column
         )

@@ -82,7 +82,7 @@ def unpaired(a: Estimate, b: Estimate) -> Difference | None:
 
 
 def across_folds(differences: Floats) -> Difference:
-    """Nadeau and Bengio's corrected t-test: the training sets of folds overlap, so their results are not independent."""
+    """Nadeau and Bengio's corrected t-test: folds share training data, so they are not independent."""
     folds = len(differences)
     variance = (1 / folds + 1 / (folds - 1)) * float(differences.var(ddof=1))
     return tested(float(differences.mean()), variance, Design(1.0, folds - 1))

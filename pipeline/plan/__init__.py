@@ -1,6 +1,7 @@
 """From the config and the files' headers to a Plan: files, types, models and column aliases."""
 
 import datetime as dt
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ..measure.metric import Metric
 from ..tasks import TASKS, Task
 from .attributes import Attributes, Feature, attributes_of
 from .catalog import Catalog, Kinds
+from .conditions import Taggable, taggable
 from .dataset import Builder, DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
 from .outputs import LONE_MODEL, FileOutputs, outputs_of
@@ -39,6 +41,8 @@ class Plan:
     probability_classes: tuple[str, ...]
     datasets: dict[str, DatasetPlan]
     findings: tuple[Finding, ...]
+    taggable: dict[str, Taggable]
+    """The features that a rule under `[tags]` can select by, by alias."""
 
 
 def make_plan(config: Config, date: dt.date) -> Plan:
@@ -60,7 +64,8 @@ def make_plan(config: Config, date: dt.date) -> Plan:
     findings += [
         finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)
     ]
-    return Plan(config, task, metrics, primary, attributes, classes, datasets, tuple(findings))
+    usable = {one.feature.column: one for one in taggable(attributes.features, present, output_names)}
+    return Plan(config, task, metrics, primary, attributes, classes, datasets, tuple(findings), usable)
 
 
 def _taken(catalog: Catalog, task: Task) -> set[str]:
@@ -109,12 +114,12 @@ def _probability_classes(config: Config, outputs: dict[str, list[FileOutputs]]) 
     return tuple(config.classes or sorted(found.values(), key=natural_order)) if found else ()
 
 
-def natural_order(name: str) -> list[tuple[int, int, str]]:
-    """Puts 2 before 10."""
-    return [
-        (0, int(part), part) if part.isdecimal() else (1, 0, part.casefold())
-        for part in re.split(r"(\d{1,18})", name)
-    ]
+def natural_order(name: str) -> list[tuple[float, str]]:
+    """Puts 2 before 10, and bins in the order of their edges."""
+    if edge := re.match(r"(<|>=)?(-?\d+(?:\.\d+)?(?:e[+-]\d+)?)( to |$)", name):
+        return [(-math.inf, ""), (float(edge[2]), "" if edge[1] == "<" else name)]
+    parts = re.split(r"(\d+)", name)
+    return [(float(part), part) if part.isdecimal() else (math.inf, part.casefold()) for part in parts]
 
 
 def _absences(

@@ -1,4 +1,4 @@
-"""What describes an example: its segments, its tags by rule, and its features. Aliases are the same in every dataset."""
+"""What describes an example: segments, tags by rule, and features. Aliases are the same in every dataset."""
 
 import fnmatch
 import itertools

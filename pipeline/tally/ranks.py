@@ -21,6 +21,7 @@ PIECES = 32
 PARTS = 256
 """Scores are cut into pieces at quantiles, and each piece into parts of equal width: 8,192 bins or more."""
 FINER = 8
+MOST_PARTS = PARTS * FINER**2
 KNOT_SAMPLE = 100_000
 MOST_TARGETS = 50
 SUMS = ("positive", "negative", "positive_w2", "negative_w2", "positive_s", "negative_s")
@@ -93,7 +94,7 @@ class Ranker:
         packs: list[list[Slice]] = []
         for one, binned in coarse.items():
             parts = PARTS
-            while sizes[one] > EXACT and not binned.is_close and PIECES * parts <= EXACT:
+            while sizes[one] > EXACT and not binned.is_close and parts < MOST_PARTS:
                 ranks, parts = binned.ranks, parts * FINER
                 knots = _knots(
                     ranks.score[::-1],
@@ -102,6 +103,7 @@ class Ranker:
                     ranks.negative_s[::-1],
                     parts,
                 )
+                (binned,) = self._of_slices(sliced, target, [cells[one]], knots, parts)
             if binned.is_close:
                 yield one, binned.ranks
             elif packs and sum(sizes[other] for other in [*packs[-1], one]) <= EXACT:

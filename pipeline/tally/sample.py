@@ -25,7 +25,7 @@ VECTOR_WIDTH = 500
 
 @dataclass(frozen=True)
 class Sample:
-    """`frame` has the examples' own columns, and `x_{term}_{model}` and `loss_{metric}_{model}`, in the order of `u`."""
+    """`frame` has the examples' columns, `x_{term}_{model}` and `loss_{metric}_{model}`, in the order of `u`."""
 
     examples: Examples
     frame: pl.DataFrame

@@ -48,8 +48,14 @@ def test_each_outcome(tmp_path):
         metric={"weights": {"x": 3, "y": 2}},
     )
     assert outcomes(result) == {
-        "used": 3, "unlabelled": 1, "duplicate": 1, "superseded": 1, "outside_window": 1, "excluded": 2, "quarantined": 4,
-    }  # fmt: skip
+        "used": 3,
+        "unlabelled": 1,
+        "duplicate": 1,
+        "superseded": 1,
+        "outside_window": 1,
+        "excluded": 2,
+        "quarantined": 4,
+    }
     assert outcomes(result, "labels") == {"used": 2, "duplicate": 1, "unmatched": 2}
     assert outcomes(result, "tags") == {"used": 2, "duplicate": 1, "unmatched": 1}
     assert [row[1:] for row in quarantined(result)] == [
@@ -125,8 +131,14 @@ def test_bad_values_name_their_cell(tmp_path):
         columns={"probability": "p_{class}", "weight": "w"},
     )
     assert [row[1:] for row in quarantined(result)] == [
-        (2, "label", "c"), (3, "p_a", "1.6"), (4, "p_b", None), (5, "probabilities", "0.7"), (6, "w", "-1"), (7, "w", None), (8, "w", "inf"),
-    ]  # fmt: skip
+        (2, "label", "c"),
+        (3, "p_a", "1.6"),
+        (4, "p_b", None),
+        (5, "probabilities", "0.7"),
+        (6, "w", "-1"),
+        (7, "w", None),
+        (8, "w", "inf"),
+    ]
     assert outcomes(result) == {"used": 1, "unlabelled": 1, "quarantined": 7}
 
 

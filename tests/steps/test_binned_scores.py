@@ -14,6 +14,14 @@ N = 120_000
 @pytest.mark.parametrize("kind", ["rare", "tied", "unbounded"])
 def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(ranks, "EXACT", 20_000)
+    exact, collect = [], ranks.Ranker._of_slices
+
+    def watched(self, sliced, target, cells, knots, parts):
+        found = collect(self, sliced, target, cells, knots, parts)
+        exact.append(0 if knots else sum(len(binned.highest) for binned in found))
+        return found
+
+    monkeypatch.setattr(ranks.Ranker, "_of_slices", watched)
     random = np.random.default_rng(0)
     label = random.random(N) < (0.01 if kind == "rare" else 0.4)
     place = random.choice(["wide", "narrow", "small"], N, p=[0.7, 0.299, 0.001])
@@ -28,6 +36,8 @@ def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     result = run_project(tmp_path, data, segments=["place"], columns={"weight": "w"})
     aucs = result.tables["metrics"].filter(metric="auc").drop_nulls("value").to_dicts()
     assert len(aucs) >= 3
+    assert exact, "the narrow slice must have been refined"
+    assert max(exact) <= 20_000
     for row in aucs:
         rows = data if row["slice"] == "all" else data.filter(place=row["slice"])
         assert row["value"] == pytest.approx(
