@@ -27,7 +27,9 @@ from .steps import (
     models,
     nights,
     preferences,
+    sets,
     verdict,
+    weak_slices,
 )
 from .steps.record import Clock, finished
 from .steps.study import Study
@@ -44,8 +46,10 @@ STEPS: tuple[tuple[str, Callable[[Study], None]], ...] = (
     ("Cross-validating", folds.cross_validate),
     ("Listing mistakes", mistakes.list_mistakes),
     ("Comparing with earlier nights", nights.compare_with_earlier_nights),
+    ("Searching for weak slices", weak_slices.find_weak_slices),
     ("Weighing tags", break_even.find_break_evens),
     ("Checking gates and preferences", preferences.hold_to_account),
+    ("Comparing the sets", sets.compare_sets),
     ("Giving the verdict", verdict.give_verdict),
 )
 

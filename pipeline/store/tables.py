@@ -282,8 +282,14 @@ _TABLES = (
         REFERENCE,
         DATASET,
         *SLICE,
-        _text("column_name", "the column"),
-        _text("method", "`ks` for numbers, `chi2` for categories, `nulls` for the share of nulls"),
+        _text(
+            "column_name",
+            "a feature, `tag:NAME`, `label`, `score` or `prediction` with any `:MODEL`, or `(together)`",
+        ),
+        _text(
+            "method",
+            "`ks` for numbers, `chi2` for categories, `nulls`, or `classifier` for all columns together",
+        ),
         _number("distance", "the KS statistic, or the total variation"),
         _number("psi", "the population stability index"),
         _number("js_distance", "the Jensen-Shannon distance, base 2"),

@@ -58,7 +58,7 @@ class Ranker:
                     column, maintain_order=True
                 )
                 scores, w, positive = (series.to_numpy() for series in ordered)
-                self.knots[target] = _knots(scores, scores, w * positive, w * ~positive, PARTS)
+                self.knots[target] = knots_of(scores, scores, w * positive, w * ~positive, PARTS)
 
     def ranks(self, grain: Grain, sizes: Mapping[Slice, int]) -> Iterator[tuple[Slice, int, Ranks]]:
         """For each slice and class. `sizes` are the slices' labelled examples."""
@@ -96,7 +96,7 @@ class Ranker:
             parts = PARTS
             while sizes[one] > EXACT and not binned.is_close and parts < MOST_PARTS:
                 ranks, parts = binned.ranks, parts * FINER
-                knots = _knots(
+                knots = knots_of(
                     ranks.score[::-1],
                     binned.highest[::-1],
                     ranks.positive_s[::-1],
@@ -157,7 +157,7 @@ def _merged(columns: Columns, rows: Ints) -> _Binned:
     return _Binned(Ranks(lowest, *sums), highest)
 
 
-def _knots(lowest: Floats, highest: Floats, positive: Floats, negative: Floats, parts: int) -> Knots:
+def knots_of(lowest: Floats, highest: Floats, positive: Floats, negative: Floats, parts: int) -> Knots:
     """From rising scores or bins. Both classes count alike, so that a rare one gets its share of the pieces."""
     if not len(lowest):
         return [(0.0, float(parts))]

@@ -1,15 +1,5 @@
 -- One row per class, cell and score or bin of scores: the weight of that class, and of the rest.
-{% macro bin_of(column, knots, first, parts) %}
-{% if knots | length == 1 %}
-{% set low, scale = knots[0] %}
-{{ first * parts }} + floor(least(greatest(({{ column }} - {{ low }}) * {{ scale }}, 0e0), {{ parts - 1 }}))
-{%- else %}
-{% set half = knots | length // 2 %}
-case when {{ column }} < {{ knots[half][0] }}
-then {{ bin_of(column, knots[:half], first, parts) | snippet }}
-else {{ bin_of(column, knots[half:], first + half, parts) | snippet }} end
-{%- endif %}
-{% endmacro %}
+{% from "tally/bin_of.sql" import bin_of %}
 with labelled as (
     select
         {% for target in targets %}{{ target.column }}, {% endfor %}

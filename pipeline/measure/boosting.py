@@ -1,0 +1,134 @@
+"""Cross-fitted gradient boosting on the rows of two datasets."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from .columns import Column, Drawn
+from .tallies import Floats, Ints
+
+MOST_CATEGORIES = 60
+COMPONENTS = 24
+"""An embedding is cut down to its first principal components."""
+MOST_FOR_COMPONENTS = 4000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The reference's rows, and then the other dataset's, as numbers."""
+
+    x: Floats
+    columns: list[Column]
+    """Where each column of `x` comes from."""
+    is_other: NDArray[np.bool_]
+    fold: Ints
+    """0 or 1. Rows that share an id or a group share a fold, so that nothing is learnt by heart."""
+
+    def sides(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        return values[~self.is_other], values[self.is_other]
+
+
+def inputs_of(reference: Drawn, other: Drawn, columns: Sequence[Column]) -> Inputs:
+    """Columns that never vary are left out."""
+    parts = [
+        (column, values)
+        for column in columns
+        for values in _encoded(pl.concat([side.frame[column.alias] for side in (reference, other)]), column)
+        if not np.isnan(values).all() and not (values == values[0]).all()
+    ]
+    is_other = np.repeat([False, True], [len(reference.w), len(other.w)])
+    x = np.array([values for _, values in parts]).reshape(len(parts), len(is_other)).T
+    fold = np.concatenate([_fold(side.frame) for side in (reference, other)])
+    return Inputs(np.ascontiguousarray(x), [column for column, _ in parts], is_other, fold)
+
+
+def _fold(frame: pl.DataFrame) -> Ints:
+    if "grp" in frame.columns:
+        return (frame["grp"].hash(0) % 2).cast(pl.Int64).to_numpy()
+    return ((frame["u"] * 2**30).cast(pl.Int64) % 2).to_numpy()
+
+
+def _encoded(values: pl.Series, column: Column) -> Iterator[Floats]:
+    if column.kind == "vector":
+        yield from _components(values)
+    elif column.kind == "number" or len(column.levels) == 2:
+        yield values.cast(pl.Float64).to_numpy()
+    else:
+        counts = (
+            values.drop_nulls().alias("value").value_counts().sort(-pl.col("count").cast(pl.Int64), "value")
+        )
+        common = counts.filter(pl.col("count") > 1)["value"].head(MOST_CATEGORIES)
+        places = pl.int_range(len(common), eager=True).cast(pl.Float64)
+        coded = values.replace_strict(common, places, default=len(common), return_dtype=pl.Float64)
+        yield np.where(values.is_null().to_numpy(), np.nan, coded.to_numpy())
+
+
+def _components(vectors: pl.Series) -> Iterator[Floats]:
+    """A vector of another length than the commonest counts as null, and its length tells it apart."""
+    from sklearn.utils.extmath import randomized_svd
+
+    lengths = vectors.list.len().fill_null(0).to_numpy()
+    yield lengths.astype(float)
+    if not lengths.any():
+        return
+    width = int(np.bincount(lengths[lengths > 0]).argmax())
+    whole = lengths == width
+    x = np.nan_to_num(vectors.filter(whole).list.to_array(width).to_numpy(), posinf=0.0, neginf=0.0)
+    if width > COMPONENTS:
+        x -= x.mean(axis=0)
+        with _threads().limit(limits=1):
+            axes = randomized_svd(x[:: len(x) // MOST_FOR_COMPONENTS + 1], COMPONENTS, random_state=0)[2]
+            # What the axes leave out can still show in the length.
+            x = np.column_stack([x @ axes.T, np.linalg.norm(x, axis=1)])
+    for values in x.T:
+        filled = np.full(len(vectors), np.nan)
+        filled[whole] = values
+        yield filled
+
+
+class Boosted:
+    """A regression on some rows. It runs on one thread, which makes it repeatable, and no slower on a busy machine."""
+
+    def __init__(self, inputs: Inputs, rows: Ints, target: Floats, w: Floats) -> None:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        self.x, self.given = inputs.x, ~np.isnan(inputs.x[rows]).all(axis=0)
+        self.mean, self.model = float(np.average(target, weights=w)), None
+        if not self.given.any() or np.ptp(target) == 0:
+            return
+        is_category = [one.kind in ("category", "coded") and len(one.levels) != 2 for one in inputs.columns]
+        leaves = int(np.clip(len(rows) // 500, 6, 31))
+        self.scale = float(target.std())
+        self.model = HistGradientBoostingRegressor(
+            max_iter=15 + leaves,
+            learning_rate=0.15,
+            max_leaf_nodes=leaves,
+            min_samples_leaf=int(np.clip(len(rows) // 50, 5, 40)),
+            max_bins=127,
+            categorical_features=np.array(is_category)[self.given],
+            early_stopping=False,
+            random_state=0,
+        )
+        weights = None if np.ptp(w) == 0 else w / w.mean()
+        with _threads().limit(limits=1):
+            self.model.fit(self.x[rows][:, self.given], (target - self.mean) / self.scale, weights)
+
+    def predict(self, x: Floats) -> Floats:
+        if self.model is None or not len(x):
+            return np.full(len(x), self.mean)
+        with _threads().limit(limits=1):
+            return np.asarray(self.mean + self.scale * self.model.predict(x[:, self.given]))
+
+
+@functools.cache
+def _threads() -> Any:
+    """Made after scikit-learn has loaded its libraries, and once, since finding them is slow."""
+    import sklearn.ensemble  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,84 @@
+"""The joint check: can a model tell from an example's columns which of two datasets it is in?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .boosting import Boosted, Inputs
+from .columns import Column, Drawn
+from .distances import Numbers, Shift, between_numbers
+from .tallies import Floats, Ints
+
+MOST_FITTED = 10_000
+"""Rows of each dataset that one fold's model learns from."""
+MOST_IMBALANCE = 4
+MOST_SHUFFLED = 2000
+MOST_NAMED = 5
+FEWEST_IN_A_FOLD = 5
+
+
+@dataclass(frozen=True)
+class Domain:
+    reference: Drawn
+    other: Drawn
+    inputs: Inputs
+    models: list[Boosted]
+    scores: Floats
+    """Higher for rows that look like the other dataset's, from the model that did not see their fold."""
+
+    def shift(self, ratio: Floats | float = 1.0) -> Shift:
+        """Between the two sides' scores, the reference's weights multiplied by `ratio`.
+
+        Each fold's model has learnt the other fold's accidents, which can double the variance: so sizes are halved.
+        """
+        reweighted = Drawn(self.reference.frame, self.reference.w * ratio, self.reference.groups)
+        return between_numbers(
+            *(
+                Numbers.of(scores, side.w, side.effective / 2)
+                for scores, side in zip(self.inputs.sides(self.scores), (reweighted, self.other), strict=True)
+            )
+        )
+
+    def telling(self) -> list[Column]:
+        """The columns that the model most depends on to tell the sides apart: it does worst with them shuffled."""
+        inputs, model, random = self.inputs, self.models[0], np.random.default_rng(0)
+        rows = [np.flatnonzero((inputs.fold == 0) & (inputs.is_other == side)) for side in (False, True)]
+        first, second = (part[: MOST_SHUFFLED // 2] for part in rows)
+        x, order = inputs.x[np.append(first, second)], random.permutation(len(first) + len(second))
+
+        def separation(x: Floats) -> float:
+            scores = model.predict(x)
+            return float(scores[len(first) :].mean() - scores[: len(first)].mean())
+
+        whole, losses = separation(x), {}
+        for column in dict.fromkeys(inputs.columns):
+            own, shuffled = [one == column for one in inputs.columns], x.copy()
+            shuffled[:, own] = x[:, own][order]
+            losses[column] = whole - separation(shuffled)
+        ranked = sorted(losses, key=lambda column: -losses[column])[:MOST_NAMED]
+        return [column for column in ranked if losses[column] >= losses[ranked[0]] / 10]
+
+
+def classify(reference: Drawn, other: Drawn, inputs: Inputs) -> Domain | None:
+    """None where there is no column that varies, or a fold has next to nothing of one side."""
+    cells = np.bincount(inputs.fold * 2 + inputs.is_other, minlength=4)
+    if not inputs.columns or cells.min() < FEWEST_IN_A_FOLD:
+        return None
+    models, scores = [], np.zeros(len(inputs.x))
+    for fold in (0, 1):
+        rows = _balanced(inputs, np.append(reference.w, other.w), inputs.fold != fold)
+        models.append(Boosted(inputs, rows, inputs.is_other[rows].astype(float), np.ones(len(rows))))
+        held = inputs.fold == fold
+        scores[held] = (models[-1].predict(inputs.x[held]) - models[-1].mean).round(9)
+    return Domain(reference, other, inputs, models, scores)
+
+
+def _balanced(inputs: Inputs, w: Floats, usable: np.typing.NDArray[np.bool_]) -> Ints:
+    """Rows of both sides at even steps through their weights, so that the model needs no weights of its own."""
+    sides = [np.flatnonzero(usable & (inputs.is_other == side)) for side in (False, True)]
+    most = min(MOST_FITTED, MOST_IMBALANCE * min(map(len, sides)))
+    chosen = []
+    for rows in sides:
+        count, reached = min(len(rows), most), w[rows].cumsum()
+        chosen.append(rows[np.searchsorted(reached, (np.arange(count) + 0.5) / count * reached[-1])])
+    return np.concatenate(chosen)

@@ -1,0 +1,126 @@
+"""A metric as production would see it, from a labelled reference set and production's unlabelled rows."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .boosting import Boosted, Inputs
+from .comparisons import Difference
+from .intervals import Design, Interval
+from .means import linear_mean
+from .metric import Linear, Metric
+from .reweighting import Mix
+from .sampling import Sampling
+from .tallies import Floats, Ints, Rows
+
+MOST_FITTED = 35_000
+
+
+class Projected(NamedTuple):
+    change: Difference
+    """Production's value minus the reference's."""
+    reach: Interval | None
+    """How far the interval of production's value lies below and above it."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    """For one model. `rows` are those of the reference's that it `scored`."""
+
+    metric: Metric
+    mix: Mix
+    rows: Rows
+    scored: NDArray[np.bool_]
+
+    def reweighted(self) -> Projected | None:
+        """The metric on the reference under production's mix. None where it is undefined there."""
+        mix, ratio = self.mix, self.mix.ratio[self.scored]
+        shifted = self.metric.linearise(self.rows.weighted(self.rows.w * ratio))
+        if math.isnan(shifted.value):
+            return None
+        shares, values = np.zeros((2, len(self.scored)))
+        shares[self.scored] = mix.reference.w[self.scored] * ratio
+        shares /= shares.sum()
+        values[shares > 0] = shifted.influence[shares[self.scored] > 0] / shares[shares > 0]
+        # What the margins explain is as sure as production's shares are; the rest is the reference's noise.
+        here, there = mix.explained(values, shares)
+        noise = shifted.influence - (shares * here)[self.scored]
+        theirs = linear_mean(there, mix.production.w * mix.covered).influence
+        return self._projected(Linear(shifted.value, noise), theirs)
+
+    def by_loss_model(self, inputs: Inputs, losses: Floats, production_w: Floats) -> Projected | None:
+        """The fitted loss, averaged over production, plus what the fit misses on the reweighted reference.
+
+        The second term takes out the fit's bias toward the reference's mean, which is large for a rare slice.
+        """
+        w = self.rows.w * self.mix.ratio[self.scored]
+        places, production = np.flatnonzero(self.scored), inputs.x[inputs.is_other]
+        losses = np.where(self.rows.w > 0, losses, 0.0)
+        here, there = np.zeros(len(places)), np.zeros(len(production))
+        for fold in (0, 1):
+            held = inputs.fold[places] == fold
+            taught = np.flatnonzero(~held & (self.rows.w > 0))[:MOST_FITTED]
+            if not (len(taught) and w.any() and production_w.any()):
+                return None
+            model = Boosted(inputs, places[taught], losses[taught], self.rows.w[taught])
+            here[held] = model.predict(inputs.x[places[held]])
+            there += model.predict(production) / 2
+        fitted, missed = linear_mean(there, production_w), linear_mean(losses - here, w)
+        return self._projected(Linear(fitted.value + missed.value, missed.influence), fitted.influence)
+
+    def _projected(self, shifted: Linear, theirs: Floats) -> Projected | None:
+        plain, w = self.metric.linearise(self.rows), self.rows.w
+        if math.isnan(plain.value):
+            return None
+        before, after = (one / one.sum() for one in (w, w * self.mix.ratio[self.scored]))
+        step = max(
+            self.metric.largest_step(self.rows.costs), np.abs(plain.influence[w > 0] / before[w > 0]).max()
+        )
+        change = shifted.value - plain.value
+        of_change = self._reach(shifted.influence - plain.influence, theirs, (after - before) * step)
+        ends = (change - of_change[0], change + of_change[1]) if of_change else ()
+        return Projected(Difference(change, *ends), self._reach(shifted.influence, theirs, after * step))
+
+    def _reach(self, ours: Floats, theirs: Floats, jumps: Floats) -> Interval | None:
+        """Wilson's interval, for any influences: the variance changes along it as their skew says.
+
+        A slice that production enlarges may hold few mistakes or none, so each end allows for one more, at the
+        row where it would move that end the most. `jumps` are what a mistake at each row would add to the badness.
+        """
+        groups = self.mix.reference.groups
+        designs = [
+            _design(None if groups is None else groups[self.scored], ours, self.rows.w),
+            _design(self.mix.production.groups, theirs, self.mix.production.w),
+        ]
+        if min(design.freedom for design in designs) <= 0:
+            return None
+        variance = designs[0].effect * float(ours @ ours) + designs[1].effect * float(theirs @ theirs)
+        critical = max(design.critical() for design in designs)
+        pull = critical**2 * float((ours**3).sum()) / (2 * variance) if variance else 0.0
+        worse, better = max(jumps.max(), 0.0), max(-jumps.min(), 0.0)
+        down, up = {"lower": (better, worse), "higher": (worse, better), "zero": (max(worse, better),) * 2}[
+            self.metric.better
+        ]
+        return (
+            math.sqrt(critical**2 * (variance + down**2) + pull**2) - pull,
+            math.sqrt(critical**2 * (variance + up**2) + pull**2) + pull,
+        )
+
+
+def _design(groups: Ints | None, influence: Floats, w: Floats) -> Design:
+    """The estimate is made of the sample's rows alone, so it is their variance that counts."""
+    return Sampling(1.0, groups).design(influence, w)
+
+
+def by_level(linear: Linear, level: Ints, w: Floats, size: int) -> tuple[Floats, Floats]:
+    """Each level's share of the weight, and how far its value lies from the whole's; NaN where it has no weight.
+
+    For a mean of losses that is the level's own value. For any other metric it is the first-order stand-in, which
+    has the same property: the levels' values, weighted by their shares, average to the whole.
+    """
+    shares = np.bincount(level, w / w.sum(), size).astype(float)
+    offsets = np.bincount(level, linear.influence, size)
+    return shares, np.divide(offsets, shares, out=np.full(size, np.nan), where=shares > 0)

@@ -1,0 +1,52 @@
+"""Whether the chance of getting a label depends on a model's output."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from .distances import FEWEST_EXPECTED, Levels, Size, between_levels
+from .tallies import Floats
+
+QUINTILES = np.arange(1, 5) / 5
+NOTABLE_RATIO = 1.25
+
+
+class Coverage(NamedTuple):
+    """Two values or ranges of an output, each with the share of its examples that have a label."""
+
+    lowest: tuple[str, float]
+    highest: tuple[str, float]
+
+
+def uneven_coverage(
+    labelled: Floats, unlabelled: Floats, coverage: float, classes: tuple[str, ...], alpha: float
+) -> Coverage | None:
+    """From samples of an output: classes by their numbers, or with no `classes`, quantities.
+
+    `coverage` is the share of all examples that have a label. None unless the dependence is significant and large.
+    """
+    sides = [values[~np.isnan(values)] for values in (labelled, unlabelled)]
+    if not all(map(len, sides)):
+        return None
+    if not classes:
+        edges = np.unique(np.quantile(np.concatenate(sides), QUINTILES, method="lower"))
+        classes = (f"up to {edges[0]:.3g}", *_ranges(edges), f"above {edges[-1]:.3g}")
+        sides = [np.searchsorted(edges, values).astype(float) for values in sides]
+    counts = [np.bincount(values.astype(int), minlength=len(classes)) for values in sides]
+    shift = between_levels(
+        *(Levels({str(i): n for i, n in enumerate(c.tolist())}, Size(*[c.sum()] * 3)) for c in counts)
+    )
+    has, lacks = coverage * counts[0] / len(sides[0]), (1 - coverage) * counts[1] / len(sides[1])
+    # A level is judged where it has a fair number of labels, or an even coverage would give it them.
+    judged = np.flatnonzero(
+        ((has + lacks) * len(sides[0]) >= 4 * FEWEST_EXPECTED) | (counts[0] >= 4 * FEWEST_EXPECTED)
+    )
+    rates = has[judged] / (has + lacks)[judged]
+    if len(judged) < 2 or shift.p_value >= alpha or rates.max() < NOTABLE_RATIO * rates.min():
+        return None
+    return Coverage(*((classes[judged[at]], float(rates[at])) for at in (rates.argmin(), rates.argmax())))
+
+
+def _ranges(edges: Floats) -> list[str]:
+    return [f"{low:.3g} to {high:.3g}" for low, high in itertools.pairwise(edges)]

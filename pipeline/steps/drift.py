@@ -1,0 +1,161 @@
+"""Fills `drift` and `histograms`, column by column."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from ..config import Alarms
+from ..measure.columns import Column
+from ..measure.comparisons import holm
+from ..measure.distances import Levels, Numbers, Shift, Size, between_levels, between_nulls, between_numbers
+from ..tally.distributions import EVERY, Population, Tallied, categories_of, knots_for
+from ..tally.slices import ALL, MISSING, Slice, grains_of
+from .pairs import Pair, Side
+from .study import Study
+
+MOST_TALLIED = 3_000_000
+"""Rows of tallies held at once. Columns are taken a few at a time to keep to it."""
+MOST_IN_A_SCAN = 32
+MOST_SLICED_BINS = 200_000
+NOTHING = Levels({}, Size())
+
+Row = dict[str, Any]
+Tallies = dict[Side, dict[Column, Tallied]]
+
+
+def measure_drift(study: Study, pairs: Sequence[Pair]) -> None:
+    rows: list[list[Row]] = [[] for _ in pairs]
+    for tallies in _tallies(pairs):
+        for pair, found in zip(pairs, rows, strict=True):
+            found += _compared(study, pair, tallies)
+    for pair, found in zip(pairs, rows, strict=True):
+        slices = [ALL, *(one for slicing in pair.slicings() for one in slicing.slices)]
+        places = {key: place for place, key in enumerate([*slices, *(one.name for one in pair.columns)])}
+        found.sort(
+            key=lambda row: (places[Slice(*(row[key] for key in Slice._fields))], places[row["column_name"]])
+        )
+        # The columns on all examples are one family of tests, and those within slices are another.
+        for overall in (True, False):
+            flag([row for row in found if (row["segment"] == ALL.segment) == overall], study.config.alarms)
+        study.add("drift", found, **pair.names)
+
+
+def flag(family: Sequence[Row], alarms: Alarms) -> None:
+    """A shift is flagged when it is both significant and large."""
+    for row, adjusted in zip(family, holm([row.get("p_value") for row in family]), strict=True):
+        if adjusted is not None:
+            large = round(max(row["distance"], row.get("psi", 0)), 12) >= alarms.min_drift
+            row.update(p_adjusted=adjusted, drifted=adjusted < alarms.alpha and large)
+
+
+def _tallies(pairs: Sequence[Pair]) -> Iterator[Tallies]:
+    """Every dataset's tallies of a few columns at a time, so that each is scanned once for all its pairs."""
+    wanted: dict[Side, set[Column]] = {}
+    for pair in pairs:
+        for side in pair.sides:
+            wanted.setdefault(side, set()).update(pair.columns)
+    columns = list(dict.fromkeys(column for pair in pairs for column in pair.columns))
+    for column in (one for one in columns if one.kind == "category"):
+        sides = [side for side in wanted if column in wanted[side]]
+        found = categories_of([side.population for side in sides], column)
+        yield {side: {column: {ALL: levels}} for side, levels in zip(sides, found, strict=True)}
+    numeric = [one for one in columns if one.kind in ("number", "coded")]
+    held = sum(MOST_SLICED_BINS if side.population.is_large else side.population.n for side in wanted)
+    together = max(1, min(MOST_TALLIED // max(held, 1), MOST_IN_A_SCAN))
+    # Outputs and labels come last and together, since each scan by slices has joins to pay for.
+    for kind in ([one for one in numeric if one.describes == describes] for describes in (True, False)):
+        for start in range(0, len(kind), together):
+            yield _numbers(pairs[0], kind[start : start + together], wanted)
+
+
+def _numbers(pair: Pair, columns: Sequence[Column], wanted: dict[Side, set[Column]]) -> Tallies:
+    large = [side for side in wanted if any(one.is_large for one in _populations(side, columns))]
+    knots = {
+        column: knots_for(samples)
+        for column in columns
+        if column.kind == "number"
+        if (samples := [_sampled(side, column)[column.alias] for side in large if column in wanted[side]])
+    }
+    tallies: Tallies = {side: {} for side in wanted}
+    for side, found in tallies.items():
+        for population, own in _populations(side, [one for one in columns if one in wanted[side]]).items():
+            found |= population.numbers(own, knots)
+            if own[0].describes or len(pair.all_slicings) == 1:
+                continue
+            own = own if EVERY in found else [*own, EVERY]
+            for grain in grains_of(population.examples, pair.all_slicings):
+                for column, sliced in population.numbers(own, knots, grain).items():
+                    found[column] = sliced | found.get(column, {})
+    return tallies
+
+
+def _populations(side: Side, columns: Sequence[Column]) -> dict[Population, list[Column]]:
+    """Labels are tallied in the window that has waited for them, and all else in the fresh one."""
+    if side.measured is None or side.measured is side.examples:
+        return {side.population: list(columns)} if columns else {}
+    fresh, late = ([one for one in columns if (one.source == "label") == flag] for flag in (False, True))
+    return {one: own for one, own in ((side.population, fresh), (Population(side.measured), late)) if own}
+
+
+def _sampled(side: Side, column: Column) -> pl.DataFrame:
+    return (side.labelled if column.source == "label" else side.sample).frame
+
+
+def _compared(study: Study, pair: Pair, tallies: Tallies) -> Iterator[Row]:
+    first, second = (tallies.get(side, {}) for side in pair.sides)
+    shared = {ALL, *(one for slicing in pair.slicings() for one in slicing.slices)}
+    for column in (one for one in pair.columns if one in first):
+        for one in ({ALL} | first[column].keys() | second[column].keys()) & shared:
+            a, b = (side[column].get(one, NOTHING) for side in (first, second))
+            row = {**one._asdict(), "column_name": column.name}
+            row |= {"reference_share": _share(first, one), "share": _share(second, one)}
+            shift = _between(a, b) if a.size.n and b.size.n else None
+            method = "ks" if column.kind == "number" else "chi2"
+            yield row | _tested(study, pair, method, shift, a.size, b.size)
+            # An example with no label, or that a model did not score, is not a null of that column.
+            has_nulls = column.describes and bool(a.nulls.n or b.nulls.n)
+            if has_nulls and (sizes := [side.size.plus(side.nulls) for side in (a, b)]):
+                nulls = between_nulls(a, b) if all(size.n for size in sizes) else None
+                yield row | _tested(study, pair, "nulls", nulls, *sizes)
+            if one == ALL:
+                study.add("histograms", _bins(shift, a, b, has_nulls), column_name=column.name, **pair.names)
+
+
+def _between(a: Numbers | Levels, b: Numbers | Levels) -> Shift:
+    if isinstance(a, Numbers) and isinstance(b, Numbers):
+        return between_numbers(a, b)
+    assert isinstance(a, Levels) and isinstance(b, Levels)
+    return between_levels(a, b)
+
+
+def _share(tallies: dict[Column, Tallied], one: Slice) -> float:
+    if one == ALL:
+        return 1.0
+    sizes = tallies[EVERY]
+    return sizes[one].size.w / sizes[ALL].size.w if one in sizes else 0.0
+
+
+def _tested(study: Study, pair: Pair, method: str, shift: Shift | None, a: Size, b: Size) -> Row:
+    row: Row = {"method": method, "n_reference": a.n, "n": b.n}
+    if shift:
+        row |= {"distance": shift.distance, "psi": shift.psi, "js_distance": shift.js_distance}
+    fewest, name = min((a.n, pair.reference.name), (b.n, pair.other.name))
+    if not shift or fewest < study.config.alarms.min_n:
+        return row | {"reason": f"too little data: {name} has {fewest:,} value{'s' * (fewest != 1)}"}
+    return row | {"p_value": shift.p_value}
+
+
+def _bins(shift: Shift | None, a: Numbers | Levels, b: Numbers | Levels, has_nulls: bool) -> list[Row]:
+    """Each side's shares add up to 1, with nulls in a last bin. A side that is all null has that bin alone."""
+    given = [
+        side.size.w / (side.size.w + has_nulls * side.nulls.w) if side.size.n else 0.0 for side in (a, b)
+    ]
+    full = a if a.size.n else b
+    bins = (shift or _between(full, full)).bins if full.size.n else []
+    rows = [
+        one._asdict() | {"reference_share": one.reference_share * given[0], "share": one.share * given[1]}
+        for one in bins
+    ]
+    rows += [{"label": MISSING, "reference_share": 1 - given[0], "share": 1 - given[1]}] * has_nulls
+    return [row | {"bin": place} for place, row in enumerate(rows)]

@@ -1,0 +1,107 @@
+"""Fills `estimates`: each model's primary metric as production would see it, without production's labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..measure.comparisons import Difference
+from ..measure.estimates import Projected, Projection
+from ..measure.reweighting import Mix, mix_of
+from ..measure.tallies import Floats
+from ..prepare import Model
+from ..tally.slices import Slicing
+from .drift import Row
+from .joint import Joint
+
+METHODS = ("reweighted", "loss_model")
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """For the reference set and one production dataset."""
+
+    joint: Joint
+
+    @cached_property
+    def models(self) -> list[Model]:
+        reference = self.joint.pair.reference
+        return [model for name in reference.examples.models if (model := reference.model(name))]
+
+    @cached_property
+    def slicings(self) -> list[Slicing]:
+        return self.joint.pair.slicings(without=self.joint.separating)
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why there can be no estimate, if there cannot."""
+        joint, (reference, dataset) = self.joint, self.joint.pair.names.values()
+        if not joint.has_enough or not joint.pair.reference.population.labelled:
+            return f"too little data: {reference} and {dataset} each need {joint.study.config.alarms.min_n} examples"
+        if not joint.inputs.columns:
+            return f"{reference} and {dataset} share no feature, segment, tag or model output that varies"
+        return None
+
+    @cached_property
+    def mix(self) -> Mix | None:
+        if self.obstacle:
+            return None
+        reference, production = (side.drawn for side in self.joint.pair.sides)
+        margins = [(one.level_of(reference.frame), one.level_of(production.frame)) for one in self.slicings]
+        return mix_of(reference, production, margins, self.joint.domain, self.joint.study.config.alarms.alpha)
+
+    @cached_property
+    def projected(self) -> dict[tuple[str, str], Projected | str]:
+        """By model and method: the estimate, or why there is none."""
+        return {
+            (model.name, method): found
+            for model in self.models
+            for method, found in zip(METHODS, self._project(model), strict=True)
+        }
+
+    def changes(self, model: str) -> list[Difference]:
+        found = (self.projected.get((model, method)) for method in METHODS)
+        return [one.change for one in found if isinstance(one, Projected)]
+
+    def _project(self, model: Model) -> tuple[Projected | str, Projected | str]:
+        pair, metric = self.joint.pair, self.joint.study.primary
+        reference, dataset = pair.names.values()
+        undefined = f"{reference} has too few labelled examples for the metric, or it is undefined there"
+        if self.obstacle or pair.reference.value(model.name, pair.weighted).value is None:
+            return (self.obstacle or undefined,) * 2
+        if not self.mix:
+            return (f"no example of {dataset} is in slices that {reference} has",) * 2
+        scored = pair.reference.sample.frame[model.column("scored")].to_numpy()
+        rows = pair.rows(pair.reference.sample.scored_by(model), model)
+        projection = Projection(metric, self.mix, rows, scored)
+        if not metric.loss:
+            return projection.reweighted() or undefined, f"{metric.name} is not a mean of each example's loss"
+        losses = rows.columns[f"loss_{metric.alias}"]
+        by_model = projection.by_loss_model(self.joint.inputs, losses, self.harm * self.mix.covered)
+        return projection.reweighted() or undefined, by_model or undefined
+
+    @cached_property
+    def harm(self) -> Floats:
+        """The weight of each row of production's sample, leaving out its `sample_weight`."""
+        pair = self.joint.pair
+        w, s = (pair.other.drawn.frame[name].to_numpy() for name in ("w", "s"))
+        return np.divide(w, s, out=np.zeros(len(w)), where=s > 0) if pair.weighted else np.ones(len(w))
+
+    def rows(self) -> Iterator[Row]:
+        joint, pair, metric = self.joint, self.joint.pair, self.joint.study.primary
+        uncovered = max((one.share for one in joint.uncovered), default=0.0) if joint.has_enough else None
+        notes = ["unweighted, since the two are not weighted alike"] * (not pair.weighted)
+        if uncovered and uncovered > joint.study.config.alarms.max_uncovered:
+            notes.append(f"it cannot speak for the part of {pair.other.name} that is uncovered")
+        for (model, method), found in self.projected.items():
+            start, measured = (side.value(model, pair.weighted).value for side in pair.sides)
+            row: Row = {"model": model, "metric": metric.name, "method": method, "uncovered": uncovered}
+            row |= {"reference_value": start, "measured": measured}
+            if isinstance(found, str) or start is None:
+                yield row | {"reason": found}
+                continue
+            value = start + found.change.difference
+            ends = {"low": value - found.reach[0], "high": value + found.reach[1]} if found.reach else {}
+            row |= {name: float(np.clip(x, *metric.bounds)) for name, x in {"value": value, **ends}.items()}
+            yield row | {"reason": "; ".join(notes) or None}

@@ -1,0 +1,60 @@
+"""Fills `gaps`: the gap between the reference and production, split slice by slice."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..measure.estimates import by_level
+from ..measure.tallies import Floats
+from ..tally.slices import ALL, Slicing
+from .drift import Row
+from .estimates import Estimator
+from .pairs import Pair, Side
+
+
+def gaps_of(estimator: Estimator, model: str, labelled: bool) -> Iterator[Row]:
+    """With `labelled`, production's labels can be trusted, and each segment's parts add up to the measured gap."""
+    pair = estimator.joint.pair
+    start, end = (side.value(model, pair.weighted).value for side in pair.sides)
+    if start is None or not estimator.joint.has_enough:
+        return
+    gap = end - start if labelled and end is not None else None
+    mix = next((change.difference for change in estimator.changes(model)), None)
+    unexplained = None if gap is None else gap - (mix or 0.0)
+    yield {**ALL._asdict(), "reference_share": 1.0, "share": 1.0, "mix": mix, "unexplained": unexplained}
+
+    slicings, frame = pair.slicings(), pair.other.drawn.frame
+    ours = _levels(pair, pair.reference, model, slicings)
+    theirs = _levels(pair, pair.other, model, slicings) if gap is not None else None
+    for place, (slicing, (before, offsets)) in enumerate(zip(slicings, ours, strict=False)):
+        if theirs and gap is not None:
+            after, rest = theirs[place][0], gap + theirs[place][1] - np.nan_to_num(offsets)
+        else:
+            after = np.bincount(slicing.level_of(frame), estimator.harm, len(before)) / (
+                estimator.harm.sum() or 1
+            )
+            rest = None
+        moved = (after - before) * offsets
+        for level, one in enumerate(slicing.slices):
+            if one and (before[level] or after[level]):
+                # A tag's examples gain what the untagged lose, and those have no row of their own.
+                part = float(np.nansum(moved) if slicing.flag and before[level] else moved[level])
+                yield {
+                    **one._asdict(),
+                    "reference_share": before[level],
+                    "share": after[level],
+                    "mix": None if math.isnan(part) else part,
+                    "unexplained": None if rest is None else after[level] * np.nan_to_num(rest[level]),
+                }
+
+
+def _levels(pair: Pair, side: Side, name: str, slicings: list[Slicing]) -> list[tuple[Floats, Floats]]:
+    """`by_level` of each slicing; nothing where the side's sample leaves the metric undefined."""
+    if not slicings or not (model := side.model(name)):
+        return []
+    sample = side.labelled.scored_by(model)
+    rows = pair.rows(sample, model)
+    if not rows.w.any() or math.isnan((linear := side.study.primary.linearise(rows)).value):
+        return []
+    return [by_level(linear, one.level_of(sample.frame), rows.w, len(one.slices)) for one in slicings]

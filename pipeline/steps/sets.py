@@ -1,0 +1,69 @@
+"""Do dev and test still look like production? Drift, its price in the metric, and the health of the sets."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from ...checks import drift as drift_checks
+from ...checks import production as checks
+from ...checks.findings import Finding
+from . import health
+from .drift import measure_drift
+from .joint import Joint
+from .pairs import Pair, pairs_of_sets
+from .production import judge_production
+from .study import Study
+
+SEE_DRIFT = "See what it does to the metric with `boresight drift`."
+
+
+def compare_sets(study: Study) -> None:
+    pairs = pairs_of_sets(study)
+    measure_drift(study, pairs)
+    joints, reported = [Joint(study, pair) for pair in pairs], set[tuple[str, str]]()
+    for joint in joints:
+        pair, action = joint.pair, SEE_DRIFT if joint.of_production else drift_checks.POOL
+        # What production's drift from dev has said of a column is not said again of test.
+        new = [one for one in _drifted(study, pair, action) if _subject(one) not in reported]
+        reported.update(map(_subject, new) if joint.of_production else ())
+        study.report(new)
+        is_reference = study.reference is not None and pair.reference.name == study.reference.name
+        joint.record(action if is_reference or not joint.of_production else None)
+        if is_reference and joint.of_production:
+            judge_production(joint)
+    study.report([*health.leaks(study), *health.overfitting(study, joints), *health.too_small(study)])
+    study.report(_lacking(study))
+
+
+def _subject(finding: Finding) -> tuple[str, str]:
+    return str(finding.dataset), str(finding.column_name)
+
+
+def _drifted(study: Study, pair: Pair, action: str) -> Iterator[Finding]:
+    """A model's outputs on its own training set always differ, so they are no finding."""
+    names = [one.name for one in pair.columns if one.source != "output" or pair.reference.role != "train"]
+    rows = study.table("drift").filter(pl.col("column_name").is_in(names), **pair.names)
+    return drift_checks.drifted(rows, action)
+
+
+def _lacking(study: Study) -> Iterator[Finding]:
+    """What there was no data for. A dataset that has no examples or no labels has said so already."""
+    roles, reference = {study.config.role(name) for name in study.config.datasets}, study.reference
+    if not roles & {"dev", "test"}:
+        message = "There is no dev or test set to compare with production."
+        yield checks.unchecked("no_reference", message, "Add one as [datasets.dev].")
+    elif "production" not in roles:
+        message = "There is no production dataset, so it is unknown whether dev and test look like it."
+        yield checks.unchecked(
+            "no_production", message, "Add its logs as [datasets.production]; labels can wait."
+        )
+    if not reference or not reference.n_labelled:
+        return
+    fewest, metric = study.config.alarms.min_n, study.primary.name
+    values = study.table("metrics").filter(dataset=reference.name, segment="all", metric=metric)
+    if (most := values.select(pl.col("n").max()).item() or 0) < fewest:
+        message = f"{reference.name} has {most:,} labelled examples to judge by, and min_n is {fewest:,}."
+        yield checks.too_little(message, reference.name)
+    elif not values["value"].count():
+        message = f"No model has a value of {metric} on {reference.name}: {values['reason'][0]}."
+        yield checks.too_little(message, reference.name)
