@@ -13,8 +13,8 @@ class Tested(NamedTuple):
 
     better: str
     worse: str
-    values: tuple[float, float]
-    """The metric of each."""
+    values: tuple[float, float] | None
+    """The metric of each; None where those rank them otherwise than the examples that both scored do."""
     behind: float
     """How much worse the metric finds the model that users prefer."""
     p_value: float | None
@@ -26,7 +26,9 @@ def judge(tested: Tested, dataset: str, metric: str, alpha: float) -> Iterator[F
     better, worse, p_value = tested.better, tested.worse, tested.p_value
     if tested.behind < 0:
         return
-    figures = f"{worse} {tested.values[1]:.4g}, {better} {tested.values[0]:.4g}"
+    figures = f"by {tested.behind:.4g} on the examples that both scored"
+    if tested.values:
+        figures = f"{worse} {tested.values[1]:.4g}, {better} {tested.values[0]:.4g}"
     figures += "" if p_value is None else f", p = {p_value:.2g}"
     severity: Severity
     evidence: Evidence

@@ -4,7 +4,6 @@ An example takes the largest weight among its listed tags, so a tagged example's
 tag's passes its `floor`: the largest weight of its other tags. That is how a difference can cross zero twice.
 """
 
-import functools
 import itertools
 import math
 from abc import ABC, abstractmethod
@@ -78,7 +77,7 @@ class Gap(ABC):
     def is_flat(self) -> bool:
         """Whether the weight moves neither model's metric."""
         probes = np.array([self.values(weight) for weight in (0.5, 3.0, 1e3 * max([1, *self.factors.knots]))])
-        return bool(np.allclose(probes, probes[0], rtol=NOISE, atol=0))
+        return bool(np.ptp(probes, axis=0).max() <= NOISE * np.abs(probes).max())
 
     def crossings(self) -> list[Crossing]:
         """An interval is the run of weights around a crossing at which the paired test finds no difference."""
@@ -166,10 +165,9 @@ class GapOfRows(Gap):
     ) -> None:
         super().__init__(metric, factors)
         self.rows, self.w2, self.w_max, self.is_exact = rows, w2, w_max, is_exact
-        self.slopes = functools.lru_cache(maxsize=4)(self._slopes)
         self.known: dict[float, tuple[tuple[float, float], float, float]] = {}
 
-    def _slopes(self, weight: float) -> tuple[tuple[float, float], Floats]:
+    def slopes(self, weight: float) -> tuple[tuple[float, float], Floats]:
         """The values, and the derivative of their difference by each row's whole weight."""
         w = self.rows[0].w * self.factors.at(weight)
         both = [self.metric.linearise(rows.weighted(w)) for rows in self.rows]
@@ -198,7 +196,11 @@ class GapOfRows(Gap):
 
     def roots(self) -> Iterator[tuple[float, bool]]:
         for low, high, first_leads in self._changes(sorted({*LADDER, *self.factors.knots})):
-            yield _root(self.lead, low, high), first_leads
+            yield _root(self._unrounded_lead, low, high) if self.lead(high) else high, first_leads
+
+    def _unrounded_lead(self, weight: float) -> float:
+        first, second = map(self.metric.badness, self.values(weight))
+        return second - first
 
 
 def chart_weights(current: float, crossings: Sequence[Crossing]) -> list[float]:
@@ -212,4 +214,6 @@ def chart_weights(current: float, crossings: Sequence[Crossing]) -> list[float]:
 
 
 def _root(function: Callable[[float], float], one: float, other: float) -> float:
-    return float(optimize.brentq(function, min(one, other), max(one, other), xtol=1e-13, rtol=1e-12, disp=False))
+    return float(
+        optimize.brentq(function, min(one, other), max(one, other), xtol=1e-13, rtol=1e-12, disp=False)
+    )

@@ -54,9 +54,11 @@ def _tabulate(study: Study, examples: Examples) -> list[Finding]:
     by_pair: dict[tuple[Model, Model], list[str]] = defaultdict(list)
     for tag, pair in searched:
         by_pair[pair].append(tag)
-    findings, flat = [], {}
+    findings: list[Finding] = []
+    flat: dict[str, bool] = {}
     for (a, b), tags in by_pair.items():
-        crossings, points = [], []
+        crossings: list[dict[str, object]] = []
+        points: list[tuple[object, ...]] = []
         for tag, gap in Reweigher(examples, a, b, metric).gaps(tags):
             current = examples.weights.get(tag, 1.0)
             flat[tag] = flat.get(tag, True) and gap.is_flat() and _errs(gap) and metric is study.primary

@@ -1,24 +1,23 @@
 """Changes to the metric that might rank the models as wanted, the smallest of each kind first."""
 
 import functools
+import itertools
 import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
-import polars as pl
 
 from ...checks.gates import outclassed
 from ..config import Config, Cost
 from ..inputs.read import fold
 from ..inputs.rules import bin_names
-from ..plan import rule_text
+from ..plan.conditions import Condition, rule
 from ..prepare import Examples
-from ..prepare.names import OTHER
 from ..tally.slices import Slice
+from ..tally.tagging import with_tags
 from ..tally.weights import Reweigher
 from .break_even import ordering_metric, weighable_tags
 from .conflicts import Conflicts, overall_values
@@ -35,38 +34,15 @@ TELLING_P = 0.1
 ONE_SIDED = ("precision", "recall", "fpr", "specificity", "bias", "ece")
 
 Badness = Mapping[str, float]
-
-
-class NewTag(NamedTuple):
-    name: str
-    rule: str
-    column: str
-    """The alias of the segment."""
-    value: str | None
+Rules = Mapping[str, Sequence[Condition]]
 
 
 @dataclass(frozen=True)
 class Change:
     words: str
     config: Config
-    tag: NewTag | None = None
-
-
-def with_tags(examples: Examples, tags: Sequence[NewTag]) -> Examples:
-    """As if their rules stood under `[tags]`."""
-    if not tags:
-        return examples
-    aliases = {tag.name: f"new_{number}" for number, tag in enumerate(tags)}
-    engine, values = examples.engine, {f"of_{aliases[tag.name]}": [tag.value] for tag in tags}
-    view = engine.view(
-        "tally/tagged",
-        examples=examples.unweighed,
-        tags=[(aliases[tag.name], tag.column) for tag in tags],
-        wanted=engine.register(pl.DataFrame(values, dict.fromkeys(values, pl.String))),
-    )
-    counts = engine.collect("prepare/tag_counts", examples=view, tags=list(aliases.values())).row(0)
-    counted = examples.tag_counts | dict(zip(aliases, counts, strict=True))
-    return replace(examples, unweighed=view, tags=examples.tags | aliases, tag_counts=counted)
+    tags: Rules = field(default_factory=dict)
+    """Those that the change adds."""
 
 
 class Search:
@@ -81,12 +57,12 @@ class Search:
         tags = {tag: doubt.get(("tag", tag), 1.0) for tag in weighable_tags(self.examples)}
         tags |= {tag: 0.0 for tag in tags if tag in self.examples.weights}
         likely = sorted(tags, key=tags.__getitem__)[:MOST_CANDIDATES]
-        yield from self._weights([tag for tag in likely if tags[tag] < TELLING_P], [])
-        yield from self._weights([], list(self._new_tags(doubt))[:MOST_CANDIDATES])
+        yield from self._weights([tag for tag in likely if tags[tag] < TELLING_P], {})
+        yield from self._weights([], dict(itertools.islice(self._new_tags(doubt), MOST_CANDIDATES)))
         kinds = (self._costs, self._primaries)
         for kind in kinds if self.study.primary.name in ("error", "accuracy", "cost") else reversed(kinds):
             yield from kind()
-        yield from self._weights([tag for tag in likely if tags[tag] >= TELLING_P], [])
+        yield from self._weights([tag for tag in likely if tags[tag] >= TELLING_P], {})
 
     def agrees(self, badness: Badness, barred: set[str]) -> bool:
         """Whether a ranking puts right what is wrong, and spoils no preference."""
@@ -116,36 +92,38 @@ class Search:
         missed = (one for one in self.conflicts.gates if one.outcome == "missed" and one.model in self.barred)
         return doubt | {(one.place.segment or "", one.place.slice or ""): 0.0 for one in missed}
 
-    def _new_tags(self, doubt: Mapping[tuple[str, str], float]) -> Iterator[NewTag]:
-        """Of the slices of single columns. There are many, so each must be surer than a tag."""
-        named = {alias: name for name, alias in self.examples.segments.items()}
+    def _new_tags(self, doubt: Mapping[tuple[str, str], float]) -> Iterator[tuple[str, list[Condition]]]:
+        """Of the slices of segments. There are many, so each must be surer than a tag."""
         slices = [
-            (doubt.get(one[:2], 1.0), one, slicing.columns[0])
+            (doubt.get(one[:2], 1.0), len(conditions), one, conditions)
             for slicing in self.study.slicings(self.examples)
-            if len(slicing.columns) == 1 and slicing.columns[0] in named
             for one in slicing.slices
-            if one and OTHER not in json.loads(one.slice_keys)
+            if one and slicing.columns and (conditions := self._conditions(one))
         ]
         taken = {
             name.casefold() for name in (*self.examples.tags, *self.config.tags, *self.config.metric.weights)
         }
-        for p_value, one, column in sorted(slices):
+        for p_value, _, one, conditions in sorted(slices, key=lambda found: found[:3]):
             if p_value < TELLING_P / len(slices):
-                value = json.loads(one.slice_keys)[named[column]]
-                name = _tag_name(one, taken)
-                taken.add(name)
-                yield NewTag(name, self._rule(named[column], value), column, value)
+                taken.add(name := _tag_name(one, taken))
+                yield name, conditions
 
-    def _rule(self, column: str, value: str | None) -> str:
-        edges = next((edges for name, edges in self.config.bins.items() if fold(name) == fold(column)), None)
-        if not edges or value is None:
-            return rule_text.among(column, [value])
-        position = bin_names(tuple(edges)).index(value)
-        return rule_text.within(column, *[None, *edges, None][position : position + 2])
+    def _conditions(self, one: Slice) -> list[Condition] | None:
+        """None where no rule can select the slice."""
+        columns = {found.feature.name: column for column, found in self.study.plan.taggable.items()}
+        binned, conditions = {fold(name): edges for name, edges in self.config.bins.items()}, []
+        for name, value in json.loads(one.slice_keys).items():
+            if name not in columns:
+                return None
+            if value is not None and (edges := binned.get(fold(name))):
+                ends, position = [None, *edges, None], bin_names(tuple(edges)).index(value)
+                conditions.append(Condition(columns[name], None, ends[position], ends[position + 1]))
+            else:
+                conditions.append(Condition(columns[name], value))
+        return conditions
 
-    def _weights(self, tags: Sequence[str], new: Sequence[NewTag]) -> Iterator[Change]:
-        examples, metric = with_tags(self.examples, new), ordering_metric(self.study)
-        made, names = {tag.name: tag for tag in new}, [*tags, *(tag.name for tag in new)]
+    def _weights(self, tags: Sequence[str], new: Rules) -> Iterator[Change]:
+        examples, metric, names = with_tags(self.examples, new), ordering_metric(self.study), [*tags, *new]
         gaps = {
             name: dict(Reweigher(examples, examples.models[name], examples.models[name], metric).gaps(names))
             for name in self.models
@@ -165,10 +143,11 @@ class Search:
                 spelled = next((name for name in kept if name.casefold() == tag.casefold()), tag)
                 config = self._with(weights=kept | {spelled: weight})
                 words = f"Weigh {tag} {weight:g} in place of {current:g}"
-                if tag in made:
-                    config = config.model_copy(update={"tags": config.tags | {tag: made[tag].rule}})
-                    words = f"Tag the examples where {made[tag].rule} and weigh them {weight:g}"
-                found.append((size, Change(words, config, made.get(tag))))
+                if tag in new:
+                    text = rule(new[tag], self.study.plan.taggable)
+                    config = config.model_copy(update={"tags": config.tags | {tag: text}})
+                    words = f"Tag the examples where {text} and weigh them {weight:g}"
+                found.append((size, Change(words, config, {tag: new[tag]} if tag in new else {})))
         return (change for _, change in sorted(found, key=lambda one: one[0]))
 
     def _costs(self) -> Iterator[Change]:

@@ -10,7 +10,8 @@ from ..plan.target_text import replacement
 from ..prepare import Examples
 from ..prepare.classes import cost_matrix
 from ..tally.slices import WHOLE, Slicing
-from .changes import Change, Search, with_tags
+from ..tally.tagging import with_tags
+from .changes import Change, Search
 from .comparisons import compare_models, ranking
 from .conflicts import Conflicts, conflicts_of, overall_values
 from .gates import covers
@@ -80,7 +81,7 @@ def _tried(study: Study, judged: Examples, change: Change) -> Study:
     plan = replace(study.plan, config=config, metrics=needed, primary=primary)
     trial = _Trial(plan, study.prepared, study.date, study.definition, None)
     for examples in study.labelled if config.gates else [judged]:
-        tagged = with_tags(examples, [change.tag] if change.tag else [])
+        tagged = with_tags(examples, change.tags)
         spelled = {name.casefold(): name for name in tagged.tags}
         trial.changed[examples.name] = replace(
             tagged,

@@ -33,13 +33,16 @@ def _mutes(study: Study) -> list[mutes.Mute]:
     return [mutes.Mute(**dict(mute)) for mute in study.config.mute]
 
 
-def _too_little_data(study: Study) -> Iterator[Finding]:
-    """The verdict is about the champion, or else the best model."""
-    examples, metric, min_n = judged_dataset(study), study.primary.name, study.config.alarms.min_n
-    if examples is None or not examples.models:
-        return verdict.too_little_data(None, None, metric, 0, None, min_n)
+def model_in_question(study: Study, examples: Examples) -> str | None:
+    """The champion, or else the best model."""
     champion = [name for name in examples.models if name == study.config.champion]
-    model = next(iter([*champion, *ranking(study, examples), *examples.models]))
+    return next(iter([*champion, *ranking(study, examples), *examples.models]), None)
+
+
+def _too_little_data(study: Study) -> Iterator[Finding]:
+    examples, metric, min_n = judged_dataset(study), study.primary.name, study.config.alarms.min_n
+    if examples is None or not (model := model_in_question(study, examples)):
+        return verdict.too_little_data(None, None, metric, 0, None, min_n)
     rows = study.table("metrics").filter(
         dataset=examples.name, model=model, segment=ALL.segment, metric=metric
     )

@@ -1,7 +1,20 @@
--- One row per example, with more tags: each marks the examples that have a wanted value of a segment.
+-- One row per example, with more tags. Each is true where all its conditions hold; `wanted` has the categories.
 select
-    {% for tag, column in tags %}
-    examples.{{ column }} is not distinct from wanted.of_{{ tag }} as {{ tag }},
+    {% for tag, conditions in tags %}
+    coalesce(
+        {% for one in conditions %}
+        {% if one.low is none and one.high is none %}
+        {% if one.is_null %}{{ one.column }} is null{% else %}{{ one.column }} = wanted.{{ one.key }}{% endif %} and
+        {% endif %}
+        {% if one.low is not none %}
+        {{ one.column }} >= {{ one.low }} and
+        {% endif %}
+        {% if one.high is not none %}
+        {{ one.column }} < {{ one.high }} and
+        {% endif %}
+        {% endfor %}
+        true, false
+    ) as {{ tag }},
     {% endfor %}
     examples.*
 from {{ examples }} as examples

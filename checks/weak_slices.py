@@ -1,0 +1,20 @@
+"""What a confirmed pocket says, in words."""
+
+from .findings import Finding
+
+
+def weak_slice(
+    dataset: str, model: str, metric: str, rule: str, n: int, value: float, rest: float, p_adjusted: float
+) -> Finding:
+    """Only a note: every real model has weak slices, and whether one matters is for its users to say."""
+    return Finding(
+        "weak_slice",
+        "info",
+        f"{model}'s {metric} in {dataset} is {value:.4g} on the {n:,} examples where {rule}, and {rest:.4g} on the "
+        f"rest (p = {p_adjusted:.2g}).",
+        "To follow it, weigh it or gate it, paste the condition under [tags].",
+        dataset,
+        model,
+        metric=metric,
+        value=value,
+    )
