@@ -1,0 +1,58 @@
+"""Keeps users' text as text, while boresight's own `commands` show as code."""
+
+import re
+
+from markupsafe import Markup
+
+from ..figures import inert
+from .page import LONGEST_SENTENCE, short
+
+_COMMAND = re.compile(r"`(boresight [^`|\\]+)`")
+# What Markdown, GitHub or a chat would act on: emphasis, links, tags, entities, maths, mentions and emoji.
+_ACTIVE = re.compile(
+    r"[\\`*~$@|]|(?<![^\W_])_|_(?![^\W_])|\][(:]|\[[\^!]|<[^\d\s=]|&#?\w+;|#\d|://|www\.|:\w+:", re.IGNORECASE
+)
+
+
+def plain(value: object) -> object:
+    """Whatever a template prints passes through here, unless it is markup of boresight's own."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return inert(value)
+    return value
+
+
+def html_prose(text: str) -> Markup:
+    parts = _parts(text)
+    return Markup().join(Markup("<code>{}</code>").format(p) if at % 2 else p for at, p in enumerate(parts))
+
+
+def markdown_prose(text: str, *, in_table: bool = False) -> str:
+    """A word that would be markup goes in a code span. Unlike a backslash, that also stops mentions."""
+    words = [
+        word
+        for at, part in enumerate(_parts(text))
+        for word in ([f"`{part}`"] if at % 2 else [re.sub(r"\S+", _quoted, part)])
+    ]
+    joined = "".join(
+        f" {word}" if word.startswith("`") and before.endswith("`") else word
+        for before, word in zip(["", *filter(None, words)], filter(None, words), strict=False)
+    )
+    return joined.replace("|", r"\|") if in_table else joined
+
+
+def fence(text: str, least: int = 1) -> str:
+    """More backticks than the text has in a row."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _parts(text: str) -> list[str]:
+    """Prose and commands in turn."""
+    return _COMMAND.split(inert(short(text, LONGEST_SENTENCE)))
+
+
+def _quoted(match: re.Match[str]) -> str:
+    word = match[0]
+    if not _ACTIVE.search(word):
+        return word
+    pad = " " if "`" in word else ""
+    return f"{fence(word)}{pad}{word}{pad}{fence(word)}"

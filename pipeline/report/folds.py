@@ -1,0 +1,52 @@
+"""Cross-validation."""
+
+from collections.abc import Iterator
+
+from ..figures import number
+from ..ranking import fold_standing, ranked
+from ..results import Row, alarm, groups
+from .models import MOST_MODELS
+from .page import Block, Cell, Table, figure, left_out, once, short, strips
+from .source import MOST_DETAILED, Source
+
+MOST_FOLDS = 50
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    tables, notes = [], []
+    found = groups(source.rows("cv", metric=source.metric), "dataset", "segment")
+    for (dataset, segment), own in list(found.items())[:MOST_DETAILED]:
+        rows = [row for _, row in ranked(own, "mean")][:MOST_MODELS]
+        models = [row["model"] for row in rows]
+        folds = source.rows(
+            "metrics", dataset=dataset, model=models, metric=source.metric, segment=segment, class_=None
+        )
+        tables.append(_table(source, short(dataset), rows, folds))
+        notes += left_out(len(own), MOST_MODELS, "model", "cv")
+        notes += left_out(len(groups(folds, "slice")), MOST_FOLDS, "fold", "cv")
+    reading = (
+        "Each ring is one fold, and the dot is their mean. Models are tested against the best by the corrected "
+        "t-test, which allows for folds sharing their training data."
+    )
+    notes += left_out(len(found), MOST_DETAILED, "dataset", "cv")
+    yield Block("Across folds", reading, tables, notes=once(notes))
+
+
+def _table(source: Source, title: str, rows: list[Row], folds: list[Row]) -> Table:
+    values = groups((row for row in folds if row["value"] is not None), "model")
+    drawn = strips(
+        [(row["mean"], [fold["value"] for fold in values.get(row["model"], [])[:MOST_FOLDS]]) for row in rows]
+    )
+    total, alpha = len(groups(folds, "slice")), alarm(source.run, "alpha")
+    lines = [
+        [
+            Cell(source.name(row["model"]), fold_standing(row, total, alpha) if len(rows) > 1 else None),
+            Cell(
+                number(row["mean"]), f"sd {number(row['sd'], like=row['mean'])}", "number", bool(row["best"])
+            ),
+            strip,
+            figure(row["pooled"]),
+        ]
+        for row, strip in zip(rows, drawn, strict=True)
+    ]
+    return Table(["model", f"mean {source.metric}", "", "pooled"], lines, f"{title} · {total:,} folds")

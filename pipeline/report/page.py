@@ -1,0 +1,148 @@
+"""What a report is made of. Sections build these from plain text, and the templates escape it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from markupsafe import Markup
+
+from ..figures import counted, interval, number, whole
+from ..results import Row
+
+LONGEST_NAME = 60
+LONGEST_SENTENCE = 900
+
+
+class Bar(NamedTuple):
+    """A value and its interval, in percent of a table's scale; `mark` is the value to compare with."""
+
+    value: float
+    low: float
+    high: float
+    mark: float | None = None
+    rings: Sequence[float] = ()
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    small: str | None = None
+    kind: Literal["text", "number", "code"] = "text"
+    strong: bool = False
+    bar: Bar | None = None
+
+    @property
+    def words(self) -> str:
+        """Both texts on one line."""
+        if not self.small:
+            return self.text
+        return f"{self.text} {self.small}" if self.kind == "number" else f"{self.text} ({self.small})"
+
+
+class Key(NamedTuple):
+    """An entry of a chart's legend."""
+
+    name: str
+    colour: str
+    dash: str = "none"
+    width: int = 2
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    title: str = ""
+
+    @property
+    def kinds(self) -> list[str]:
+        """Each column's alignment, which its header follows."""
+        return [
+            "bar" if any(c.bar for c in cells) else cells[0].kind for cells in zip(*self.rows, strict=True)
+        ]
+
+    @property
+    def written(self) -> list[int]:
+        """The positions of the columns that are not drawings."""
+        return [at for at, header in enumerate(self.headers) if header]
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    svg: Markup
+    key: Sequence[Key] = ()
+    wide: Markup | None = None
+    """The same chart at the page's full width. A phone shows `svg`."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Block:
+    """One question: how to read the answer, the answer, and what it leaves out."""
+
+    heading: str
+    reading: str
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
+    notes: Sequence[str] = ()
+
+
+def short(text: object, most: int = LONGEST_NAME) -> str:
+    """Cut in the middle, since long names often differ only at the end."""
+    full = str(text)
+    return full if len(full) <= most else f"{full[: most - most // 3 - 1]}…{full[-(most // 3) :]}"
+
+
+def name(text: object, small: str | None = None, *, strong: bool = False) -> Cell:
+    return Cell(short(text), small, strong=strong)
+
+
+def figure(value: float | None, *, sign: str = "-") -> Cell:
+    return Cell(number(value, sign=sign), kind="number")
+
+
+def count(value: int | None) -> Cell:
+    return Cell(whole(value), kind="number")
+
+
+def estimate(row: Row, column: str = "value", *, sign: str = "-", strong: bool = False) -> Cell:
+    value, _, ends = interval(row[column], row["low"], row["high"], sign=sign).partition(" ")
+    return Cell(value, ends, "number", strong)
+
+
+def bars(rows: Sequence[Row], column: str = "value", mark: float | None = None) -> list[Cell]:
+    """The rows' intervals, drawn to one scale."""
+    spans = [
+        [row[column] if row.get(end) is None else row[end] for end in (column, "low", "high")] for row in rows
+    ]
+    at = _scale([mark, *(end for span in spans for end in span)])
+    rule = None if mark is None else at(mark)
+    return [
+        Cell() if value is None else Cell(bar=Bar(at(value), at(low), at(high), rule))
+        for value, low, high in spans
+    ]
+
+
+def strips(samples: Sequence[tuple[float | None, Sequence[float]]]) -> list[Cell]:
+    """Means among the values that they are of, drawn to one scale."""
+    at = _scale([value for mean, values in samples for value in (mean, *values)])
+    return [
+        Cell() if mean is None else Cell(bar=Bar(at(mean), at(mean), at(mean), rings=[*map(at, values)]))
+        for mean, values in samples
+    ]
+
+
+def _scale(values: Iterable[float | None]) -> Callable[[float], float]:
+    ends = [value for value in values if value is not None]
+    least, most = min(ends, default=0), max(ends, default=0)
+    return lambda value: round(100 * (value - least) / (most - least), 1) if most > least else 50
+
+
+def left_out(total: int, shown: int, noun: str, command: str) -> list[str]:
+    """The note under anything that was capped."""
+    more = counted(total - shown, f"more {noun}")
+    return [f"Not shown: {more}. See `boresight {command}`."] if total > shown else []
+
+
+def once(notes: Iterable[str | None], most: int = 4) -> list[str]:
+    return list(dict.fromkeys(note for note in notes if note))[:most]

@@ -1,0 +1,103 @@
+"""Where the models do worst."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from ..figures import counted, number, whole
+from ..ranking import badness
+from ..results import alarm, slice_name
+from .page import Block, Cell, Table, bars, count, estimate, figure, left_out, name, once, short
+from .source import Source
+
+MOST_MODELS = 2
+MOST_SLICES = 8
+MOST_POCKETS = 6
+MOST_MISTAKES = 5
+LONGEST_RULE = 400
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    yield _worst(source)
+    yield _pockets(source)
+    yield _mistakes(source)
+
+
+def _worst(source: Source) -> Block:
+    least = alarm(source.run, "min_n")
+    tables, notes = [], []
+    for dataset in source.detailed:
+        folds = source.frame("cv", dataset=dataset)["segment"].drop_nulls().unique()
+        for model, overall in list(source.overall(dataset).items())[:MOST_MODELS]:
+            found = source.frame("metrics", dataset=dataset, model=model, metric=source.metric, class_=None)
+            found = found.filter(~pl.col("segment").is_in(["all", *folds]))
+            judged = found.filter(pl.col("value").is_not_null(), pl.col("n") >= least)
+            bad = pl.Series([badness(source.metric, value) for value in judged["value"]], dtype=pl.Float64)
+            rows = judged.sort(bad, descending=True, maintain_order=True).head(MOST_SLICES).to_dicts()
+            notes += left_out(judged.height, MOST_SLICES, "slice", "slices")
+            if small := found.height - judged.height:
+                notes.append(
+                    f"Left out of {short(dataset)}: {counted(small, 'slice')} with no value "
+                    f"or under {least} labelled examples."
+                )
+            if rows:
+                rows.append(overall)
+                lines = [
+                    [
+                        name(slice_name(row) or "overall", strong=row is overall),
+                        estimate(row),
+                        bar,
+                        count(row["n"]),
+                    ]
+                    for row, bar in zip(rows, bars(rows, mark=overall["value"]), strict=True)
+                ]
+                title = f"{source.name(model)} · {short(dataset)}"
+                tables.append(Table(["slice", source.metric, "", "n"], lines, title))
+    if not tables:
+        return Block("Slices, worst first", "", notes=once(notes))
+    notes += left_out(len(source.standings[source.detailed[0]]), MOST_MODELS, "model", "slices")
+    reading = (
+        "A dot is a slice's value, and its line the 95% interval. The upright rule is the model's overall "
+        "value: look first at the slices whose interval is clear of it."
+    )
+    return Block("Slices, worst first", reading, tables, notes=once(notes, 6))
+
+
+def _pockets(source: Source) -> Block:
+    rows = source.rows("weak_slices")
+    rows.sort(key=lambda row: (row["model"] not in source.featured, row["p_adjusted"] or 0))
+    lines = [
+        [
+            Cell(
+                short(row["rule"], LONGEST_RULE),
+                f"{source.name(row['model'])} · {short(row['dataset'])} · {whole(row['n'])} examples",
+                "code",
+            ),
+            Cell(number(row["value"]), row["metric"], "number", strong=True),
+            figure(row["rest"]),
+        ]
+        for row in rows[:MOST_POCKETS]
+    ]
+    reading = (
+        "A search of the columns found these on half of the examples, and confirmed them on the rest. "
+        "A rule can be pasted under [tags]."
+    )
+    tables = [Table(["rule", "inside", "outside"], lines)] if lines else []
+    return Block("Weak pockets", reading, tables, notes=left_out(len(rows), MOST_POCKETS, "pocket", "slices"))
+
+
+def _mistakes(source: Source) -> Block:
+    tables = []
+    for dataset in source.detailed:
+        model = next(iter(source.overall(dataset)))
+        found = source.frame("mistakes", dataset=dataset, model=model)
+        found = found.sort("loss", descending=True, nulls_last=True, maintain_order=True).head(MOST_MISTAKES)
+        columns = [column for column in ("id", "actual", "predicted") if found[column].count()]
+        lines = [[*(name(row[c] or "") for c in columns), figure(row["loss"])] for row in found.to_dicts()]
+        if lines:
+            tables.append(Table([*columns, "loss"], lines, f"{source.name(model)} · {short(dataset)}"))
+    reading = (
+        "The examples with the largest weighted loss, which are the first to check for a wrong label. "
+        "`boresight mistakes` lists more."
+    )
+    return Block("Costliest examples", reading, tables)

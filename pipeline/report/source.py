@@ -1,0 +1,95 @@
+"""The run that a report is about, and which of its datasets and models get the detail."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import duckdb
+import polars as pl
+
+from ... import sql
+from ..ranking import ranked
+from ..results import Row, groups
+from ..store.read import Store
+from ..tasks import TASKS
+from .page import short
+
+MOST_DATASETS = 6
+MOST_DETAILED = 2
+MOST_FEATURED = 4
+Wanted = str | Sequence[str] | None
+
+
+class Source:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.run = self.rows("runs")[0]
+        self.task = TASKS[self.run["task"]]
+        self.metric: str = self.run["primary_metric"]
+
+    def frame(self, table: str, **where: Wanted) -> pl.DataFrame:
+        """The run's rows whose columns have the given value, or one of several. None asks for null."""
+        return self._fetch(sql.text("store/latest_table").replace("$table", table), None, where)
+
+    def rows(self, table: str, **where: Wanted) -> list[Row]:
+        return self.frame(table, **where).to_dicts()
+
+    def history(self, **where: Wanted) -> pl.DataFrame:
+        asked = {"metrics": [self.metric.lower()], "sliced": False}
+        return self._fetch(sql.text("store/history"), asked, {"class_": None, **where})
+
+    @property
+    def dates(self) -> int:
+        return len({run.date for run in self._store.runs})
+
+    @cached_property
+    def datasets(self) -> list[Row]:
+        """The one that stands for dev, then production, then the rest."""
+        order = {"production": 0, "test": 1, "dev": 2}
+        return sorted(
+            self.rows("datasets"),
+            key=lambda row: (row["dataset"] != self.run["reference"], order.get(row["role"], len(order))),
+        )
+
+    @cached_property
+    def standings(self) -> dict[str, list[tuple[int | None, Row]]]:
+        """Each labelled dataset's models by the primary metric, best first."""
+        rows = self.rows("metrics", metric=self.metric, segment="all", class_=None)
+        found = groups((row for row in rows if row["n"]), "dataset")
+        names = dict.fromkeys([*(row["dataset"] for row in self.datasets), *found])
+        return {name: ranked(found[name]) for name in names if name in found}
+
+    @property
+    def detailed(self) -> list[str]:
+        return list(self.standings)[:MOST_DETAILED]
+
+    @cached_property
+    def featured(self) -> list[str]:
+        """The models that are drawn. A model's position here is its colour and dash in every chart."""
+        orders = [[row["model"] for _, row in self.standings[name]] for name in self.detailed]
+        scored = [model for order in orders for model in order]
+        champion = [model for model in scored if model == self.run["champion"]]
+        return list(dict.fromkeys([*(order[0] for order in orders), *champion, *scored]))[:MOST_FEATURED]
+
+    def overall(self, dataset: str) -> dict[str, Row]:
+        """The featured models that a dataset scored, with their primary metric."""
+        rows = {row["model"]: row for _, row in self.standings[dataset]}
+        return {model: rows[model] for model in self.featured if model in rows}
+
+    def name(self, model: str) -> str:
+        return short(model) + (" (champion)" if model == self.run["champion"] else "")
+
+    def _fetch(self, text: str, params: Row | None, where: dict[str, Wanted]) -> pl.DataFrame:
+        with self._store.relation(text, params) as relation:
+            for name, wanted in where.items():
+                relation = relation.filter(_condition(name.removesuffix("_"), wanted))
+            frame = pl.DataFrame(relation)
+        numbers = pl.col(pl.Float64)
+        return frame.with_columns(pl.when(numbers.is_finite()).then(numbers))
+
+
+def _condition(name: str, wanted: Wanted) -> duckdb.Expression:
+    column = duckdb.ColumnExpression(name)
+    if wanted is None:
+        return column.isnull()
+    values = [duckdb.ConstantExpression(value) for value in ([wanted] if isinstance(wanted, str) else wanted)]
+    return column.isin(*values) if values else duckdb.ConstantExpression(False)

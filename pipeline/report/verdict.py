@@ -1,0 +1,102 @@
+"""The top of the report: the verdict, its evidence, and the run's other findings."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..figures import counted
+from ..results import EVIDENCE, MEANINGS, Row, groups
+from .page import left_out, short
+from .source import Source
+
+HEADLINES = {
+    "keep": "Keep the metric and the dev/test sets",
+    "change_metric": "Change the metric",
+    "change_sets": "Change the dev/test sets",
+    "change_both": "Change the metric and the dev/test sets",
+    "inconclusive": "Inconclusive",
+}
+SEVERITIES = ("fail", "warn", "info")
+LONGEST_PROPOSAL = 2000
+
+
+class Advice(NamedTuple):
+    """Findings of one check that call for the same action."""
+
+    severity: str
+    check: str
+    messages: list[str]
+    action: str | None
+    proposal: list[str]
+
+
+class Listing(NamedTuple):
+    heading: str
+    advice: list[Advice]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str | None
+    headline: str
+    meaning: str
+    next_step: str | None
+    alert: str
+    urgent: list[Listing]
+    """Failures, and the evidence for the verdict."""
+    caveats: list[Listing]
+    """Warnings, and what there was no data to check."""
+    asides: list[Listing]
+
+
+def verdict(source: Source, most: int) -> Verdict:
+    """Each list is cut to `most` findings, the worst first."""
+    run, findings = source.run, source.rows("findings")
+    findings.sort(key=lambda row: SEVERITIES.index(row["severity"]))
+    live = groups((row for row in findings if not row["muted"]), "evidence_for")
+    other = groups(live.get(None, []), "severity")
+    muted = [
+        row | {"action": f"Muted: {row['mute_reason']}", "proposal": None} for row in findings if row["muted"]
+    ]
+    urgent = {"Failures": other.get("fail"), **{words: live.get(kind) for kind, words in EVIDENCE.items()}}
+    caveats = {"Warnings": other.get("warn"), "Could not be checked": live.get("unchecked")}
+    asides = {"Notes": other.get("info"), "Muted": muted}
+    failures = sum(row["severity"] == "fail" and not row["muted"] for row in findings)
+    meaning = MEANINGS.get(run["verdict"], "this run stored none")
+    return Verdict(
+        name=run["verdict"],
+        headline=HEADLINES.get(run["verdict"], "No verdict"),
+        meaning=f"{meaning[0].upper()}{meaning[1:]}.",
+        next_step=run["next_step"],
+        alert=f"This run has {counted(failures, 'failing finding')}." if failures else "",
+        urgent=[_listing(words, rows, most) for words, rows in urgent.items() if rows],
+        caveats=[_listing(words, rows, most) for words, rows in caveats.items() if rows],
+        asides=[_listing(words, rows, most) for words, rows in asides.items() if rows],
+    )
+
+
+def _listing(heading: str, rows: list[Row], most: int) -> Listing:
+    advice = [
+        Advice(severity, short(check), [row["message"] for row in alike], action, _pasteable(proposal))
+        for (severity, check, action, proposal), alike in groups(
+            _varied(rows)[:most], "severity", "check_name", "action", "proposal"
+        ).items()
+    ]
+    return Listing(heading, advice, left_out(len(rows), most, "finding", "verdict"))
+
+
+def _varied(rows: list[Row]) -> list[Row]:
+    """Within a severity, checks take turns, so that one with a thousand findings hides no other."""
+    turns = [
+        (SEVERITIES.index(severity), turn, row)
+        for (severity, _), own in groups(rows, "severity", "check_name").items()
+        for turn, row in enumerate(own)
+    ]
+    return [row for *_, row in sorted(turns, key=lambda one: one[:2])]
+
+
+def _pasteable(proposal: str | None) -> list[str]:
+    """Whole or not at all, since part of it would be other TOML."""
+    if proposal and len(proposal) > LONGEST_PROPOSAL:
+        return ["# Too long to show here: `boresight verdict` prints it."]
+    return proposal.strip("\n").split("\n") if proposal else []
