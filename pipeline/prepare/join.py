@@ -12,7 +12,7 @@ import polars as pl
 
 from ..engines import Engine
 from ..inputs.classes import code
-from ..inputs.rules import Column, Value
+from ..inputs.rules import DTYPES, Column, Value
 from ..inputs.source import MOST_CELLS
 from ..inputs.validate import slot_of
 from ..plan import Plan
@@ -219,7 +219,8 @@ def _apply_rules(rules: dict[str, Value], roots: dict[Column, str], paths: tuple
     height, step = source.select(pl.len()).collect().item(), MOST_CELLS // len(source.collect_schema())
     for start in range(0, max(height, 1), step):
         frame = source.slice(start, step).collect()
-        fetch = {column: frame[alias] for column, alias in roots.items()}.__getitem__
+        # Times are staged as numbers.
+        fetch = {column: frame[a].cast(DTYPES[column.kind]) for column, a in roots.items()}.__getitem__
         made = {alias: rule.evaluate(fetch, frame.height) for alias, rule in rules.items()}
         with open(f"{paths[1]}-{start}.parquet", "wb") as file:
             frame.with_columns(**made).drop(roots.values()).write_parquet(file, compression="uncompressed")
