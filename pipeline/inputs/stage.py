@@ -20,7 +20,8 @@ from .validate import Validator, is_probability
 
 MOST_NAMES = 200_000
 """Spellings of classes and models, and combinations of tags, in one file."""
-IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int64, "id": pl.String})
+IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int64, "id": pl.String, "parts": pl.String})
+"""`id` is for people to read. `parts` is a composite id that can be taken apart again, and null otherwise."""
 _KEYS = dict.fromkeys(("k1", "k2", "pos", "model", "facts", "digest"), pl.Int64())
 
 
@@ -169,7 +170,8 @@ class _Reader:
         if ids:
             whole = pl.concat_str(ids, separator=TAG_SEPARATOR)
             rows = rows.with_columns(
-                id=whole.str.replace_all(TAG_SEPARATOR, ",", literal=True) if ids[1:] else whole
+                id=whole.str.replace_all(TAG_SEPARATOR, ",", literal=True) if ids[1:] else whole,
+                parts=whole if ids[1:] else pl.lit(None, pl.String),
             )
             rows = rows.with_columns(k1=_hash(whole, 1, 62), k2=_hash(whole, 2, 64))
             found.lowest_id = rows.select(pl.col("id").min()).item()

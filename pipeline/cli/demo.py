@@ -1,0 +1,109 @@
+"""`demo`: a worked example, from the first verdict to `keep`. Every figure that it shows comes from its runs."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..figures import percent
+from ..ranking import ranked
+from . import resample
+from .cells import share
+from .progress import steps
+from .table import Cell, table
+from .terminal import heading, say, verbatim
+
+if TYPE_CHECKING:
+    from ..flow import Result
+
+MOST_REASONS = 2
+
+
+def demo(
+    path: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder, or an earlier demo's.")] = Path(
+        "boresight-demo"
+    ),
+) -> None:
+    """Work through a simulated project, and leave it to explore.
+
+    Two models find cat photos. The metric prefers the one that users dislike, and the dev set is sharper than
+    what users upload. The demo finds both faults and mends them. It overwrites no file of yours.
+
+    Example: boresight demo && cd boresight-demo && boresight verdict
+    """
+    from ..demo import project
+    from ..demo.folder import Folder
+    from ..report import write_report
+
+    folder = Folder(path := path.expanduser())
+    project.write_project(folder)
+    say(
+        "A simulated app shows people photos of cats. Model A is live, and users who tried B liked it better."
+    )
+
+    heading("1. The first night: every mistake counts the same")
+    _tell(_run(path / project.FIRST), "change_metric")
+
+    heading("2. A mistake on an explicit image now counts ten times: weights = { explicit = 10 }")
+    _tell(_run(path / project.WEIGHTED), "change_sets")
+    write_report(path / "results", path / "report.html")
+
+    heading(f"3. New sets: boresight resample --size {project.SIZE} --out {project.RESAMPLED}")
+    with _bar() as progress:
+        made = project.resample_and_label(folder, progress)
+    resample.show(made, most=3)
+
+    heading("4. A simulated labeller has filled them in, and the job runs on the new sets")
+    _tell(_run(path / project.RESAMPLED / "boresight.toml"), "change_sets")
+
+    heading("To explore")
+    say(f"{path / 'report.html'} is the report of step 2, and the project is left at that step. Try:")
+    commands = [
+        "verdict",
+        "metrics --segment tag",
+        "drift",
+        f"verdict --config {project.RESAMPLED}/boresight.toml",
+    ]
+    verbatim("\n".join([f"  cd {shlex.quote(str(path))}", *(f"  boresight {one}" for one in commands)]))
+
+
+def _bar() -> AbstractContextManager[Callable[[str], None]]:
+    """Where there is no terminal, a log of the steps would bury the story."""
+    return steps() if sys.stderr.isatty() else nullcontext(lambda step: None)
+
+
+def _run(config: Path) -> "Result":
+    from ..config_file import load_config
+    from ..flow import run
+
+    with _bar() as progress:
+        return run(load_config(config), progress=progress)
+
+
+def _tell(result: "Result", about: str) -> None:
+    """The models on dev, the verdict, and the first of its reasons of one kind."""
+    errors = result.tables["metrics"].filter(dataset="dev", metric="error")
+    explicit = dict(errors.filter(segment="tag", slice="explicit").select("model", "value").rows())
+    lines: list[list[Cell | str]] = [
+        [
+            row["model"],
+            f"{percent(row['value'])} [{percent(row['low'])}, {percent(row['high'])}]",
+            share(row["unweighted"]),
+            share(explicit[row["model"]]),
+        ]
+        for _, row in ranked(errors.filter(segment="all").to_dicts())
+    ]
+    table(["best first", "error on dev [95% interval]", "unweighted", "on explicit images"], lines)
+    say()
+    say(
+        result.verdict,
+        "green" if result.verdict == "keep" else "yellow",
+        label="Verdict: ",
+        label_style="bold",
+    )
+    for message in result.tables["findings"].filter(evidence_for=about)["message"].head(MOST_REASONS):
+        say(message, label="  - ")

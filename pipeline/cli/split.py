@@ -1,0 +1,172 @@
+"""`split`: pooled splits and k folds."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import BoresightError, listing, suggestion
+from ..figures import counted
+from .cells import count
+from .formats import Format, dump
+from .options import DEFAULT_CONFIG, ConfigOption, FormatOption, StoreOption, load
+from .progress import steps
+from .run import Engine, EngineOption, MasterOption, MemoryOption, RunDateOption, WorkDirOption
+from .sets import SeedOption, warn_of_formulas
+from .table import table
+from .terminal import note, say
+
+if TYPE_CHECKING:
+    from ..config import Config
+    from ..sets.split import Split
+
+MOST_PARTS = 1000
+
+
+def split(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE...]",
+            help="Files of examples to pool, in place of datasets. They need no predictions.",
+        ),
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, max=MOST_PARTS, metavar="K", help="Make this many folds.")
+    ] = None,
+    shares: Annotated[
+        list[str] | None,
+        typer.Option("--share", metavar="NAME=SHARE", help="A part and its size, as dev=0.1. Repeat it."),
+    ] = None,
+    datasets: Annotated[
+        list[str] | None,
+        typer.Option("--dataset", metavar="NAME", help="Pool this dataset. May be repeated."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The CSV file; split.csv or folds.csv by default.")
+    ] = None,
+    seed: SeedOption = 0,
+    ids: Annotated[
+        list[str] | None,
+        typer.Option("--id", metavar="COLUMN", help="With files: the id. Repeat it for a composite one."),
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="With files: what to stratify by.")
+    ] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="With files: what stays together.")
+    ] = None,
+    date: RunDateOption = None,
+    engine: EngineOption = Engine.duckdb,
+    memory: MemoryOption = "2GB",
+    master: MasterOption = None,
+    work_dir: WorkDirOption = None,
+    form: FormatOption = Format.table,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+) -> None:
+    """Pool examples, and split them again or into folds.
+
+    Seeded and stratified, with groups kept together. By default train, dev and test are pooled and keep their
+    sizes, while folds are made of the first of these that there is. It writes a row for every id, and
+    overwrites nothing.
+
+    Example: boresight split labels.csv --folds 5 --group user
+    """
+    from .. import flow
+    from ..engines import Settings
+    from ..sets import pool as pools
+    from ..sets import split as splitting
+    from ..sets.files import refuse_to_replace
+
+    if folds and shares:
+        raise BoresightError("--folds and --share are two ways to split. Pass one of them.")
+    if files and datasets:
+        raise BoresightError("Pool either files or the config's datasets, not both.")
+    if not files and (ids or label or group):
+        raise BoresightError(
+            "--id, --label and --group describe files. For datasets, set them under [columns]."
+        )
+    sizes = {str(fold + 1): 1.0 for fold in range(folds)} if folds else _sizes(shares or [])
+    name = "folds.csv" if folds else "split.csv"
+    out = out.expanduser() if out else Path(name)
+    out = out / name if out.is_dir() else out
+    refuse_to_replace(out.parent, [out.name])
+    if files:
+        known = load(config).columns if config or DEFAULT_CONFIG.exists() else None
+        label = label or (known and known.label)
+        project = pools.config_of_files(
+            files, ids or (known and known.id) or [], label or "label", group or (known and known.group)
+        )
+        names = list(project.datasets)
+    else:
+        project = _without_folds(load(config))
+        names = list(dict.fromkeys(datasets or pools.pooled_by_default(project, bool(folds))))
+        pools.check_names(project, names)
+    settings = Settings(engine.value, memory, master, work_dir)
+    with steps() as progress, flow.opened(project, date, settings, progress) as study:
+        progress("Splitting")
+        pool = pools.pool_of(study, names)
+        if label and not pool.has_labels:
+            found = study.plan.datasets[names[0]].column_names["predictions"]
+            raise BoresightError(
+                f"{names[0]} has no column {label!r} to stratify by.{suggestion(label, found)} "
+                f"Found: {listing(found)}. Name it with --label."
+            )
+        sizes = sizes or splitting.present_shares(study, pool, by_name=not files)
+        made = splitting.split(study, pool, "fold" if folds else "split", sizes, seed, out)
+    _show(made, form)
+    if not pool.has_labels:
+        note("There are no labels to stratify by." + " Name their column with --label." * bool(files))
+    if made.left_out:
+        note(f"Left out as invalid or in conflict: {counted(made.left_out, 'row')}.")
+    warn_of_formulas(made.formulas)
+    note(f"Wrote {out}, with the {made.column} of {counted(int(made.counts['n'].sum()), 'example')}.")
+
+
+def _sizes(shares: list[str]) -> dict[str, float]:
+    sizes: dict[str, float] = {}
+    for text in (one for share in shares for one in share.split(",")):
+        name, _, number = map(str.strip, text.rpartition("="))
+        try:
+            size = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+        except ValueError:
+            size = math.nan
+        if not name or name in sizes or not 0 < size < math.inf:
+            raise BoresightError(
+                f"--share {text!r}: expected a new name and a positive number, as in dev=0.1."
+            )
+        sizes[name] = size
+    if len(sizes) == 1 or (0 < sum(sizes.values()) < 0.98):
+        raise BoresightError("--share must cover the whole pool, as in --share train=0.8 --share test=0.2.")
+    return sizes
+
+
+def _without_folds(config: "Config") -> "Config":
+    """The config may already name the column that is about to be made."""
+    cleared = {
+        name: one.model_copy(update={"columns": one.columns.model_copy(update={"fold": None})})
+        for name, one in config.datasets.items()
+    }
+    return config.model_copy(
+        update={"columns": config.columns.model_copy(update={"fold": None}), "datasets": cleared}
+    )
+
+
+def _show(made: "Split", form: Format) -> None:
+    if form is not Format.table:
+        dump([made.column, "source", "n"], made.counts.rows(), form)
+        return
+    sources = made.counts["source"].unique(maintain_order=True).to_list()
+    lines = []
+    for (part,), own in made.counts.group_by("part", maintain_order=True):
+        by_source = dict(own.select("source", "n").rows())
+        lines.append(
+            [part, count(sum(by_source.values())), *(count(by_source.get(one, 0)) for one in sources)]
+        )
+    shown = None if sources[1:] else 2
+    table(
+        [made.column, "examples", *(f"from {one}" for one in sources)][:shown], [one[:shown] for one in lines]
+    )
+    say()

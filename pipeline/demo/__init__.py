@@ -1,0 +1,1 @@
+"""The worked example: a simulated cat-photo project, as ordinary files."""

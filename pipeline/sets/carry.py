@@ -1,0 +1,71 @@
+"""Keeps the files' own columns that segments, tags and features are made of, so that an example can be copied."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from ..inputs.read import fold
+from ..inputs.rules import DTYPES, Column, Value
+from ..inputs.spec import Field
+from ..plan import DatasetPlan, Feature, Plan
+from ..plan.catalog import FACT_ORDER, has
+
+
+@dataclass(frozen=True)
+class Carried(Feature):
+    """A column that is only passed through, and is not compared."""
+
+    source: Column
+
+
+def carrying(plan: Plan) -> Plan:
+    """The plan, with a feature for each such column that is not one already."""
+    attributes, derived = plan.attributes, set(map(fold, plan.config.derive))
+    aliases = {*attributes.segments.values(), *attributes.rule_tags.values()}
+    aliases |= {feature.column for feature in attributes.features}
+    datasets = [one for one in plan.datasets.values() if one.role != "train"]
+    roots = {root for one in datasets for value in _values(one, aliases) for root in value.roots()}
+    # Of a column that is read in two ways, the text is kept, since the other can be read from it again.
+    by_name = {
+        fold(root.name): root for root in sorted(roots, key=lambda r: (r.kind == "text", r.kind, r.name))
+    }
+    kinds = {fold(one.name): one.kind for one in attributes.features if fold(one.name) not in derived}
+    carried = [
+        Carried(
+            root.name, f"carried_{number}", "vector" if root.kind == "vector" else "category", False, root
+        )
+        for number, (name, root) in enumerate(sorted(by_name.items()))
+        if name not in kinds or (root.kind == "text" and kinds[name] != "category")
+    ]
+    for dataset in datasets:
+        for one in carried:
+            _stage(dataset, one)
+    return replace(plan, attributes=replace(attributes, features=(*attributes.features, *carried)))
+
+
+def own_columns(plan: Plan, rows: pl.DataFrame) -> dict[str, pl.Series]:
+    """Those columns and the plain features, by their folded names, from sampled examples."""
+    columns, derived = {}, set(map(fold, plan.config.derive))
+    for feature in (one for one in plan.attributes.features if one.column in rows.columns):
+        values = rows[feature.column].alias(feature.name)
+        if isinstance(feature, Carried):
+            columns[fold(feature.name)] = values.cast(DTYPES[feature.source.kind])
+        elif fold(feature.name) not in derived:
+            columns[fold(feature.name)] = values
+    return columns
+
+
+def _values(dataset: DatasetPlan, aliases: set[str]) -> Iterator[Value]:
+    readings = (reading for input in dataset.inputs.values() for reading in input.readings)
+    for values in (dataset.late, *(reading.values for reading in readings)):
+        yield from (values[alias] for alias in aliases & values.keys())
+
+
+def _stage(dataset: DatasetPlan, carried: Carried) -> None:
+    for input in (dataset.inputs[name] for name in FACT_ORDER if name in dataset.inputs):
+        if readings := [reading for reading in input.readings if has(reading.layout, carried.source)]:
+            input.fields[carried.column] = Field(carried.name, carried.source.kind, "feature")
+            for reading in readings:
+                reading.values[carried.column] = carried.source
+            return

@@ -1,0 +1,105 @@
+"""The project's config, moved beside the new sets and pointed at them."""
+
+import datetime as dt
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..config import INPUTS
+from ..config_file import expand
+from ..draft.text import _toml as toml_value
+from ..inputs.read import fold
+from ..inputs.s3 import SCHEME
+from ..plan import Plan
+from .carry import Carried
+from .copies import NOTES, Copy
+
+PREFACE = """\
+# Written by `boresight resample`: your config, with the new sets as dev and test. Once they are labelled,
+#
+#     boresight run --config THIS_FILE
+#
+# tries them, and keeps its results in this folder. To adopt them, put [datasets.dev] and [datasets.test] in the
+# place of the old sets in your own config, with this folder before their paths, and take over [drift] too.
+"""
+AS_WRITTEN = {"decimal": ".", "separator": ",", "encoding": "utf-8", "header_row": 1}
+_ALIASES = {"time": "time", "label_time": "label_time", "fold": "fold", "sample_weight": "sample_weight"}
+
+
+def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str], folder: Path) -> str:
+    settings = plan.config.model_dump(exclude_defaults=True, by_alias=True, exclude={"store"})
+    kept = {name: one for name, one in settings["datasets"].items() if name not in {*replaced, *copies}}
+    for dataset in kept.values():
+        for input in dataset.keys() & INPUTS:
+            dataset[input] = [_moved(path, plan.config.folder, folder) for path in dataset[input]]
+    formats = {key: value for key, value in AS_WRITTEN.items() if key in settings.get("formats", {})}
+    general = settings.get("columns", {})
+    settings["datasets"] = {
+        name: {**copy.settings, "columns": _overrides(copy, general), "formats": formats}
+        for name, copy in copies.items()
+    } | kept
+    # A column that only the old sets had would now be missed.
+    for key, alias in _ALIASES.items():
+        if not any(alias in plan.datasets[name].aliases for name in kept):
+            general.pop(key, None)
+    for entry in (*settings.get("gates", ()), *settings.get("mute", ())):
+        if entry.get("dataset") in replaced:
+            entry["dataset"] = plan.config.role(entry["dataset"])
+    if ignored := _not_compared(plan):
+        settings["drift"] = {**settings.get("drift", {}), "ignore": [*plan.config.drift.ignore, *ignored]}
+    return PREFACE + "\n" + "\n".join(_tables(settings)) + "\n"
+
+
+def _overrides(copy: Copy, general: Mapping[str, Any]) -> dict[str, Any]:
+    named = {key: name for key, name in copy.columns.items() if key in ("weight", "group", "sample_weight")}
+    usual = {key: [key] if key == "id" else key for key in copy.columns.keys() - named.keys()} | dict(general)
+    return {
+        key: name for key, name in copy.columns.items() if name != usual.get(key) or key == "sample_weight"
+    }
+
+
+def _not_compared(plan: Plan) -> list[str]:
+    """The columns that the new files would add to those that drift compares."""
+    features = plan.attributes.features
+    compared = {fold(one.name) for one in features if not isinstance(one, Carried)}
+    added = [one.name for one in features if isinstance(one, Carried)]
+    added += ["id", *NOTES] if plan.config.drift.columns else []
+    return [name for name in added if fold(name) not in compared]
+
+
+def _moved(path: str, old: Path, new: Path) -> str:
+    expanded = os.path.expanduser(expand(path))
+    if os.path.isabs(expanded) or expanded.startswith(SCHEME):
+        return path
+    back = Path(os.path.relpath(old, new.resolve())).as_posix()
+    return path if back == "." else f"{back}/{path}"
+
+
+def _tables(settings: Mapping[str, Any]) -> Iterator[str]:
+    tables: list[tuple[str, Mapping[str, Any]]] = []
+    for key, value in settings.items():
+        if key == "datasets":
+            tables += [(f"[datasets.{_key(name)}]", table) for name, table in value.items()]
+        elif isinstance(value, dict):
+            tables.append((f"[{key}]", value))
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            tables += [(f"[[{key}]]", table) for table in value]
+        else:
+            yield f"{key} = {_value(value)}"
+    for head, table in tables:
+        if lines := [f"{_key(key)} = {_value(value)}" for key, value in table.items() if value != {}]:
+            yield from ("", head, *lines)
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_value(name)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_value, value)) + "]"
+    return value.isoformat() if isinstance(value, dt.date) else toml_value(value)

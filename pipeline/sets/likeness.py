@@ -1,0 +1,58 @@
+"""How like production a set is: the columns that say so, and the distances that `drift` would give."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from ..measure.boosting import inputs_of
+from ..measure.columns import Column, Drawn
+from ..measure.distances import Levels, Numbers, Size, between_levels, between_nulls, between_numbers
+from ..measure.domain import classify
+from ..prepare import Examples
+from ..steps.pairs import Pair, Side
+from ..steps.study import Study
+from .carry import Carried
+
+TOGETHER = "(together)"
+
+
+def shared_columns(study: Study, production: Examples, old: Sequence[Examples]) -> list[Column]:
+    """Those that drift compares, and that every example has before it is labelled."""
+    target = Side(study, production)
+    pairs = [set(Pair(Side(study, one), target, []).columns) for one in old]
+    unfit = {one.column for one in production.features if isinstance(one, Carried)} | {"actual"}
+    unfit |= {
+        model.column(output)
+        for examples in (production, *old)
+        for model in examples.models.values()
+        for output in ("predicted", "score")
+        if model.n < 0.99 * examples.n
+    }
+    return [one for one in target.columns if one.alias not in unfit and all(one in pair for pair in pairs)]
+
+
+def distances(drawn: Drawn, production: Drawn, columns: Sequence[Column]) -> dict[str, float]:
+    """By column, and of the domain classifier's scores for all of them together."""
+    found = {}
+    if domain := classify(drawn, production, inputs_of(drawn, production, columns)):
+        found[TOGETHER] = domain.shift().distance
+    for column in (one for one in columns if one.kind != "vector"):
+        a, b = _tallied(drawn, column), _tallied(production, column)
+        shifts = [between_nulls(a, b)]
+        if a.size.n and b.size.n:
+            both = isinstance(a, Numbers)
+            shifts.append(between_numbers(a, b) if both else between_levels(a, b))  # type: ignore[arg-type]
+        found[column.name] = max(shift.distance for shift in shifts)
+    return found
+
+
+def _tallied(drawn: Drawn, column: Column) -> Numbers | Levels:
+    rows = pl.DataFrame({"value": drawn.frame[column.alias], "w": drawn.w})
+    given, missing = rows.drop_nulls(), rows.filter(pl.col("value").is_null())
+    size, nulls = (Size(one.height, one["w"].sum(), (one["w"] ** 2).sum()) for one in (given, missing))
+    if column.kind == "number" and size.n:
+        numbers = Numbers.of(given["value"].to_numpy(), given["w"].to_numpy(), size.effective)
+        return numbers._replace(nulls=nulls)
+    return Levels(
+        dict(given.group_by(pl.col("value").cast(pl.String)).agg(pl.col("w").sum()).rows()), size, nulls
+    )
