@@ -36,6 +36,7 @@ def mistakes(
     why = "The run has no mistakes to list: no labelled example has a loss, or the models give only scores."
     with open_night(config, store, date) as night:
         found = night.rows("mistakes", why).only(dataset=dataset, model=model)
+        regression = night.run["task"] == "regression"
     by_model = groups(found.dicts(), "dataset", "model").values()
     costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
     if not found.become([row for rows in costliest for row in rows]).for_people(form):
@@ -47,7 +48,14 @@ def mistakes(
         table(
             ["id", "actual", "predicted", *numbers],
             [
-                [row["id"], row["actual"], row["predicted"], *(figure(row[name]) for name in numbers)]
+                [
+                    row["id"],
+                    *(
+                        figure(float(row[side])) if regression else row[side]
+                        for side in ("actual", "predicted")
+                    ),
+                    *(figure(row[name]) for name in numbers),
+                ]
                 for row in rows
             ],
         )

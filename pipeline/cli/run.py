@@ -1,7 +1,6 @@
 """`run`: the nightly job, for one date or for a range of them."""
 
 import datetime as dt
-import zoneinfo
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -106,7 +105,9 @@ def run(
 def _dates(
     config: "Config", date: dt.date | None, first: dt.date | None, last: dt.date | None
 ) -> list[dt.date]:
-    yesterday = dt.datetime.now(zoneinfo.ZoneInfo(config.timezone)).date() - dt.timedelta(days=1)
+    from ..flow import run_date
+
+    yesterday = run_date(None, config.timezone)
     if date and (first or last):
         raise BoresightError("Pass --date for one date, or --from and --to for a range, not both.")
     if not first:

@@ -64,9 +64,7 @@ def slices(
         )
         least = alarm(night.run, "min_n")
         worst = _worst(sliced, least, limit)
-        weak = night.rows("weak_slices", "The search found no weak pocket.").only(
-            dataset=dataset, model=model
-        )
+        weak = night.rows("weak_slices", "The run found no weak pocket.").only(dataset=dataset, model=model)
         if form is not Format.table:
             (worst if part is Part.metrics else weak).for_people(form)
             return
@@ -85,7 +83,7 @@ def slices(
         _show_weak(weak.dicts(), limit)
     elif values.frame.height:
         say()
-        say("The search found no weak pocket.", "dim")
+        say("The run found no weak pocket.", "dim")
 
 
 def _worst(sliced: Rows, least: int, limit: int) -> Rows:

@@ -1,5 +1,5 @@
 -- The gates that a model missed or that could not be judged, in the newest run.
 select severity, dataset, model, segment, slice, metric, value, bound, muted
 from latest.findings
-where starts_with(check_name, 'gate') and severity <> 'info'
+where check_name = 'gate' and severity <> 'info'
 order by severity, dataset, model, metric, segment, slice
