@@ -83,9 +83,8 @@ def _tests(
             if metric.better == "zero":
                 behind, p_value = ours - theirs, _p_of_distances(study, examples, better, worse, p_value)
             is_vague = behind > 0 and half > max(ours, theirs) / 2
-            yield preferences.Tested(
-                better, worse, (values[better], values[worse]), behind, p_value, is_vague
-            )
+            shown = (values[better], values[worse]) if ours >= theirs or not behind else None
+            yield preferences.Tested(better, worse, shown, behind, p_value, is_vague)
             continue
         untested.append(preferences.untested(better, worse, why))
 
