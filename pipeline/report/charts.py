@@ -39,6 +39,7 @@ _CONFIG = {
         "titlePadding": 8,
     },
 }
+_TICK = "datum.label ? format(datum.value, abs(datum.value) >= 1e4 ? '~s' : ',.6~g') : ''"
 _DAY = 86_400_000
 
 
@@ -86,7 +87,7 @@ class Axis:
             "type": "quantitative",
             "title": _label(self.title, 44),
             "scale": {"domain": [0, 1]} if self.unit else scale,
-            "axis": {"tickCount": ticks, "format": ",~g", "labelOverlap": True},
+            "axis": {"tickCount": ticks, "labelExpr": _TICK, "labelOverlap": True, "grid": not self.log},
         }
 
 
@@ -121,7 +122,7 @@ def lines(
         return Chart(title, at(NARROW), key, at(WIDE) if wide else None, note)
 
 
-def heatmap(title: str, names: Sequence[str], cells: Sequence[Row]) -> Chart:
+def heatmap(title: str, names: Sequence[str], cells: Sequence[Row], note: str) -> Chart:
     """A square of `cells`, each with the positions `row` and `column`, a `share` and its `text`."""
     many = len(names) > 5
     values = [{**cell, "x": _slot(names, cell["column"]), "y": _slot(names, cell["row"])} for cell in cells]
@@ -140,7 +141,7 @@ def heatmap(title: str, names: Sequence[str], cells: Sequence[Row]) -> Chart:
             ),
             base.mark_text(fontSize=11 if many else 13).encode(text="text:N", color=ink),
         ]
-        return Chart(title, _svg(layers, NARROW, 320 if many else 130 + 30 * len(names)))
+        return Chart(title, _svg(layers, NARROW, 320 if many else 110 + 30 * len(names)), note=note)
 
 
 def histogram(
@@ -157,7 +158,11 @@ def histogram(
             .mark_bar(color=colour, height={"band": band})
             .encode(
                 y=alt.Y("bin:O", title=None, axis=_slots(0, 125), scale=alt.Scale(paddingInner=0.15)),
-                x=alt.X("share:Q", title=None, axis=alt.Axis(format="~%", tickCount=4)),
+                x=alt.X(
+                    "share:Q",
+                    title=None,
+                    axis=alt.Axis(format="~%", tickCount=4, labelOverlap=True, labelSeparation=8),
+                ),
             )
             for (_, shares), colour, band in ((behind, FILL, 1), (front, COLOURS[0], 0.4))
         ]
@@ -200,11 +205,10 @@ def _guide(guide: Guide, x: alt.X, y: alt.Y) -> list[Any]:
     data = _chart([{"x": guide.x, "y": guide.y, "label": _label(guide.label, 40)}])
     if guide.x is not None:
         line = data.mark_rule(**rule).encode(x=x)
-        place: Row = {"y": 0, "baseline": "bottom", "dy": -16 if guide.strong else -3}
+        place: Row = {"y": 0, "baseline": "bottom", "dy": -17 if guide.strong else -3}
         text = data.mark_text(color=colour, **place).encode(x=x, text="label:N")
     elif guide.y is not None:
-        line = data.mark_rule(**rule).encode(y=y)
-        text = data.mark_text(x=4, align="left", baseline="bottom", dy=-3).encode(y=y, text="label:N")
+        return [data.mark_rule(**rule).encode(y=y)]
     else:
         line = _chart([{"x": 0, "y": 0}, {"x": 1, "y": 1}]).mark_line(**rule).encode(x=x, y=y)
         beside = _chart([{"x": 0.72, "y": 0.66, "label": guide.label}])

@@ -39,9 +39,8 @@ def _confusion(source: Source) -> Block:
                 notes += left_out(wrong.height, MOST_ROWS, "class pair", "confusion")
             notes += left_out(len(source.standings[dataset]), MOST_MODELS, "model", "confusion")
     reading = (
-        "Rows are the truth and columns the prediction, so everything off the diagonal is a mistake. Cells "
-        f"count examples, before any weight; with over {MOST_COUNTED} classes, in percent of the row. The "
-        "shade is the share of the row."
+        "Rows are the truth and columns the prediction, so everything off the diagonal is a mistake. The shade "
+        "is the cell's share of its row. No weights apply here."
         if charts
         else "There are too many classes for a matrix, so these are the commonest mistakes, before any weight."
     )
@@ -63,7 +62,8 @@ def _matrix(title: str, classes: list[str], cells: pl.DataFrame) -> Chart:
         }
         for actual, predicted, n, share in cells.select("actual", "predicted", "n", "share").rows()
     ]
-    return heatmap(title, classes, values)
+    unit = "Numbers of examples." if len(classes) <= MOST_COUNTED else "In percent of each row."
+    return heatmap(title, classes, values, unit)
 
 
 def _commonest(title: str, wrong: pl.DataFrame) -> Table:

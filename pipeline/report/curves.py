@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..results import Row, groups
+from ..results import Row, alarm, groups
 from .charts import COLOURS, Axis, Guide, Line, Point, lines
 from .page import Block, Chart, left_out, once, short
 from .source import Source
@@ -71,14 +71,21 @@ def _threshold_charts(dataset: str, curves: list[tuple[str, int, list[Row]]], no
 
 
 def _calibration(source: Source, dataset: str, bins: dict[str, list[Row]]) -> Chart:
+    least = alarm(source.run, "min_n")
+    thin = any(row["n"] < least for rows in bins.values() for row in rows)
+    note = f"A bin of under {least} examples has no marker, and may be far off by chance." if thin else ""
     drawn = [
-        Line(source.name(model), style, [Point(r["predicted"], r["observed"], dot=True) for r in bins[model]])
+        Line(
+            source.name(model),
+            style,
+            [Point(r["predicted"], r["observed"], dot=r["n"] >= least) for r in bins[model]],
+        )
         for style, model in enumerate(source.featured)
         if model in bins
     ]
     observed = Axis("share positive" if source.task.has_positive else "share right", unit=True)
     predicted = Axis("predicted probability", unit=True)
-    return lines(f"Calibration · {short(dataset)}", drawn, predicted, observed, [Guide("perfect")])
+    return lines(f"Calibration · {short(dataset)}", drawn, predicted, observed, [Guide()], note=note)
 
 
 def _residuals(source: Source) -> Block:
@@ -109,5 +116,5 @@ def _residuals(source: Source) -> Block:
         "The line is the median residual at each size of prediction, and the band holds the middle 80%. Above "
         "zero, the model predicts too much; a band that widens shows where it is less reliable."
     )
-    notes = [left_out(len(source.standings[d]), MOST_RESIDUALS, "model", "sql") for d, _ in found]
+    notes = [left_out(len(source.standings[d]), MOST_RESIDUALS, "model", "metrics") for d, _ in found]
     return Block("Residuals", reading, charts=charts, notes=once(note for own in notes for note in own))

@@ -6,7 +6,21 @@ from pathlib import Path
 
 import jinja2
 
-from . import classes, curves, drift, escapes, folds, history, inputs, models, production, slices, weights
+from . import (
+    classes,
+    curves,
+    drift,
+    escapes,
+    folds,
+    history,
+    inputs,
+    metrics,
+    mistakes,
+    models,
+    production,
+    slices,
+    weights,
+)
 from .page import Block, short
 from .source import Source
 from .verdict import verdict
@@ -15,10 +29,11 @@ MOST_FINDINGS = 8
 MOST_IN_MARKDOWN = 3
 SECTIONS = {
     "Models": (models, weights, folds),
-    "Weak spots": (slices, classes),
+    "Weak spots": (slices, classes, mistakes),
     "Curves": (curves,),
     "Drift": (production, drift),
     "History": (history,),
+    "Every metric": (metrics,),
     "Inputs": (inputs,),
 }
 

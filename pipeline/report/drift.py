@@ -2,50 +2,65 @@
 
 from collections.abc import Iterator
 
-from ..figures import number, probability
+from ..figures import counted, number, probability
 from ..ranking import most_drifted
-from ..results import Row, groups
+from ..results import Row, alarm, groups
 from .charts import histogram
-from .page import Block, Cell, Chart, Table, bars, figure, left_out, name, short
-from .source import MOST_DETAILED, Source
+from .page import Block, Cell, Chart, Table, bars, left_out, name, short
+from .source import Source
 
+MOST_PAIRS = 4
 MOST_COLUMNS = 8
 MOST_HISTOGRAMS = 6
 MOST_BINS = 24
+_METHODS = {"nulls": "its share of nulls", "classifier": "all columns, by a classifier"}
 _STATES = {True: "drifted", False: "steady", None: "too little data"}
 
 
 def blocks(source: Source) -> Iterator[Block]:
-    """Production comes first, and against the dataset that stands for dev."""
-    live = {row["dataset"] for row in source.datasets if row["role"] == "production"}
+    """Production against the dataset that stands for dev, where there is one. Other pairs get a line each."""
     pairs = groups(source.rows("drift", segment="all"), "reference", "dataset")
-    order = sorted(pairs, key=lambda pair: (pair[1] not in live, pair[0] != source.run["reference"]))
-    for at, (reference, dataset) in enumerate(order[:MOST_DETAILED]):
-        rows = most_drifted(pairs[reference, dataset])
-        drifted = groups((row for row in rows if row["drifted"]), "column_name")
-        against = f"{short(dataset)} against {short(reference)}"
-        summary = f"{len(drifted):,} of {len(groups(rows, 'column_name')):,} columns drifted."
-        notes = left_out(len(rows), MOST_COLUMNS, "test", "drift")
-        if at == MOST_DETAILED - 1:
-            notes += left_out(len(order), MOST_DETAILED, "comparison", "drift")
-        if at and not drifted:
-            yield Block(
-                f"Columns: {against}", "", notes=[summary, *notes[-1:] * (len(order) > MOST_DETAILED)]
-            )
-            continue
-        reading = (
-            f"{summary} A distance of 0 means alike, and 1 wholly apart. A column has drifted when its shift "
-            "is both significant and large."
-        )
-        yield Block(f"Columns: {against}", reading, [_table(rows[:MOST_COLUMNS])], notes=notes)
-        yield _histograms(source, rows, against)
+    order = sorted(
+        pairs, key=lambda pair: (pair[1] not in source.production, pair[0] != source.run["reference"])
+    )
+    if not order:
+        return
+    rows = most_drifted(pairs[order[0]])
+    large = alarm(source.run, "min_drift")
+    reading = (
+        f"{_summary(rows)} A distance of 0 means alike, and 1 wholly apart. A column has drifted when its shift "
+        f"is significant, and its distance or its PSI reaches {large:g}, the upright rule."
+    )
+    notes = [f"For {_against(pairs[pair])}, {_summary(pairs[pair])}" for pair in order[1:MOST_PAIRS]]
+    notes += left_out(len(rows), MOST_COLUMNS, "test", "drift")
+    notes += left_out(len(order), MOST_PAIRS, "comparison", "drift")
+    yield Block(f"Columns: {_against(rows)}", reading, [_table(rows[:MOST_COLUMNS], large)], notes=notes)
+    yield _histograms(source, _single(rows))
 
 
-def _table(rows: list[Row]) -> Table:
+def _single(rows: list[Row]) -> list[Row]:
+    """Without the test of all columns together."""
+    return [row for row in rows if row["method"] != "classifier"]
+
+
+def _against(rows: list[Row]) -> str:
+    return f"{short(rows[0]['dataset'])} against {short(rows[0]['reference'])}"
+
+
+def _summary(rows: list[Row]) -> str:
+    tested = groups((row for row in _single(rows) if row["drifted"] is not None), "column_name")
+    drifted = sum(any(row["drifted"] for row in own) for own in tested.values())
+    return f"{drifted:,} of {counted(len(tested), 'tested column')} drifted."
+
+
+def _table(rows: list[Row], large: float) -> Table:
+    drawn = bars([*rows, {"distance": 0}], "distance", mark=large)[:-1]
     lines = [
         [
-            name(row["column_name"], "share of nulls" if row["method"] == "nulls" else None),
-            figure(row["distance"]),
+            name(row["column_name"], _METHODS.get(row["method"])),
+            Cell(
+                number(row["distance"]), None if row["psi"] is None else f"PSI {number(row['psi'])}", "number"
+            ),
             bar,
             Cell(
                 _STATES[row["drifted"]],
@@ -53,12 +68,14 @@ def _table(rows: list[Row]) -> Table:
                 strong=bool(row["drifted"]),
             ),
         ]
-        for row, bar in zip(rows, bars(rows, "distance", mark=0), strict=True)
+        for row, bar in zip(rows, drawn, strict=True)
     ]
     return Table(["column", "distance", "", "result"], lines)
 
 
-def _histograms(source: Source, rows: list[Row], against: str) -> Block:
+def _histograms(source: Source, rows: list[Row]) -> Block:
+    if not rows:
+        return Block("Distributions", "")
     reference, dataset = rows[0]["reference"], rows[0]["dataset"]
     worst = dict(list(groups(rows, "column_name").items())[:MOST_HISTOGRAMS])
     found = source.rows("histograms", reference=reference, dataset=dataset, column_name=list(worst))
@@ -68,7 +85,7 @@ def _histograms(source: Source, rows: list[Row], against: str) -> Block:
         f"The columns that moved most. Broad pale bars are each bin's share of {short(reference)}, and narrow "
         f"dark ones its share of {short(dataset)}: with no drift, they end together."
     )
-    return Block(f"Distributions: {against}", reading, charts=charts)
+    return Block("Distributions", reading, charts=charts)
 
 
 def _histogram(test: Row, bins: list[Row]) -> Chart:

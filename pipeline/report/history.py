@@ -20,8 +20,7 @@ def blocks(source: Source) -> Iterator[Block]:
     if source.dates < 2 or not source.detailed:
         return
     found = source.history(dataset=source.detailed, model=source.featured)
-    live = {row["dataset"] for row in source.datasets if row["role"] == "production"}
-    datasets = sorted(source.detailed, key=lambda dataset: dataset not in live)
+    datasets = sorted(source.detailed, key=lambda dataset: dataset not in source.production)
     charts = [chart for one in datasets if (chart := _chart(source, one, found.filter(dataset=one)))]
     reading = (
         f"Each run's {source.metric}, in the band of its 95% interval. A line breaks at an upright rule, where "

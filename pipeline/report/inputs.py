@@ -10,7 +10,7 @@ from .source import Source
 MOST_DATASETS = 12
 MOST_COLUMNS = 8
 _OUTCOMES = {
-    "unlabelled": "a prediction with no valid label",
+    "unlabelled": "a prediction with no valid label, which counts towards drift and no metric",
     "unmatched": "a row with no prediction",
     "duplicate": "an exact repeat",
     "superseded": "replaced by a later row",
@@ -43,7 +43,7 @@ def _table(dataset: Row, counts: list[Row]) -> Table:
         lines.append([Cell(kind), count(total), Cell(whole(used), share, "number"), Cell(others or "none")])
     window = f" · {dataset['window_start']} to {dataset['window_end']}" if dataset["window_end"] else ""
     title = f"{short(dataset['dataset'])} · {whole(dataset['n'])} examples{window}"
-    return Table(["input", "rows", "used", "not used"], lines, title)
+    return Table(["input", "rows", "used", "the rest"], lines, title)
 
 
 def _quarantine(source: Source) -> Block:

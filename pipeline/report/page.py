@@ -26,7 +26,7 @@ class Bar(NamedTuple):
 class Cell(NamedTuple):
     text: str = ""
     small: str | None = None
-    kind: Literal["text", "number", "code"] = "text"
+    kind: Literal["text", "number", "code", "term"] = "text"
     strong: bool = False
     bar: Bar | None = None
 
@@ -86,6 +86,11 @@ class Block:
     charts: Sequence[Chart] = ()
     notes: Sequence[str] = ()
 
+    @property
+    def is_single(self) -> bool:
+        """Whether the answer leaves room for the question beside it."""
+        return len(self.tables) + len(self.charts) == 1 and not any(chart.wide for chart in self.charts)
+
 
 def short(text: object, most: int = LONGEST_NAME) -> str:
     """Cut in the middle, since long names often differ only at the end."""
@@ -93,12 +98,16 @@ def short(text: object, most: int = LONGEST_NAME) -> str:
     return full if len(full) <= most else f"{full[: most - most // 3 - 1]}…{full[-(most // 3) :]}"
 
 
+def pair_name(row: Row) -> str:
+    return f"{short(row['model_a'])} \N{MINUS SIGN} {short(row['model_b'])}"
+
+
 def name(text: object, small: str | None = None, *, strong: bool = False) -> Cell:
     return Cell(short(text), small, strong=strong)
 
 
-def figure(value: float | None, *, sign: str = "-") -> Cell:
-    return Cell(number(value, sign=sign), kind="number")
+def figure(value: float | None, *, like: float | None = None, sign: str = "-") -> Cell:
+    return Cell(number(value, like=like, sign=sign), kind="number")
 
 
 def count(value: int | None) -> Cell:
@@ -111,7 +120,9 @@ def estimate(row: Row, column: str = "value", *, sign: str = "-", strong: bool =
 
 
 def bars(rows: Sequence[Row], column: str = "value", mark: float | None = None) -> list[Cell]:
-    """The rows' intervals, drawn to one scale."""
+    """The rows' intervals, drawn to one scale. A lone one has nothing to be compared with."""
+    if len(rows) == 1 and mark is None:
+        return [Cell()]
     spans = [
         [row[column] if row.get(end) is None else row[end] for end in (column, "low", "high")] for row in rows
     ]

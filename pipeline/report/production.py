@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from ..figures import percent
 from ..ranking import largest_gaps
 from ..results import Row, groups, slice_name
-from .page import Block, Cell, Table, bars, estimate, figure, left_out, name, once, short
+from .page import Block, Table, bars, estimate, figure, left_out, name, once, short
 from .source import MOST_FEATURED, Source
 
+MOST_SPLIT = 2
 MOST_GAPS = 6
 _METHODS = {"loss_model": "by a loss model", "reweighted": "by reweighting"}
 
@@ -25,20 +26,32 @@ def _estimates(source: Source) -> Block:
     drawn = iter(bars([row for rows in stages for row in rows]))
     tables = [
         Table(
-            ["", source.metric, ""],
+            ["dataset", _measure(source, found[key]), ""],
             [[row["stage"], estimate(row), next(drawn)] for row in rows],
-            source.name(model),
+            source.name(key[2]),
         )
-        for (_, _, model), rows in zip(shown, stages, strict=True)
+        for key, rows in zip(shown, stages, strict=True)
     ]
     reading = (
         "An estimate needs none of production's labels, and assumes that labels still follow from the features "
         "as they did. If it is far from the first row, the mix of examples has moved the metric; if the measured "
         "value is far from it, something else has."
     )
-    notes = once(row["reason"] for key in shown for row in found[key])
+    rows = [row for key in shown for row in found[key]]
+    notes = once(f"Note: {row['reason']}." for row in rows if row["reason"])
+    notes += once(
+        f"{percent(row['uncovered'])} of {short(row['dataset'])} has no counterpart in {short(row['reference'])}."
+        for row in rows
+        if (row["uncovered"] or 0) >= 0.001
+    )
     notes += left_out(len(found), MOST_FEATURED, "model", "drift")
     return Block("Estimated against measured", reading, tables, notes=notes)
+
+
+def _measure(source: Source, estimates: list[Row]) -> str:
+    """Datasets that are not weighted alike are compared unweighted, and the figures then differ from the ranking's."""
+    unweighted = any("unweighted" in (row["reason"] or "") for row in estimates)
+    return f"unweighted {source.metric}" if unweighted else source.metric
 
 
 def _stages(source: Source, rows: list[Row]) -> list[Row]:
@@ -52,8 +65,7 @@ def _stages(source: Source, rows: list[Row]) -> list[Row]:
         return same | {"value": value, "stage": stage}
 
     def estimated(row: Row) -> Row:
-        uncovered = f"; {percent(row['uncovered'])} has no counterpart" if row["uncovered"] else ""
-        how = f"estimated {_METHODS.get(row['method'], row['method'])}{uncovered}"
+        how = f"estimated {_METHODS.get(row['method'], row['method'])}"
         return row | {"stage": name(row["dataset"], how)}
 
     return [
@@ -64,27 +76,34 @@ def _stages(source: Source, rows: list[Row]) -> list[Row]:
 
 
 def _gaps(source: Source) -> Block:
-    found = groups(source.rows("gaps", metric=source.metric, model=source.featured[:2]), "model", "dataset")
-    tables, notes = [], []
-    for (model, dataset), own in list(found.items())[:2]:
-        rows = largest_gaps(own)
-        lines = [
-            [
-                Cell(
-                    short(slice_name(row)),
-                    f"{percent(row['reference_share'])} of {short(row['reference'])}, "
-                    f"{percent(row['share'])} of {short(dataset)}",
-                ),
-                figure(row["mix"], sign="+"),
-                figure(row["unexplained"], sign="+"),
-            ]
-            for row in rows[:MOST_GAPS]
-        ]
-        if lines:
-            tables.append(Table(["slice", "by the mix", "unexplained"], lines, source.name(model)))
-        notes += left_out(len(rows), MOST_GAPS, "slice", "drift")
+    found = groups(source.rows("gaps", metric=source.metric, model=source.featured), "model", "dataset")
+    shown = sorted(found, key=lambda key: source.featured.index(key[0]))[:MOST_SPLIT]
+    ranked = [rows for key in shown if (rows := largest_gaps(found[key]))]
     reading = (
-        f"Each slice's part in the change of {source.metric}: what its change of share explains, and what that "
-        "leaves. Every segment splits the same gap, so add up parts within one segment only."
+        f"Each slice's part in the change of {_measure(source, source.rows('estimates'))}: what its change of "
+        "share explains and, where production has labels, what that leaves. Every segment splits the same gap, "
+        "so add up parts within one segment only."
     )
+    notes = [note for rows in ranked for note in left_out(len(rows), MOST_GAPS, "slice", "drift")]
+    notes += left_out(len(source.standings.get(source.run["reference"], [])), len(shown), "model", "drift")
+    tables = [_gap_table(source, rows[:MOST_GAPS]) for rows in ranked]
     return Block("What moves the metric", reading, tables, notes=once(notes))
+
+
+def _gap_table(source: Source, rows: list[Row]) -> Table:
+    parts = {"mix": "by the mix"}
+    if any(row["unexplained"] is not None for row in rows):
+        parts["unexplained"] = "unexplained"
+    largest = max(abs(row[part] or 0) for row in rows for part in parts)
+    lines = [
+        [
+            name(
+                slice_name(row),
+                f"{percent(row['reference_share'])} of {short(row['reference'])}, "
+                f"{percent(row['share'])} of {short(row['dataset'])}",
+            ),
+            *(figure(row[part], like=largest, sign="+") for part in parts),
+        ]
+        for row in rows
+    ]
+    return Table(["slice", *parts.values()], lines, source.name(rows[0]["model"]))

@@ -13,14 +13,12 @@ from .source import Source
 MOST_MODELS = 2
 MOST_SLICES = 8
 MOST_POCKETS = 6
-MOST_MISTAKES = 5
 LONGEST_RULE = 400
 
 
 def blocks(source: Source) -> Iterator[Block]:
     yield _worst(source)
     yield _pockets(source)
-    yield _mistakes(source)
 
 
 def _worst(source: Source) -> Block:
@@ -65,7 +63,8 @@ def _worst(source: Source) -> Block:
 
 def _pockets(source: Source) -> Block:
     rows = source.rows("weak_slices")
-    rows.sort(key=lambda row: (row["model"] not in source.featured, row["p_adjusted"] or 0))
+    order = {model: at for at, model in enumerate(source.featured)}
+    rows.sort(key=lambda row: (row["dataset"] not in source.detailed, order.get(row["model"], len(order))))
     lines = [
         [
             Cell(
@@ -84,20 +83,3 @@ def _pockets(source: Source) -> Block:
     )
     tables = [Table(["rule", "inside", "outside"], lines)] if lines else []
     return Block("Weak pockets", reading, tables, notes=left_out(len(rows), MOST_POCKETS, "pocket", "slices"))
-
-
-def _mistakes(source: Source) -> Block:
-    tables = []
-    for dataset in source.detailed:
-        model = next(iter(source.overall(dataset)))
-        found = source.frame("mistakes", dataset=dataset, model=model)
-        found = found.sort("loss", descending=True, nulls_last=True, maintain_order=True).head(MOST_MISTAKES)
-        columns = [column for column in ("id", "actual", "predicted") if found[column].count()]
-        lines = [[*(name(row[c] or "") for c in columns), figure(row["loss"])] for row in found.to_dicts()]
-        if lines:
-            tables.append(Table([*columns, "loss"], lines, f"{source.name(model)} · {short(dataset)}"))
-    reading = (
-        "The examples with the largest weighted loss, which are the first to check for a wrong label. "
-        "`boresight mistakes` lists more."
-    )
-    return Block("Costliest examples", reading, tables)

@@ -60,7 +60,13 @@ class Source:
 
     @property
     def detailed(self) -> list[str]:
-        return list(self.standings)[:MOST_DETAILED]
+        """The first labelled dataset and production. A test set is for the ranking, not for studying."""
+        names = [name for at, name in enumerate(self.standings) if not at or name in self.production]
+        return names[:MOST_DETAILED]
+
+    @property
+    def production(self) -> set[str]:
+        return {row["dataset"] for row in self.datasets if row["role"] == "production"}
 
     @cached_property
     def featured(self) -> list[str]:

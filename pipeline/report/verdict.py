@@ -17,6 +17,7 @@ HEADLINES = {
 }
 SEVERITIES = ("fail", "warn", "info")
 LONGEST_PROPOSAL = 2000
+_UNCHECKED = "Could not be checked"
 
 
 class Advice(NamedTuple):
@@ -42,6 +43,7 @@ class Verdict:
     meaning: str
     next_step: str | None
     alert: str
+    warnings: str
     urgent: list[Listing]
     """Failures, and the evidence for the verdict."""
     caveats: list[Listing]
@@ -52,6 +54,7 @@ class Verdict:
 def verdict(source: Source, most: int) -> Verdict:
     """Each list is cut to `most` findings, the worst first."""
     run, findings = source.run, source.rows("findings")
+    findings = [row | {"action": None} if row["action"] == run["next_step"] else row for row in findings]
     findings.sort(key=lambda row: SEVERITIES.index(row["severity"]))
     live = groups((row for row in findings if not row["muted"]), "evidence_for")
     other = groups(live.get(None, []), "severity")
@@ -59,7 +62,9 @@ def verdict(source: Source, most: int) -> Verdict:
         row | {"action": f"Muted: {row['mute_reason']}", "proposal": None} for row in findings if row["muted"]
     ]
     urgent = {"Failures": other.get("fail"), **{words: live.get(kind) for kind, words in EVIDENCE.items()}}
-    caveats = {"Warnings": other.get("warn"), "Could not be checked": live.get("unchecked")}
+    caveats = {"Warnings": other.get("warn"), _UNCHECKED: live.get("unchecked")}
+    if run["verdict"] == "keep":  # what it could not check is the limit of that verdict
+        urgent[_UNCHECKED] = caveats.pop(_UNCHECKED)
     asides = {"Notes": other.get("info"), "Muted": muted}
     failures = sum(row["severity"] == "fail" and not row["muted"] for row in findings)
     meaning = MEANINGS.get(run["verdict"], "this run stored none")
@@ -69,6 +74,7 @@ def verdict(source: Source, most: int) -> Verdict:
         meaning=f"{meaning[0].upper()}{meaning[1:]}.",
         next_step=run["next_step"],
         alert=f"This run has {counted(failures, 'failing finding')}." if failures else "",
+        warnings=counted(len(other["warn"]), "warning") if "warn" in other else "",
         urgent=[_listing(words, rows, most) for words, rows in urgent.items() if rows],
         caveats=[_listing(words, rows, most) for words, rows in caveats.items() if rows],
         asides=[_listing(words, rows, most) for words, rows in asides.items() if rows],

@@ -2,40 +2,38 @@
 
 from collections.abc import Iterator
 
-from ..figures import interval
+from ..ranking import ahead
 from ..results import Row, groups, setting
 from .charts import Axis, Guide, Line, Point, lines
-from .models import BETTER
-from .page import Block, Chart, left_out, short
+from .page import Block, Chart, left_out, pair_name, short
 from .source import Source
 
 MOST_CHARTS = 3
 MOST_CROSSINGS = 3
 MOST_POINTS = 200
-_CURVE = ("dataset", "tag", "model_a", "model_b", "metric")
+_CURVE = ("dataset", "tag", "model_a", "model_b")
 
 
 def blocks(source: Source) -> Iterator[Block]:
-    curves = groups(source.rows("weight_gaps"), *_CURVE)
-    crossings = groups(source.rows("break_even"), *_CURVE)
-    datasets = {dataset: at for at, dataset in enumerate(source.standings)}
+    curves = groups(source.rows("weight_gaps", dataset=source.detailed), *_CURVE)
+    crossings = groups(source.rows("break_even", dataset=source.detailed), *_CURVE)
     order = sorted(
         (key for key, rows in curves.items() if any(row["difference"] is not None for row in rows)),
         key=lambda key: (
             key not in crossings,
-            datasets.get(key[0], len(datasets)),
+            source.detailed.index(key[0]),
             -len({*key[2:4]} & {*source.featured[:2]}),
         ),
     )
     shown = order[:MOST_CHARTS]
     charts = [_chart(source, curves[key], crossings.get(key, []), wide=len(shown) == 1) for key in shown]
     if charts:
+        metric = curves[shown[0]][0]["metric"]  # mse stands in for rmse and r2, which it ranks alike
         reading = (
-            f"The line is the first model's {source.metric} minus the second's as one tag's weight changes "
-            f"({BETTER[source.run['primary_better']]}), and the band is its 95% interval. "
-            "At the break-even, the two change places."
+            f"The line is the first model's {metric} minus the second's as one tag's weight changes, and the "
+            "band is its 95% interval. Where the line crosses zero, the two change places."
         )
-        notes = left_out(len(order), len(shown), "curve", "sql weight_effects")
+        notes = left_out(len(order), len(shown), "curve", "compare")
         yield Block("Does a weight decide the winner?", reading, charts=charts, notes=notes)
 
 
@@ -50,22 +48,36 @@ def _chart(source: Source, rows: list[Row], crossings: list[Row], *, wide: bool)
         for row in rows[:: 1 + len(rows) // MOST_POINTS]
     ]
     guides = [
-        Guide(f"break-even {row['weight']:,.3g}" if len(crossings) == 1 else "", x=row["weight"], strong=True)
+        Guide(
+            f"break-even {_weight(row['weight'])}" if len(crossings) == 1 else "",
+            x=row["weight"],
+            strong=True,
+        )
         for row in crossings
     ]
     if now is not None:
         guides.append(Guide(f"now {now:,g}", x=now))
-    told = [
-        f"They tie at a weight of {interval(row['weight'], row['low'], row['high'])}; "
-        f"just above it, {short(row['better_above'])} is ahead."
-        for row in crossings
-    ]
+    told = [_crossing(row) for row in crossings] or ["No break-even was found."]
+    if above := ahead(first | {"difference": 1, "value_a": None, "value_b": None}):
+        told.insert(0, f"Above zero, {short(above)} is better.")
     return lines(
-        f"{short(first['model_a'])} \N{MINUS SIGN} {short(first['model_b'])} · {short(first['dataset'])}",
+        f"{short(first['tag'])}: {pair_name(first)} · {short(first['dataset'])}",
         [Line("", 0, points)],
         Axis(f"weight of {short(first['tag'], 30)}", log=log),
         Axis(f"difference in {first['metric']}"),
         [Guide(y=0), *(guide for guide in guides if guide.x or not log)],
         wide=wide,
-        note=" ".join(told) or "No break-even was found.",
+        note=" ".join(told),
     )
+
+
+def _crossing(row: Row) -> str:
+    ends = ""
+    if row["low"] is not None:
+        high = "or more" if row["high"] is None else f"to {_weight(row['high'])}"
+        ends = f" (95% interval: {_weight(row['low'])} {high})"
+    return f"{short(row['better_above'])} takes the lead at a weight of {_weight(row['weight'])}{ends}."
+
+
+def _weight(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"

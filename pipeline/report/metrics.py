@@ -1,0 +1,38 @@
+"""Every metric of the featured models."""
+
+from collections.abc import Iterator
+
+from ..measure.metrics import lookup
+from ..ranking import ranked
+from ..results import Row, groups
+from .page import Block, Cell, Table, count, estimate, left_out, once, short
+from .source import Source
+
+MOST_MODELS = 3
+MOST_METRICS = 24
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    tables, notes = [], []
+    for dataset in source.detailed:
+        models = list(source.overall(dataset))[:MOST_MODELS]
+        rows = source.rows("metrics", dataset=dataset, model=models, segment="all", class_=None)
+        by_metric = groups(rows, "metric")
+        defined = [own for own in by_metric.values() if any(row["value"] is not None for row in own)]
+        lines = [_line(source, own, models) for own in defined[:MOST_METRICS]]
+        tables.append(Table(["metric", *map(source.name, models)], lines, short(dataset)))
+        notes += left_out(len(defined), MOST_METRICS, "metric", "metrics")
+        notes += left_out(len(source.standings[dataset]), len(models), "model", "metrics")
+        for reason, own in groups((row for row in rows if row["value"] is None), "reason").items():
+            notes.append(f"No value for {short(', '.join(groups(own, 'metric')), 200)}: {reason}.")
+    reading = "Brackets hold the 95% interval."
+    if len(source.featured) > 1:
+        reading += " Each row's best value is bold, whether or not its lead is clear."
+    yield Block("On all examples", reading, tables, notes=once(notes))
+
+
+def _line(source: Source, rows: list[Row], models: list[str]) -> list[Cell]:
+    cells = {row["model"]: estimate(row, strong=place == 1 and len(rows) > 1) for place, row in ranked(rows)}
+    declared = lookup(rows[0]["metric"], source.task.name)
+    term = Cell(short(rows[0]["metric"]), declared.about if declared else None, "term")
+    return [term, *(cells.get(model, count(None)) for model in models)]

@@ -1,0 +1,25 @@
+"""The examples that cost the leading model most."""
+
+from collections.abc import Iterator
+
+from .page import Block, Table, figure, name, short
+from .source import Source
+
+MOST_MISTAKES = 5
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    tables = []
+    for dataset in source.detailed:
+        model = next(iter(source.overall(dataset)))
+        found = source.frame("mistakes", dataset=dataset, model=model)
+        found = found.sort("loss", descending=True, nulls_last=True, maintain_order=True).head(MOST_MISTAKES)
+        columns = [column for column in ("id", "actual", "predicted") if found[column].count()]
+        lines = [[*(name(row[c] or "") for c in columns), figure(row["loss"])] for row in found.to_dicts()]
+        if lines:
+            tables.append(Table([*columns, "loss"], lines, f"{source.name(model)} · {short(dataset)}"))
+    reading = (
+        "The examples with the largest weighted loss, which are the first to check for a wrong label. "
+        "`boresight mistakes` lists more."
+    )
+    yield Block("Costliest examples", reading, tables)
