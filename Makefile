@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint types
+.PHONY: demo test lint types installed
 
 demo: .venv/product
 	$(BIN)/boresight demo
@@ -18,6 +18,12 @@ types: .venv/dev
 	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && ln -s "$(CURDIR)" "$$folder/boresight" && cd "$$folder" && \
 	"$(CURDIR)/$(BIN)/mypy" --config-file "$(CURDIR)/pyproject.toml" --cache-dir "$(CURDIR)/.mypy_cache" \
 		-p boresight.pipeline -p boresight.checks -p boresight.sql
+
+# The demo from a wheel, outside the checkout and without the development tools.
+installed: .venv/dev
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && $(BIN)/python -m build --outdir "$$folder" . >/dev/null && \
+	$(PYTHON) -m venv "$$folder/env" && cd "$$folder" && env/bin/pip install --quiet --no-compile ./*.whl && \
+	env/bin/boresight demo >/dev/null
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..errors import BoresightError
-from . import cells
+from . import cells, times
 from .read import Kind
 
 DTYPES: dict[Kind, pl.DataType] = {
@@ -44,6 +44,8 @@ class Rule:
     inputs: tuple[tuple[str, "Value"], ...]
     kind: Kind | None
     """What its result must be; None to take it as it comes."""
+    timezone: str = "UTC"
+    """It sees times, and gives them, by this zone's clock."""
 
     def roots(self) -> Iterator[Column]:
         for _, value in self.inputs:
@@ -51,12 +53,13 @@ class Rule:
 
     def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
         columns = {name: value.evaluate(fetch, height) for name, value in self.inputs}
-        frame, expression = pl.DataFrame(columns or None, height=height), parse(self.name, self.text)
+        local = pl.col(DTYPES["time"]).dt.convert_time_zone(self.timezone).dt.replace_time_zone(None)
+        frame = pl.DataFrame(columns or None, height=height).with_columns(local)
+        expression = parse(self.name, self.text)
         try:
             result = frame.with_columns(expression.alias("")).get_column("")
-            if columns and not expression.meta.is_row_separable(
-                schema=frame.schema
-            ):  # it sees a batch at a time
+            # A rule sees one batch at a time, so an average would depend on how the files are split.
+            if columns and not expression.meta.is_row_separable(schema=frame.schema):
                 raise BoresightError(
                     f"{self.name}: {self.text!r} looks at other rows. Use one row's columns."
                 )
@@ -70,6 +73,9 @@ class Rule:
             raise BoresightError(f"{self.name}: {self.text!r} must be a condition, such as width < 200.")
         if self.kind in ("id", "text", "tags"):
             return {"id": cells.ids, "text": cells.texts, "tags": cells.tags}[self.kind](result)
+        if self.kind == "time":
+            clock = cells.spelled(result)
+            return times.Times(self.name, None, lambda: iter([clock]), self.timezone)(clock)
         result = result.cast(DTYPES[self.kind]) if self.kind else result
         return result.fill_nan(None) if result.dtype.is_float() else result
 

@@ -106,7 +106,8 @@ class Staged:
     """Staged rows by coded column and spelling."""
     filled: Counter[tuple[int, str]] = field(default_factory=Counter)
     """Cells that hold something, by model code and output column, in rows valid or not."""
-    days: Counter[dt.date] = field(default_factory=Counter)
+    volumes: Counter[tuple[dt.date, int]] = field(default_factory=Counter)
+    """Staged rows by day and model code, where there is a window."""
     unreadable: Counter[str] = field(default_factory=Counter)
     """Cells of features that were taken as null, by column."""
     reasons: Counter[tuple[str | None, str]] = field(default_factory=Counter)
@@ -114,8 +115,13 @@ class Staged:
     fingerprint: int = 0
     lowest_id: str | None = None
 
+    @property
+    def days(self) -> dict[dt.date, int]:
+        """The predictions of each day's busiest model, so that adding a model does not change them."""
+        return {day: n for (day, _), n in sorted(self.volumes.items(), key=lambda item: item[1])}
+
     def add(self, other: "Staged") -> None:
-        for name in ("outcomes", "names", "filled", "days", "unreadable", "reasons"):
+        for name in ("outcomes", "names", "filled", "volumes", "unreadable", "reasons"):
             getattr(self, name).update(getattr(other, name))
         if other.quarantine.height:
             self.quarantine = pl.concat([self.quarantine, other.quarantine]).head(MOST_QUARANTINED)

@@ -164,7 +164,8 @@ class _Reader:
         """Valid rows as they are staged."""
         fields, ids = self.job.fields, [f"id_{i}" for i in range(len(self.job.reading.ids))]
         if self.job.windows:
-            found.days.update(dict(rows["day"].drop_nulls().value_counts().rows()))
+            counts = rows.drop_nulls("day").group_by("day", "model").len()
+            found.volumes.update({(day, model): n for day, model, n in counts.rows()})
         rows = self._completed(rows)
         defining = ["model", *(alias for alias, field in fields.items() if field.defines)]
         if ids:

@@ -1,6 +1,5 @@
 """Metrics that are functions of the confusion matrix."""
 
-import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,17 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .intervals import Design, Interval, unseen_weight, weighted_wilson
+from .intervals import Design, Interval, Z, unseen_weight, weighted_wilson
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
 from .tallies import Cells, Floats, Ints, Rows
 
 DRAWS = 2000
 FEWEST_DRAWS = 400
 MOST_DRAWN_CELLS = 400_000
+MOST_DENSE = 2000
 
 
 class Margins(NamedTuple):
-    """Weight by class, on the last axis: right, missed, wrongly predicted, and the cost of the misses."""
+    """Weight by class: right, missed, wrongly predicted, and the cost of the misses.
+
+    The first axis is the class. A second one holds several matrices at once.
+    """
 
     tp: Floats
     fn: Floats
@@ -37,62 +40,79 @@ class Margins(NamedTuple):
     @property
     def others(self) -> Floats:
         """The weight of every class but this one."""
-        return total(self.actual) - self.actual
+        actual = self.actual
+        return total(actual) - actual
+
+
+Parts = Callable[[Margins], tuple[Floats, Floats]]
 
 
 def total(by_class: Floats) -> Floats:
-    return np.asarray(by_class.sum(axis=-1, keepdims=True))
+    summed: Floats = np.add.reduce(by_class, axis=0, keepdims=True)
+    return summed
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """NaN where the bottom is zero."""
-    return np.asarray(
-        np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, np.nan), where=bottom > 0)
-    )
+    return top / np.where(bottom > 0, bottom, np.nan)
 
 
 def margins(actual: Ints, predicted: Ints, weight: Floats, costs: Floats) -> Margins:
-    """From the weights of cells or rows, on the last axis of `weight`."""
-
-    def by(classes: Ints, factor: Floats) -> Floats:
-        if weight.ndim == 1:
-            return np.bincount(classes, weight * factor, len(costs)).astype(float)
-        spread = sparse.csr_array((factor, (classes, np.arange(len(classes)))), (len(costs), len(classes)))
-        return np.asarray(spread @ weight.T).T
-
-    wrong = (actual != predicted).astype(float)
-    return Margins(
-        by(actual, 1 - wrong), by(actual, wrong), by(predicted, wrong), by(actual, costs[actual, predicted])
-    )
+    """From the weights of cells or rows, on the first axis of `weight`."""
+    size, wrong = len(costs), actual != predicted
+    places = np.concatenate([actual + size * wrong, predicted + 2 * size, actual + 3 * size])
+    factors = np.concatenate([np.ones(len(actual)), wrong, costs[actual, predicted]])
+    if weight.ndim == 1:
+        summed = np.bincount(places, factors * np.tile(weight, 3), 4 * size).astype(float)
+    elif size * len(actual) <= MOST_DENSE:
+        spread = np.zeros((4 * size, len(actual)))
+        spread[places, np.tile(np.arange(len(actual)), 3)] = factors
+        summed = np.einsum("mc,cd->md", spread, weight)
+    else:
+        cells = np.tile(np.arange(len(actual)), 3)
+        summed = sparse.csr_array((factors, (places, cells)), (4 * size, len(actual))) @ weight
+    return Margins(*summed.reshape(4, size, *weight.shape[1:]))
 
 
 class _Matrix:
-    """A slice's confusion matrix, with what its metrics share."""
+    """A slice's confusion matrix. It keeps what several metrics, or the classes of one, would work out again."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
-        self.n, self.w, self.w2, self.s = (
-            margins(cells.actual, cells.predicted, weight, cells.costs)
-            for weight in (cells.n, cells.w, cells.w2, cells.s)
-        )
-        self.draws = functools.lru_cache(maxsize=1)(self._draws)
-        self.values: dict[tuple[str, float], tuple[Floats, Floats]] = {}
+        sums = np.stack([cells.n, cells.w, cells.w2, cells.s], axis=1)
+        self.sums = margins(cells.actual, cells.predicted, sums, cells.costs)
+        self._parts: dict[Parts, tuple[Floats, Floats]] = {}
+        self._draws: dict[float, tuple[Margins, Margins]] = {}
+        self._drawn: dict[tuple[Parts, float], list[Floats]] = {}
 
-    def _draws(self, effect: float) -> tuple[Margins, Margins]:
-        """Seeded draws of the matrix with one more row of the largest weight: all wrong, and all right."""
+    def parts(self, parts: Parts) -> tuple[Floats, Floats]:
+        """A metric's top and bottom, each with four columns: by n, w, w2 and s."""
+        if parts not in self._parts:
+            self._parts[parts] = parts(self.sums)
+        return self._parts[parts]
+
+    def drawn(self, parts: Parts, effect: float) -> list[Floats]:
+        """A metric on seeded draws of the matrix with one more row of the largest weight: wrong, and right."""
+        if effect not in self._draws:
+            self._draws, self._drawn = {effect: self._draw(effect)}, {}
+        if (parts, effect) not in self._drawn:
+            self._drawn[parts, effect] = [ratio(*parts(draws)) for draws in self._draws[effect]]
+        return self._drawn[parts, effect]
+
+    def _draw(self, effect: float) -> tuple[Margins, Margins]:
         cells, random = self.cells, np.random.default_rng(0)
-        count = int(np.clip(MOST_DRAWN_CELLS // (len(cells.w) + cells.classes), FEWEST_DRAWS, DRAWS))
+        count = max(min(MOST_DRAWN_CELLS // (len(cells.w) + cells.classes), DRAWS), FEWEST_DRAWS)
         full = cells.w > 0
         # Rounded, because NumPy draws by another method at a shape of exactly 1.
-        shape = np.round(cells.w[full] ** 2 / cells.w2[full] / effect, 7).clip(1e-7)
-        weight = random.gamma(shape, cells.w[full] / shape, (count, len(shape)))
+        shape = np.maximum(np.round(cells.w[full] ** 2 / cells.w2[full] / effect, 7), 1e-7)[:, None]
+        weight = random.standard_gamma(shape, (len(shape), count)) * (cells.w[full, None] / shape)
         drawn = margins(cells.actual[full], cells.predicted[full], weight, cells.costs)
-        seen = self.w.actual + self.w.predicted > 0
+        seen = (self.sums.actual + self.sums.predicted)[:, 1] > 0
         seen = seen if seen.sum() > 1 else np.ones_like(seen)
-        extra = np.zeros((count, cells.classes))
-        extra[:, seen] = random.gamma(1 / seen.sum(), cells.w_max * effect, (count, seen.sum()))
-        elsewhere = seen * (total(extra) - extra) / max(seen.sum() - 1, 1)
-        price = (cells.costs @ seen) / max(seen.sum() - 1, 1)
+        extra, rivals = np.zeros((cells.classes, count)), max(int(seen.sum()) - 1, 1)
+        extra[seen] = random.gamma(1 / seen.sum(), cells.w_max * effect, (seen.sum(), count))
+        elsewhere = seen[:, None] * (total(extra) - extra) / rivals
+        price = cells.costs[:, seen].sum(axis=1, keepdims=True) / rivals
         worse = Margins(drawn.tp, drawn.fn + extra, drawn.fp + elsewhere, drawn.cost + extra * price)
         return worse, drawn._replace(tp=drawn.tp + extra)
 
@@ -108,11 +128,11 @@ def _matrix(tally: Tally) -> _Matrix:
 class OfMatrix(Metric):
     """A ratio of functions of the margins. Its interval comes from seeded draws of the matrix."""
 
-    parts: Callable[[Margins], tuple[Floats, Floats]]
-    """The top and bottom of the metric: for each class, or one in all, on the last axis."""
+    parts: Parts
+    """The top and bottom of the metric: for each class, or one in all, on the first axis."""
     undefined: str = NO_EXAMPLES
     macro: bool = False
-    """The plain mean over the classes for which `of` is defined."""
+    """The plain mean over the classes for which it is defined."""
     fewest_classes: int = 1
     row_loss: str | None = None
     priced: bool = False
@@ -121,57 +141,61 @@ class OfMatrix(Metric):
     def loss(self) -> str | None:
         return self.row_loss
 
-    def of(self, at: Margins) -> Floats:
-        return np.clip(ratio(*self.parts(at)), *self.bounds)
-
     def largest_step(self, costs: Floats) -> float:
         return float(costs.max()) if self.priced else 1.0
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         matrix = _matrix(tally)
-        covered = self._covered(matrix.w, target)
-        unweighted = float(self._value(matrix.s, self._covered(matrix.s, target)))
+        top, bottom = matrix.parts(self.parts)
+        (value, covered), (unweighted, _) = (self._value(top[:, by], bottom[:, by], target) for by in (1, 3))
         if not len(covered):
             return Estimate.undefined(self.undefined if matrix.cells.w_max > 0 else NO_EXAMPLES, unweighted)
         note = covering(tally.classes, covered) if self.macro else None
         interval = self._interval(matrix, covered, design) if design.freedom > 0 else None
-        return Estimate.of(float(self._value(matrix.w, covered)), interval, unweighted, note)
+        return Estimate.of(value, interval, unweighted, note)
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
-        actual, predicted = rows.actual, rows.columns["predicted"]
+        actual, predicted, size = rows.actual, rows.columns["predicted"], len(rows.costs)
         point = margins(actual, predicted, rows.w, rows.costs)
-        covered = self._covered(point, target)
+        value, covered = self._value(*self.parts(point), target)
         if not len(covered):
             return Linear.undefined(rows)
         slope = Margins(*(self._slopes(point, part, covered) for part in Margins._fields))
-        by_kind = np.where(actual == predicted, slope.tp[actual], slope.fn[actual] + slope.fp[predicted])
-        influence = rows.w * (by_kind + slope.cost[actual] * rows.costs[actual, predicted])
-        return Linear(float(self._value(point, covered)), influence)
+        by_cell = slope.fn[:, None] + slope.fp + slope.cost[:, None] * rows.costs
+        by_cell[range(size), range(size)] = slope.tp
+        return Linear(value, rows.w * by_cell[actual, predicted])
 
-    def _covered(self, point: Margins, target: int) -> Ints:
-        """Which of the values of `of` make the metric: none where it is undefined."""
-        defined: Ints = np.flatnonzero(~np.isnan(self.of(point)))
-        if self.per_class:
-            return np.intersect1d(defined, [target])
-        return defined if len(defined) >= self.fewest_classes else defined[:0]
+    def _value(self, top: Floats, bottom: Floats, target: int) -> tuple[float, Ints]:
+        """With the entries that it is the mean of: none where it is undefined."""
+        covered = (
+            np.array([target] * bool(bottom[target] > 0), int)
+            if self.per_class
+            else np.flatnonzero(bottom > 0)
+        )
+        if len(covered) < self.fewest_classes:
+            return math.nan, covered[:0]
+        return self._bounded(float((top[covered] / bottom[covered]).sum()) / len(covered)), covered
 
-    def _value(self, at: Margins, covered: Ints) -> Floats:
-        return np.asarray(self.of(at)[..., covered].mean(axis=-1) if len(covered) else math.nan)
+    def _bounded(self, value: float) -> float:
+        return min(max(value, self.bounds[0]), self.bounds[1])
 
     def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
-        effect = max(design.effect * (design.critical() / Design().critical()) ** 2, 1.0)
-        if (self.name, effect) not in matrix.values:  # every class of a per-class metric reads the same draws
-            worse, better = matrix.draws(effect)
-            matrix.values[self.name, effect] = self.of(worse), self.of(better)
-        ends = [np.sort(values[:, covered].mean(axis=1)) for values in matrix.values[self.name, effect]]
-        lower, upper = (end[~np.isnan(end)] for end in (ends if self.better == "higher" else ends[::-1]))
-        return float(lower[len(lower) // 40]), float(upper[-1 - len(upper) // 40])
+        effect = max(design.effect * (design.critical() / Z) ** 2, 1.0)
+        ends = [total(values[covered])[0] / len(covered) for values in matrix.drawn(self.parts, effect)]
+        lower, upper = (
+            np.sort(end[~np.isnan(end)]) for end in (ends if self.better == "higher" else ends[::-1])
+        )
+        if not len(lower) or not len(upper):
+            return self.bounds
+        return self._bounded(float(lower[len(lower) // 40])), self._bounded(
+            float(upper[-1 - len(upper) // 40])
+        )
 
     def _slopes(self, point: Margins, part: str, covered: Ints) -> Floats:
         """The derivative by each class's entry in one margin, by central differences."""
-        margin = getattr(point, part)
-        step = np.diag(margin * 1e-5)
-        up, down = (self._value(point._replace(**{part: margin + sign * step}), covered) for sign in (1, -1))
+        margin, wide = getattr(point, part), Margins(*(one[:, None] for one in point))
+        moved = (wide._replace(**{part: margin[:, None] + np.diag(margin * step)}) for step in (1e-5, -1e-5))
+        up, down = (ratio(*self.parts(one))[covered].mean(axis=0) for one in moved)
         return np.nan_to_num(ratio(up - down, 2e-5 * margin))
 
 
@@ -180,9 +204,10 @@ class Share(OfMatrix):
     """A share of the examples' weight: the top is part of the bottom. Its interval is Wilson's."""
 
     def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
-        (hits, whole), (hits2, whole2), (_, n) = (
-            [float(part[covered[0]]) for part in self.parts(sums)] for sums in (matrix.w, matrix.w2, matrix.n)
+        (_, hits, hits2, _), (n, whole, whole2, _) = (
+            part[covered[0]].tolist() for part in matrix.parts(self.parts)
         )
+        hits, hits2 = max(hits, 0.0), max(hits2, 0.0)
         misses, misses2 = max(whole - hits, 0.0), max(whole2 - hits2, 0.0)
         unseen = unseen_weight(n, whole, whole2, matrix.cells.w_max) / 2
         low = weighted_wilson(hits, misses + unseen, hits2, misses2 + unseen**2, design)[0]

@@ -94,21 +94,17 @@ class Catalog:
         return None
 
     def rule(self, key: str, text: str, kind: Kind | None, within: tuple[str, ...] = ()) -> Rule | None:
-        """None where it needs a column that this dataset lacks.
-
-        A column that looks like numbers is tried as text too, so that `zip = '10115'` means what it says; and
-        one that is empty so far is tried as numbers.
-        """
+        """None where it needs a column that this dataset lacks. Its columns are read in the first way that fits."""
+        text = re.sub("(?i)'(true|false)'", lambda word: word[0].lower(), text)  # as cells are spelled
         names = list(dict.fromkeys(parse(key, text).meta.root_names()))
         options = []
         for name in names:
             if (value := self.value(name, None, within)) is None:
                 return None
-            other: Kind = "text" if fold(name) in self.kinds.known else "number"
-            options.append([value, Column(value.name, other)] if isinstance(value, Column) else [value])
+            options.append(self._readings(value, key, text) if isinstance(value, Column) else [value])
         errors = []
         for values in itertools.islice(itertools.product(*options), 64):
-            rule = Rule(key, text, tuple(zip(names, values, strict=True)), kind)
+            rule = Rule(key, text, tuple(zip(names, values, strict=True)), kind, self.config.timezone)
             try:
                 on_nothing(rule)
             except BoresightError as error:
@@ -116,6 +112,17 @@ class Catalog:
             else:
                 return rule
         raise errors[0]
+
+    def _readings(self, column: Column, key: str, rule: str) -> list[Value]:
+        """So that `zip = '10115'`, `paid = 'yes'` and `seen >= '2026-01-01'` each mean what they say."""
+        as_text: Value = Column(column.name, "text")
+        if column.kind == "time":
+            as_text = Rule(key, "moment", (("moment", column),), "text", self.config.timezone)
+        if fold(column.name) not in self.kinds.known:  # empty so far
+            return [column, Column(column.name, "number")]
+        spells = re.search(r"(?i)\|\||\bconcat|(\bas\s+|::)(varchar|text|string)\b", rule)  # 7, and not 7.0
+        answers = column.kind == "boolean" and re.search("(?i)'(yes|no)'", rule)
+        return [as_text, column] if spells or answers else [column, as_text]
 
     def owner(self, value: Value, order: Sequence[str] = FACT_ORDER) -> str | None:
         """The first input that has all that the value needs."""

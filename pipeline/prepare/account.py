@@ -85,7 +85,7 @@ def _only_fresh(staged: StagedDataset) -> int:
     if not (window := staged.plan.window):
         return 0
     first, last = window.measured
-    return sum(n for day, n in staged.inputs["predictions"].days.items() if not first <= day <= last)
+    return sum(n for (day, _), n in staged.inputs["predictions"].volumes.items() if not first <= day <= last)
 
 
 def _located(parts: list[pl.DataFrame], files: list[str]) -> pl.DataFrame:

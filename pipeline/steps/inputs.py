@@ -39,7 +39,7 @@ def _described(study: Study, dataset: PreparedDataset) -> dict[str, object]:
         "window_end": end,
         "n": examples.n if examples else 0,
         "n_labelled": examples.n_labelled if examples else 0,
-        "n_newest": (predictions.days[study.date] if predictions else 0) if plan.window else None,
+        "n_newest": (predictions.days.get(study.date, 0) if predictions else 0) if plan.window else None,
         "column_names": json.dumps(plan.column_names, ensure_ascii=False),
         "classes": json.dumps(dataset.classes, ensure_ascii=False),
         "models": json.dumps(list(dataset.fresh.models) if dataset.fresh else [], ensure_ascii=False),

@@ -96,7 +96,7 @@ _TABLES = (
         Column("window_end", "DATE", "the last"),
         N,
         _count("n_labelled", "how many of them have a label"),
-        _count("n_newest", "the prediction rows of the run's own date, where there is a window"),
+        _count("n_newest", "the busiest model's predictions on the run's own date, where there is a window"),
         _text("column_names", "the columns of each input, as JSON"),
         _text("classes", "the classes seen in it, as a JSON list"),
         _text("models", "the models seen in it, as a JSON list"),

@@ -5,17 +5,20 @@ with scored as (
 ),
 
 {% if centred %}
-centres as (
-    -- A cell whose labels are all alike gets that label exactly, and so a variance of exactly 0.
-    select
-        cell as centred_cell,
-        case
-            when min(actual) = max(actual) then min(actual)
-            else sum(w * actual) / sum(w)
-        end as middle
+lowest as (
+    select cell, min(actual) as label
     from scored
-    where actual is not null and w > 0
+    where w > 0
     group by cell
+),
+
+centres as (
+    -- Measured from the lowest label, so that large labels lose no digits, and equal ones have a variance of 0.
+    select scored.cell as centred_cell, lowest.label + sum(w * (actual - lowest.label)) / sum(w) as middle
+    from scored
+    join lowest on scored.cell = lowest.cell
+    where actual is not null and w > 0
+    group by scored.cell, lowest.label
 ),
 
 {% endif %}

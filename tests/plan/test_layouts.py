@@ -161,3 +161,42 @@ def test_weighted_tags_that_are_absent_or_rare(tmp_path):
     result = run_project(tmp_path, data, metric={"weights": {"rude": 3, "ruud": 5}})
     assert value(result, "error") == 0.25
     assert [findings(result, name)[0]["slice"] for name in ("tag_rare", "tag_unmatched")] == ["rude", "ruud"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "n"),
+    [
+        ("seen >= '2026-02-01'", 2),
+        ("seen >= timestamp '2026-02-01 00:00:00'", 2),
+        ("extract(hour from seen) = 23", 1),
+        ("paid = 'yes'", 1),
+        ("paid", 1),
+        ("flag = 'True'", 2),
+        ("zip = '10115'", 1),
+        ("zip > 10115", 2),
+        ("'D-' || zip = 'D-10115'", 1),
+        ("cast(zip as varchar) = '10115'", 1),
+    ],
+)
+def test_a_rule_reads_its_columns_as_it_means_them(tmp_path, rule, n):
+    data = {
+        "seen": ["13/01/2026 23:30", "01/02/2026 00:30", "02/03/2026 12:00"],
+        "paid": ["yes", "no", "no"],
+        "flag": ["True", "TRUE", "False"],
+        "zip": ["10115", "20095", "100000"],
+    }
+    result = run_project(
+        tmp_path, data | {"label": [1] * 3, "prediction": [1] * 3}, where=rule, timezone="Europe/Berlin"
+    )
+    assert outcomes(result)["used"] == n
+
+
+def test_a_derived_time_is_by_the_configs_clock(tmp_path):
+    logs = {
+        "predictions": {"day": ["2026-03-10"] * 2, "clock": ["00:30", "23:30"], "prediction": [1, 1]},
+        "window_days": 1,
+    }
+    settings = {"derive": {"at": "day || ' ' || clock"}, "columns": {"time": "at"}, "timezone": "Asia/Tokyo"}
+    assert outcomes(
+        run_project(tmp_path, datasets={"production": logs}, **settings), dataset="production"
+    ) == {"unlabelled": 2}

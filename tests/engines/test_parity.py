@@ -1,0 +1,138 @@
+"""The same projects on DuckDB and on Spark store the same tables, and between them run every SQL file."""
+
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from boresight import sql
+from boresight.pipeline import BoresightError
+from boresight.pipeline.engines import spark as spark_engine
+from boresight.pipeline.tally import ranks
+from projects import run_project
+from simulated import SETTINGS, two_models
+from tables import assert_same_tables
+
+ON_ENGINES = [name for folder in ("prepare", "tally") for name in sql.names(folder)]
+
+
+def binary():
+    """With nulls, ties, repeats, conflicts, bad rows, rules, a window, and more examples than are tallied exactly."""
+    random, data = np.random.default_rng(0), two_models("binary", 700)
+    examples = data.unique("id", maintain_order=True).with_columns(
+        width=random.integers(50, 900, 700), kind=random.choice(["a", "B", "é"], 700)
+    )
+    predictions = data.select("id", "model", pl.col("score").cast(pl.String), at=pl.lit("2026-03-10T01:00"))
+    odd = predictions.head(4).with_columns(score=pl.Series(["x", "0.123", "0.5", None]))
+    later = predictions.slice(5, 2).with_columns(at=pl.lit("2026-03-10T02:00"))
+    features = examples.select("id", "device", "width", "kind", "weight")
+    dev = {
+        "predictions": [predictions.head(1300), odd, later, predictions.slice(9, 2)],
+        "labels": examples.select("id", "label"),
+        "tags": examples.filter(pl.col("weight") == 4).select("id", tag=pl.lit("rude")),
+        "features": features.slice(3),
+        "where": "width > 60",
+    }
+    fresh = predictions.with_columns(
+        pl.col("id") + pl.when(pl.col("id") > "e1").then(pl.lit("p")).otherwise(pl.lit(""))
+    )
+    shifted = features.with_columns(pl.col("id") + "p", pl.col("width") // 2)
+    labels = examples.select(pl.col("id") + "p", "label")
+    return {
+        "datasets": {
+            "dev": dev,
+            "production": {"predictions": fresh, "features": shifted, "labels": labels, "window_days": 2},
+            "test": {
+                "predictions": predictions.clear(),
+                "labels": labels.clear(),
+                "features": shifted.clear(),
+            },
+        },
+        "segments": [["device", "kind"]],
+        "tags": {"small": "width < 200"},
+        "columns": {"time": "at", "weight": "weight"},
+        "metric": {
+            "weights": {"rude": 10, "small": 0.5},
+            "costs": [{"actual": 0, "predicted": 1, "cost": 5}],
+        },
+        "preferences": [{"better": "B", "worse": "A"}],
+    }
+
+
+def multiclass():
+    data = two_models("multiclass", 120).with_columns(user=pl.col("id").str.head(2))
+    columns = SETTINGS["multiclass"]["columns"] | {"group": "user"}
+    datasets = {"train": {"predictions": data.filter(model="A").head(60)}}
+    return SETTINGS["multiclass"] | {
+        "task": "multiclass",
+        "predictions": data,
+        "columns": columns,
+        "datasets": datasets,
+    }
+
+
+def regression():
+    data = (
+        two_models("regression", 120)
+        .filter(model="A")
+        .drop("id")
+        .with_columns(pl.col("label") + 1e9, pl.col("prediction") + 1e9)
+    )
+    return {
+        "task": "regression",
+        "predictions": data,
+        "columns": {"weight": "weight"},
+        "segments": ["device"],
+    }
+
+
+def retrieval():
+    data = two_models("retrieval", 30)
+    labels = data.filter(model="A").select("query", "item", "relevance").slice(8)
+    return {
+        "task": "retrieval",
+        "predictions": data.drop("relevance").filter(pl.col("query") != "e5"),
+        "labels": labels,
+    }
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    try:
+        engine = spark_engine.Spark(tmp_path_factory.mktemp("spark"), 2 * 10**9, "local[2]", None)
+    except BoresightError as error:
+        pytest.skip(str(error))
+    yield engine.session
+    engine.close()
+
+
+def test_both_engines_store_the_same(tmp_path, session, monkeypatch):
+    rendered, render = set(), sql.render
+    monkeypatch.setattr(sql, "render", lambda name, **aliases: rendered.add(name) or render(name, **aliases))
+    monkeypatch.setattr(ranks, "EXACT", 550)
+    for project in (binary, multiclass, regression, retrieval):
+        duck = run_project(tmp_path / project.__name__ / "duck", **project())
+        spark = run_project(
+            tmp_path / project.__name__ / "a [spark] run", **project(), options={"spark": session}
+        )
+        assert (duck.tables["runs"]["engine"][0], spark.tables["runs"]["engine"][0]) == ("duckdb", "spark")
+        assert duck.tables["metrics"]["value"].count()
+        assert_same_tables(duck, spark)
+    assert not set(ON_ENGINES) - rendered, "add a project above that runs these files"
+    assert not session.catalog.listTables()
+
+
+def test_an_error_on_an_executor_keeps_its_message(tmp_path, session):
+    (tmp_path / "dev.csv").write_text("label,prediction,at\n1,1,01/02/2024\n")
+    with pytest.raises(BoresightError, match="date_order"):
+        run_project(tmp_path, str(tmp_path / "dev.csv"), columns={"time": "at"}, options={"spark": session})
+
+
+@pytest.mark.parametrize("missing", ["pyspark", "Java"])
+def test_it_says_what_to_install(tmp_path, monkeypatch, missing):
+    if missing == "Java":
+        monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    else:
+        monkeypatch.setitem(sys.modules, "pyspark.sql", None)
+    with pytest.raises(BoresightError, match=f"needs {missing}"):
+        run_project(tmp_path, {"label": [1], "prediction": [1]}, options={"engine": "spark"})
