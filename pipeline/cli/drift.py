@@ -77,6 +77,8 @@ def drift(
     for (reference, name), rows in groups(found[Part.drift].dicts(), "reference", "dataset").items():
         heading(f"{name} against {reference}")
         _show_columns(rows, limit)
+    if "(together)" in found[Part.drift].values("column_name"):
+        say("(together) is all columns at once: the scores of a classifier that tells the sets apart.", "dim")
     if (model or metric) and not found[Part.estimates].frame.height:
         say()
         say(found[Part.estimates].why_empty, "dim")
@@ -139,7 +141,6 @@ def _show_estimates(rows: list[Row]) -> None:
 def _show_gaps(rows: list[Row], limit: int) -> None:
     first = rows[0]
     heading(f"What moves {first['metric']} from {first['reference']} to {first['dataset']}")
-    largest = largest_gaps(rows)[:limit]
     lines = [
         [
             row["model"],
@@ -149,8 +150,8 @@ def _show_gaps(rows: list[Row], limit: int) -> None:
             figure(row["mix"], sign="+"),
             figure(row["unexplained"], sign="+"),
         ]
-        for own in groups(largest, "model").values()
-        for row in own
+        for own in groups(rows, "model").values()
+        for row in largest_gaps(own)[:limit]
     ]
     headers = ["model", "slice", first["reference"], first["dataset"], "by the mix", "unexplained"]
     table(headers, lines, keys=2, grouped=1)

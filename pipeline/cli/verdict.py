@@ -34,9 +34,11 @@ def verdict(
 
 
 def show(run: Row, findings: list[Row], *, most: int | None = None) -> None:
-    """With `most`, each list is cut to that many findings, and notes that are no evidence are left out."""
+    """With `most`, each list is cut to that many findings, and those that are no evidence say less."""
     live = groups((row for row in findings if not row["muted"]), "evidence_for")
     others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
+    if most:
+        others = [row if row["severity"] == "fail" else row | {"action": None} for row in others]
     show_findings("Findings", others, most)
     if muted := [row for row in findings if row["muted"]]:
         reasons = dict.fromkeys(f"{row['check_name']} ({row['mute_reason']})" for row in muted)
