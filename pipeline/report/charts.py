@@ -39,7 +39,7 @@ _CONFIG = {
         "titlePadding": 8,
     },
 }
-_TICK = "datum.label ? format(datum.value, abs(datum.value) >= 1e4 ? '~s' : ',.6~g') : ''"
+_TICK = "datum.label ? format(datum.value, abs(datum.value) >= 1e6 ? '~s' : ',.6~g') : ''"
 _DAY = 86_400_000
 
 
@@ -71,7 +71,7 @@ class Guide(NamedTuple):
 @dataclass(frozen=True)
 class Axis:
     title: str
-    unit: bool = False
+    ends: tuple[float, float] | None = None
     log: bool = False
     days: int = 0
     """Where values are dates, from `instant`: how many days they span."""
@@ -86,7 +86,7 @@ class Axis:
         return {
             "type": "quantitative",
             "title": _label(self.title, 44),
-            "scale": {"domain": [0, 1]} if self.unit else scale,
+            "scale": {"domain": self.ends, "nice": True} if self.ends else scale,
             "axis": {"tickCount": ticks, "labelExpr": _TICK, "labelOverlap": True, "grid": not self.log},
         }
 

@@ -8,6 +8,7 @@ from .page import Block, Chart, left_out, once, short
 from .source import Source
 
 MOST_RESIDUALS = 3
+UNIT = (0, 1)
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -63,7 +64,7 @@ def _threshold_charts(dataset: str, curves: list[tuple[str, int, list[Row]]], no
             for name, style, rows in curves
         ]
 
-    false, recall, precision = (Axis(a, unit=True) for a in ("false positive rate", "recall", "precision"))
+    false, recall, precision = (Axis(a, UNIT) for a in ("false positive rate", "recall", "precision"))
     return [
         lines(f"ROC · {dataset}", drawn("fpr", "tpr"), false, recall, [Guide("chance")], note=note),
         lines(f"Precision-recall · {dataset}", drawn("tpr", "precision"), recall, precision, note=note),
@@ -83,8 +84,8 @@ def _calibration(source: Source, dataset: str, bins: dict[str, list[Row]]) -> Ch
         for style, model in enumerate(source.featured)
         if model in bins
     ]
-    observed = Axis("share positive" if source.task.has_positive else "share right", unit=True)
-    predicted = Axis("predicted probability", unit=True)
+    observed = Axis("share positive" if source.task.has_positive else "share right", UNIT)
+    predicted = Axis("predicted probability", UNIT)
     return lines(f"Calibration · {short(dataset)}", drawn, predicted, observed, [Guide()], note=note)
 
 
@@ -95,6 +96,7 @@ def _residuals(source: Source) -> Block:
         for model in list(source.overall(dataset))[:MOST_RESIDUALS]
         if (rows := source.rows("residuals", dataset=dataset, model=model))
     }
+    ends = [0, *(row[end] or 0 for rows in found.values() for row in rows for end in ("p10", "p90"))]
     charts = [
         lines(
             f"{source.name(model)} · {short(dataset)}",
@@ -106,7 +108,7 @@ def _residuals(source: Source) -> Block:
                 )
             ],
             Axis("prediction"),
-            Axis("prediction minus label"),
+            Axis("prediction minus label", (min(ends), max(ends))),
             [Guide(y=0)],
             wide=len(found) == 1,
         )

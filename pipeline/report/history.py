@@ -10,6 +10,7 @@ from .charts import Axis, Guide, Line, Point, instant, lines
 from .page import Block, Chart, left_out, short
 from .source import Source
 
+MOST_CHARTS = 2
 MOST_DATES = 365
 MOST_BREAKS = 30
 MOST_DOTS = 31
@@ -19,8 +20,9 @@ _BREAKS = {"definition": "the metric's definition changed", "version": "the data
 def blocks(source: Source) -> Iterator[Block]:
     if source.dates < 2 or not source.detailed:
         return
-    found = source.history(dataset=source.detailed, model=source.featured)
-    datasets = sorted(source.detailed, key=lambda dataset: dataset not in source.production)
+    # Production has a history even on a night when none of its labels has come in.
+    datasets = list(dict.fromkeys([*sorted(source.production), *source.detailed[:1]]))[-MOST_CHARTS:]
+    found = source.history(dataset=datasets, model=source.featured)
     charts = [chart for one in datasets if (chart := _chart(source, one, found.filter(dataset=one)))]
     reading = (
         f"Each run's {source.metric}, in the band of its 95% interval. A line breaks at an upright rule, where "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .page import Block, Table, figure, name, short
+from .page import Block, Cell, Table, figure, name, short
 from .source import Source
 
 MOST_MISTAKES = 5
@@ -15,7 +15,9 @@ def blocks(source: Source) -> Iterator[Block]:
         found = source.frame("mistakes", dataset=dataset, model=model)
         found = found.sort("loss", descending=True, nulls_last=True, maintain_order=True).head(MOST_MISTAKES)
         columns = [column for column in ("id", "actual", "predicted") if found[column].count()]
-        lines = [[*(name(row[c] or "") for c in columns), figure(row["loss"])] for row in found.to_dicts()]
+        lines = [
+            [*(_cell(source, c, row[c]) for c in columns), figure(row["loss"])] for row in found.to_dicts()
+        ]
         if lines:
             tables.append(Table([*columns, "loss"], lines, f"{source.name(model)} · {short(dataset)}"))
     reading = (
@@ -23,3 +25,10 @@ def blocks(source: Source) -> Iterator[Block]:
         "`boresight mistakes` lists more."
     )
     yield Block("Costliest examples", reading, tables)
+
+
+def _cell(source: Source, column: str, text: str | None) -> Cell:
+    """The store keeps labels and predictions as text, with every digit."""
+    if text and column != "id" and source.task.predicts_numbers:
+        return figure(float(text))
+    return name(text or "")

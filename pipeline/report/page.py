@@ -89,7 +89,7 @@ class Block:
     @property
     def is_single(self) -> bool:
         """Whether the answer leaves room for the question beside it."""
-        return len(self.tables) + len(self.charts) == 1 and not any(chart.wide for chart in self.charts)
+        return len(self.tables) + len(self.charts) <= 1 and not any(chart.wide for chart in self.charts)
 
 
 def short(text: object, most: int = LONGEST_NAME) -> str:

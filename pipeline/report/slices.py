@@ -52,7 +52,8 @@ def _worst(source: Source) -> Block:
                 title = f"{source.name(model)} · {short(dataset)}"
                 tables.append(Table(["slice", source.metric, "", "n"], lines, title))
     if not tables:
-        return Block("Slices, worst first", "", notes=once(notes))
+        hint = 'The run has no slices. Name columns in the config, as in segments = ["device"].'
+        return Block("Slices, worst first", "", notes=once(notes or [hint]) if source.detailed else [])
     notes += left_out(len(source.standings[source.detailed[0]]), MOST_MODELS, "model", "slices")
     reading = (
         "A dot is a slice's value, and its line the 95% interval. The upright rule is the model's overall "
