@@ -37,7 +37,6 @@ def demo(
     """
     from ..demo import project
     from ..demo.folder import Folder
-    from ..report import write_report
 
     folder = Folder(path := path.expanduser())
     project.write_project(folder)
@@ -46,11 +45,15 @@ def demo(
     )
 
     heading("1. The first night: every mistake counts the same")
-    _tell(_run(path / project.FIRST), "change_metric")
+    first = _run(path / project.FIRST)
+    _tell(first, "change_metric")
+    for message in first.tables["findings"].filter(check_name="break_even", slice="explicit")["message"][:1]:
+        say(message, label="  - ")
 
     heading("2. A mistake on an explicit image now counts ten times: weights = { explicit = 10 }")
+    say("That mends the metric. But dev has mostly sharp photos, and users upload many low-resolution ones.")
     _tell(_run(path / project.WEIGHTED), "change_sets")
-    write_report(path / "results", path / "report.html")
+    project.report(folder)
 
     heading(f"3. New sets: boresight resample --size {project.SIZE} --out {project.RESAMPLED}")
     with _bar() as progress:
@@ -61,7 +64,7 @@ def demo(
     _tell(_run(path / project.RESAMPLED / "boresight.toml"), "change_sets")
 
     heading("To explore")
-    say(f"{path / 'report.html'} is the report of step 2, and the project is left at that step. Try:")
+    say(f"{path / project.REPORT} is the report of step 2, and the project is left at that step. Try:")
     commands = [
         "verdict",
         "metrics --segment tag",

@@ -75,6 +75,7 @@ def split(
     Example: boresight split labels.csv --folds 5 --group user
     """
     from .. import flow
+    from ..config import Columns
     from ..engines import Settings
     from ..sets import pool as pools
     from ..sets import split as splitting
@@ -94,11 +95,9 @@ def split(
     out = out / name if out.is_dir() else out
     refuse_to_replace(out.parent, [out.name])
     if files:
-        known = load(config).columns if config or DEFAULT_CONFIG.exists() else None
-        label = label or (known and known.label)
-        project = pools.config_of_files(
-            files, ids or (known and known.id) or [], label or "label", group or (known and known.group)
-        )
+        known = load(config).columns if config or DEFAULT_CONFIG.exists() else Columns()
+        label = label or known.label
+        project = pools.config_of_files(files, ids or known.id or [], label or "label", group or known.group)
         names = list(project.datasets)
     else:
         project = _without_folds(load(config))

@@ -31,10 +31,7 @@ class Folder:
         if os.path.lexists(path) and not (
             path.is_file() and _checksum(path.read_bytes()) in self.written.get(name, ())
         ):
-            raise BoresightError(
-                f"{path} is not as the demo left it, and the demo overwrites no edits. Move the file away, or "
-                "give the demo a new folder: boresight demo DIR"
-            )
+            raise edited(path)
 
     def _list(self, checksums: Mapping[str, list[str]]) -> None:
         self.written |= checksums
@@ -46,6 +43,13 @@ class Folder:
         aside = path.with_name(f".{path.name}.{os.getpid()}")
         aside.write_bytes(data)
         aside.replace(path)
+
+
+def edited(path: Path) -> BoresightError:
+    return BoresightError(
+        f"{path} is not as the demo left it, and the demo overwrites no edits. Move the file away, or give the "
+        "demo a new folder: boresight demo DIR"
+    )
 
 
 def _written(path: Path) -> dict[str, list[str]]:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 
 SEED = 7
-SIZES = {"dev": 4000, "test": 4000, "production": 20_000}
+SIZES = {"dev": 4000, "test": 3500, "production": 20_000}
 LOW_RES = {"dev": 0.05, "test": 0.05, "production": 0.4}
 EXPLICIT = 0.01
-ERRORS = {"A": (0.14, 0.0138), "B": (0.18, 0.0441)}
+ERRORS = {"A": (0.14, 0.0138), "B": (0.18, 0.0436)}
 """On low-resolution and on sharp photos that are not explicit. A takes every explicit one for a cat; B none."""
 
 

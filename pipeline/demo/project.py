@@ -7,12 +7,13 @@ import jinja2
 
 from ..config_file import load_config
 from ..flow import Progress
+from ..report import is_report, write_report
 from ..sets.resample import Resampled, resample
 from . import photos
-from .folder import Folder
+from .folder import Folder, edited
 from .label import label
 
-FIRST, WEIGHTED, RESAMPLED = "first.toml", "boresight.toml", "resampled"
+FIRST, WEIGHTED, RESAMPLED, REPORT = "first.toml", "boresight.toml", "resampled", "report.html"
 SIZE = 4000
 
 
@@ -28,6 +29,14 @@ def write_project(folder: Folder) -> None:
             **photos.files(),
         }
     )
+
+
+def report(folder: Folder) -> None:
+    """An earlier report is replaced, as `boresight report` would replace it."""
+    out = folder.path / REPORT
+    if out.exists() and not is_report(out):
+        raise edited(out)
+    write_report(folder.path / "results", out)
 
 
 def resample_and_label(folder: Folder, progress: Progress) -> Resampled:

@@ -40,7 +40,7 @@ def copy_of(study: Study, sources: Mapping[str, Examples], name: str, chosen: pl
 
     def called(key: str) -> str:
         """As the project calls it, since rules and the metric's definition may know it by that name."""
-        own = (getattr(one.columns, key) for one in (*(config.datasets[s] for s in sources), config))
+        own = (getattr(one, key) for one in (*(config.datasets[s].columns for s in sources), config.columns))
         columns[key] = found = unused(next(filter(None, own), key), config, NOTES)
         return found
 

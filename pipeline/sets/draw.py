@@ -1,5 +1,6 @@
 """Draws a set of a given size and mix. Every example's chance is known, so its weight undoes any favour."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -62,7 +63,7 @@ def favouring(amounts: Floats, most: Floats, tagged: Sequence[Mask], enough: int
 
 def _scaled(amounts: Floats, least: Floats, most: Floats, total: float) -> Floats:
     def at(power: float) -> Floats:
-        return np.clip(amounts * np.exp(power), least, most)
+        return np.clip(amounts * math.exp(power), least, most)
 
     if at(_FAR).sum() <= total:
         return at(_FAR)

@@ -49,7 +49,7 @@ def distances(drawn: Drawn, production: Drawn, columns: Sequence[Column]) -> dic
 def _tallied(drawn: Drawn, column: Column) -> Numbers | Levels:
     rows = pl.DataFrame({"value": drawn.frame[column.alias], "w": drawn.w})
     given, missing = rows.drop_nulls(), rows.filter(pl.col("value").is_null())
-    size, nulls = (Size(one.height, one["w"].sum(), (one["w"] ** 2).sum()) for one in (given, missing))
+    size, nulls = (Size(len(w), w.sum(), w @ w) for w in (given["w"].to_numpy(), missing["w"].to_numpy()))
     if column.kind == "number" and size.n:
         numbers = Numbers.of(given["value"].to_numpy(), given["w"].to_numpy(), size.effective)
         return numbers._replace(nulls=nulls)

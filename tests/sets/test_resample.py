@@ -124,6 +124,16 @@ def test_production_that_has_labels_costs_none():
         assert set(rows.select("source", "needs_label").rows()) == {("production", False)}
 
 
+def test_production_labels_that_follow_the_prediction_are_not_preferred():
+    old = world()
+    old["production"] = old["production"].with_columns(label=pl.when(pl.col("score") >= 0.5).then("label"))
+    save(old, hidden=())
+    rows = resample(1000)["test"].join(pl.concat(old.values()), "id")
+    assert share(rows, pl.col("score") >= 0.5) == pytest.approx(0.5, abs=0.04)
+    assert rows.filter(source="test").height > 600
+    assert rows.filter(source="production")["needs_label"].mean() == pytest.approx(0.5, abs=0.1)
+
+
 def test_the_seed_decides_and_row_order_does_not():
     save(old := world(n=300))
     first, other = resample(200, out="first"), resample(200, "--seed", "1", out="other")

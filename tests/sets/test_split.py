@@ -1,6 +1,7 @@
 """`split`: every id once, in the shares asked for, stratified, with groups together."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import pytest
 from boresight.pipeline.cli import main
 from boresight.pipeline.sets import dealing
 from boresight.pipeline.sets import split as splitting
+from projects import metric, run_project
 
 
 @pytest.fixture(autouse=True)
@@ -116,6 +118,15 @@ def test_ids_come_back_as_they_went_in(capsys):
     assert main(["split", "labels.parquet", "--folds", "2", "--id", "shop", "--id", "day"]) == 0
     assert sorted(read("folds.csv").select("shop", "day").rows()) == sorted(rows.select("shop", "day").rows())
     assert "spreadsheet would run" in capsys.readouterr().err
+
+
+def test_the_file_can_choose_a_datasets_examples():
+    rows = examples(200).rename({"id": "image"}).with_columns(prediction=pl.lit("dog"))
+    rows.write_csv("all.csv")
+    assert main(["split", "all.csv", "--id", "image"]) == 0
+    dev = {"predictions": "all.csv", "features": "split.csv", "where": "split = 'dev'"}
+    result = run_project(Path(), task="multiclass", columns={"id": "image"}, datasets={"dev": dev})
+    assert (metric(result, "error")["n"], metric(result, "error")["value"]) == (20, pytest.approx(0.05))
 
 
 def test_rows_with_no_id_are_named_by_file_and_row():
