@@ -5,24 +5,32 @@ from dataclasses import replace
 from typing import Any
 
 from .drift import RESAMPLE
-from .findings import Finding
+from .findings import Finding, p_text
 from .sets import Move
 
 LABEL_SOME = "Label a random sample of production, and give the dataset a `labels` file."
 
 
 def judge(
-    estimated: Sequence[Move], measured: Move | None, cause: dict[str, Any] | None
+    estimated: Sequence[Move], measured: Move | None, cause: dict[str, Any] | None, same_examples: bool
 ) -> Iterator[Finding]:
-    """Of one model. `estimated` has each label-free method's move, and `cause` is the row of `gaps` to name."""
+    """Of one model. `estimated` has each label-free method's move, and `cause` is the row of `gaps` to name.
+
+    Labels can overrule an estimate only where they are of the `same_examples`.
+    """
     moved = next((move for move in estimated if move.has_moved), None)
     if measured and measured.has_moved:
-        explained = f" The mix alone would give {estimated[0].change:+.3g}." if estimated else ""
+        explained = (
+            f" The mix alone would give {estimated[0].change:+.3g}." if estimated and same_examples else ""
+        )
         message = f"Measured on its labels, {measured.words}.{explained}"
         yield measured.finding("production_gap", message, RESAMPLE)
     if moved:
         overruled = bool(
-            measured and not measured.has_moved and not measured.low <= moved.change <= measured.high
+            same_examples
+            and measured
+            and not measured.has_moved
+            and not measured.low <= moved.change <= measured.high
         )
         message = f"Under production's mix, {moved.words}.{_because(cause, moved)}"
         message += " Production's own labels show no such change." * overruled
@@ -72,7 +80,7 @@ def winner_changes(
         "winner_changes",
         "warn",
         f"{reference} ranks {winner} first, but {how} {rival} is better: by {lead:.3g} in {metric} "
-        f"(paired p = {p_value:.2g}).",
+        f"(paired {p_text(p_value)}).",
         f"{RESAMPLE} Then choose between the models again.",
         dataset,
         rival,
@@ -111,8 +119,8 @@ def compared_unweighted(reference: str, dataset: str, causes: Sequence[str]) -> 
 def label_free(reference: str, dataset: str) -> Finding:
     return unchecked(
         "no_production_labels",
-        f"{dataset} has no labels to judge by, or too few, so its metric is only estimated. That assumes that labels follow "
-        f"from the features as they do in {reference}.",
+        f"{dataset} has no labels to judge by, or too few, so its metric is only estimated. That assumes that "
+        f"labels follow from the features as they do in {reference}.",
         LABEL_SOME,
         dataset,
     )

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from .columns import Column, Drawn
 from .tallies import Floats, Ints
 
-MOST_CATEGORIES = 60
+MOST_CATEGORIES = 250
+PRIOR_ROWS = 10
 COMPONENTS = 24
 """An embedding is cut down to its first principal components."""
 MOST_FOR_COMPONENTS = 4000
@@ -56,16 +57,14 @@ def _fold(frame: pl.DataFrame) -> Ints:
 def _encoded(values: pl.Series, column: Column) -> Iterator[Floats]:
     if column.kind == "vector":
         yield from _components(values)
-    elif column.kind == "number" or len(column.levels) == 2:
+    elif column.kind == "number":
         yield values.cast(pl.Float64).to_numpy()
-    else:
-        counts = (
-            values.drop_nulls().alias("value").value_counts().sort(-pl.col("count").cast(pl.Int64), "value")
-        )
-        common = counts.filter(pl.col("count") > 1)["value"].head(MOST_CATEGORIES)
-        places = pl.int_range(len(common), eager=True).cast(pl.Float64)
-        coded = values.replace_strict(common, places, default=len(common), return_dtype=pl.Float64)
-        yield np.where(values.is_null().to_numpy(), np.nan, coded.to_numpy())
+    else:  # the commonest values, null among them, have a code each, and the rest share one
+        rows = values.to_frame("value")
+        counts = rows.group_by("value").len().filter(pl.col("len") > 1)
+        common = counts.sort("len", "value", descending=[True, False]).head(MOST_CATEGORIES).with_row_index()
+        coded = rows.join(common, "value", "left", nulls_equal=True, maintain_order="left")
+        yield coded["index"].fill_null(MOST_CATEGORIES).cast(pl.Float64).to_numpy()
 
 
 def _components(vectors: pl.Series) -> Iterator[Floats]:
@@ -94,35 +93,50 @@ def _components(vectors: pl.Series) -> Iterator[Floats]:
 class Boosted:
     """A regression on some rows. It runs on one thread, which makes it repeatable, and no slower on a busy machine."""
 
-    def __init__(self, inputs: Inputs, rows: Ints, target: Floats, w: Floats) -> None:
+    def __init__(self, inputs: Inputs, rows: Ints, target: Floats) -> None:
         from sklearn.ensemble import HistGradientBoostingRegressor
 
-        self.x, self.given = inputs.x, ~np.isnan(inputs.x[rows]).all(axis=0)
-        self.mean, self.model = float(np.average(target, weights=w)), None
+        x = inputs.x[rows]
+        self.given = ~np.isnan(x).all(axis=0)
+        self.mean, self.scale, self.model = float(target.mean()), float(target.std()), None
         if not self.given.any() or np.ptp(target) == 0:
             return
-        is_category = [one.kind in ("category", "coded") and len(one.levels) != 2 for one in inputs.columns]
-        leaves = int(np.clip(len(rows) // 500, 6, 31))
-        self.scale = float(target.std())
+        target = (target - self.mean) / self.scale
+        # A category stands as its rows' mean target: trees then split it as well as by subsets, in a third of the time.
+        self.means = {
+            place: _shrunk_means(x[:, place].astype(np.int64), target)
+            for place, column in enumerate(inputs.columns)
+            if column.kind in ("category", "coded")
+        }
+        leaves = int(np.clip(len(rows) // 500, 6, 24))
         self.model = HistGradientBoostingRegressor(
-            max_iter=15 + leaves,
-            learning_rate=0.15,
+            max_iter=6 + leaves,
+            learning_rate=0.25,
             max_leaf_nodes=leaves,
-            min_samples_leaf=int(np.clip(len(rows) // 50, 5, 40)),
+            min_samples_leaf=int(np.clip(len(rows) // 50, 5, 100)),
             max_bins=127,
-            categorical_features=np.array(is_category)[self.given],
             early_stopping=False,
             random_state=0,
         )
-        weights = None if np.ptp(w) == 0 else w / w.mean()
         with _threads().limit(limits=1):
-            self.model.fit(self.x[rows][:, self.given], (target - self.mean) / self.scale, weights)
+            self.model.fit(self._numbers(x), target)
 
     def predict(self, x: Floats) -> Floats:
         if self.model is None or not len(x):
             return np.full(len(x), self.mean)
         with _threads().limit(limits=1):
-            return np.asarray(self.mean + self.scale * self.model.predict(x[:, self.given]))
+            return np.asarray(self.mean + self.scale * self.model.predict(self._numbers(x)))
+
+    def _numbers(self, x: Floats) -> Floats:
+        x = x.copy()
+        for place, means in self.means.items():
+            x[:, place] = means[x[:, place].astype(np.int64)]
+        return x if self.given.all() else x[:, self.given]
+
+
+def _shrunk_means(codes: Ints, target: Floats) -> Floats:
+    size = MOST_CATEGORIES + 1
+    return np.asarray(np.bincount(codes, target, size) / (np.bincount(codes, minlength=size) + PRIOR_ROWS))
 
 
 @functools.cache

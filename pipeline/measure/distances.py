@@ -14,6 +14,8 @@ FEWEST_EXPECTED = 5
 DECILES = np.arange(1, 10) / 10
 MOST_FOR_EXACT_P = 10_000
 """Up to this many examples a side, SciPy's default p-value of KS is the exact one."""
+FAR_IN_THE_TAIL = 18
+"""Past this n x distance², p is under 1e-15."""
 REST = "(other)"
 
 
@@ -141,6 +143,8 @@ def _ks_p_value(distance: float, a: Numbers, b: Numbers) -> float:
             first, second = (side.lowest.repeat(side.w.astype(int)) for side in (a, b))
             return float(stats.ks_2samp(first, second).pvalue)
     n = round(a.size.effective * b.size.effective / (a.size.effective + b.size.effective))
+    if n > MOST_FOR_EXACT_P and n * distance**2 > FAR_IN_THE_TAIL:  # SciPy would sum n terms
+        return float(2 * np.exp(-((6 * n * distance + 1) ** 2) / (18 * n)))
     return float(np.clip(stats.kstwo.sf(distance, max(n, 1)), 0, 1))
 
 

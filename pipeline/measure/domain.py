@@ -67,7 +67,7 @@ def classify(reference: Drawn, other: Drawn, inputs: Inputs) -> Domain | None:
     models, scores = [], np.zeros(len(inputs.x))
     for fold in (0, 1):
         rows = _balanced(inputs, np.append(reference.w, other.w), inputs.fold != fold)
-        models.append(Boosted(inputs, rows, inputs.is_other[rows].astype(float), np.ones(len(rows))))
+        models.append(Boosted(inputs, rows, inputs.is_other[rows].astype(float)))
         held = inputs.fold == fold
         scores[held] = (models[-1].predict(inputs.x[held]) - models[-1].mean).round(9)
     return Domain(reference, other, inputs, models, scores)

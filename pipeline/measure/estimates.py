@@ -54,7 +54,8 @@ class Projection:
     def by_loss_model(self, inputs: Inputs, losses: Floats, production_w: Floats) -> Projected | None:
         """The fitted loss, averaged over production, plus what the fit misses on the reweighted reference.
 
-        The second term takes out the fit's bias toward the reference's mean, which is large for a rare slice.
+        The second term takes out the fit's bias toward the reference's mean, which is large for a rare slice,
+        and makes up for its being unweighted.
         """
         w = self.rows.w * self.mix.ratio[self.scored]
         places, production = np.flatnonzero(self.scored), inputs.x[inputs.is_other]
@@ -65,7 +66,7 @@ class Projection:
             taught = np.flatnonzero(~held & (self.rows.w > 0))[:MOST_FITTED]
             if not (len(taught) and w.any() and production_w.any()):
                 return None
-            model = Boosted(inputs, places[taught], losses[taught], self.rows.w[taught])
+            model = Boosted(inputs, places[taught], losses[taught])
             here[held] = model.predict(inputs.x[places[held]])
             there += model.predict(production) / 2
         fitted, missed = linear_mean(there, production_w), linear_mean(losses - here, w)

@@ -9,14 +9,14 @@ from ..config import Alarms
 from ..measure.columns import Column
 from ..measure.comparisons import holm
 from ..measure.distances import Levels, Numbers, Shift, Size, between_levels, between_nulls, between_numbers
-from ..tally.distributions import EVERY, Population, Tallied, categories_of, knots_for
+from ..tally.distributions import EVERY, MOST_IN_SLICES, Population, Tallied, categories_of, knots_for
 from ..tally.slices import ALL, MISSING, Slice, grains_of
 from .pairs import Pair, Side
 from .study import Study
 
 MOST_TALLIED = 3_000_000
 """Rows of tallies held at once. Columns are taken a few at a time to keep to it."""
-MOST_IN_A_SCAN = 32
+MOST_IN_A_QUERY = 32
 MOST_SLICED_BINS = 200_000
 NOTHING = Levels({}, Size())
 
@@ -62,7 +62,7 @@ def _tallies(pairs: Sequence[Pair]) -> Iterator[Tallies]:
         yield {side: {column: {ALL: levels}} for side, levels in zip(sides, found, strict=True)}
     numeric = [one for one in columns if one.kind in ("number", "coded")]
     held = sum(MOST_SLICED_BINS if side.population.is_large else side.population.n for side in wanted)
-    together = max(1, min(MOST_TALLIED // max(held, 1), MOST_IN_A_SCAN))
+    together = max(1, min(MOST_TALLIED // max(held, 1), MOST_IN_A_QUERY))
     # Outputs and labels come last and together, since each scan by slices has joins to pay for.
     for kind in ([one for one in numeric if one.describes == describes] for describes in (True, False)):
         for start in range(0, len(kind), together):
@@ -80,13 +80,13 @@ def _numbers(pair: Pair, columns: Sequence[Column], wanted: dict[Side, set[Colum
     tallies: Tallies = {side: {} for side in wanted}
     for side, found in tallies.items():
         for population, own in _populations(side, [one for one in columns if one in wanted[side]]).items():
-            found |= population.numbers(own, knots)
-            if own[0].describes or len(pair.all_slicings) == 1:
-                continue
+            sliced = not own[0].describes and len(pair.all_slicings) > 1
+            if not sliced or population.is_large:  # else the slices add up to all examples, exactly
+                found |= population.numbers(own, knots)
             own = own if EVERY in found else [*own, EVERY]
-            for grain in grains_of(population.examples, pair.all_slicings):
-                for column, sliced in population.numbers(own, knots, grain).items():
-                    found[column] = sliced | found.get(column, {})
+            for grain in grains_of(population.examples, pair.all_slicings) if sliced else ():
+                for column, tallied in population.numbers(own, knots, grain).items():
+                    found[column] = tallied | found.get(column, {})
     return tallies
 
 
@@ -110,6 +110,8 @@ def _compared(study: Study, pair: Pair, tallies: Tallies) -> Iterator[Row]:
             a, b = (side[column].get(one, NOTHING) for side in (first, second))
             row = {**one._asdict(), "column_name": column.name}
             row |= {"reference_share": _share(first, one), "share": _share(second, one)}
+            if one != ALL and any(side.population.rate_in_slices < 1 for side in pair.sides):
+                row["reason"] = f"on a sample of {MOST_IN_SLICES:,} examples"
             shift = _between(a, b) if a.size.n and b.size.n else None
             method = "ks" if column.kind == "number" else "chi2"
             yield row | _tested(study, pair, method, shift, a.size, b.size)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
+from ..measure.columns import Drawn
 from ..measure.comparisons import Difference
+from ..measure.domain import Domain
 from ..measure.estimates import Projected, Projection
 from ..measure.reweighting import Mix, mix_of
 from ..measure.tallies import Floats
@@ -45,11 +48,28 @@ class Estimator:
 
     @cached_property
     def mix(self) -> Mix | None:
+        return self._mix(self.joint.pair.other.drawn, self.joint.domain)
+
+    @cached_property
+    def earlier_mix(self) -> Mix | None:
+        """That of the window which has waited for its labels, by its slices."""
+        sample = self.joint.pair.other.labelled.where(pl.col("s") > 0)
+        return self._mix(Drawn(sample.frame, sample.frame["s"].to_numpy(), sample.sampling.groups), None)
+
+    def _mix(self, production: Drawn, domain: Domain | None) -> Mix | None:
         if self.obstacle:
             return None
-        reference, production = (side.drawn for side in self.joint.pair.sides)
+        reference = self.joint.pair.reference.drawn
         margins = [(one.level_of(reference.frame), one.level_of(production.frame)) for one in self.slicings]
-        return mix_of(reference, production, margins, self.joint.domain, self.joint.study.config.alarms.alpha)
+        return mix_of(reference, production, margins, domain, self.joint.study.config.alarms.alpha)
+
+    def projection(self, model: Model, mix: Mix) -> Projection:
+        pair, sample = self.joint.pair, self.joint.pair.reference.sample
+        rows, scored = (
+            pair.rows(sample.scored_by(model), model),
+            sample.frame[model.column("scored")].to_numpy(),
+        )
+        return Projection(self.joint.study.primary, mix, rows, scored)
 
     @cached_property
     def projected(self) -> dict[tuple[str, str], Projected | str]:
@@ -72,12 +92,10 @@ class Estimator:
             return (self.obstacle or undefined,) * 2
         if not self.mix:
             return (f"no example of {dataset} is in slices that {reference} has",) * 2
-        scored = pair.reference.sample.frame[model.column("scored")].to_numpy()
-        rows = pair.rows(pair.reference.sample.scored_by(model), model)
-        projection = Projection(metric, self.mix, rows, scored)
+        projection = self.projection(model, self.mix)
         if not metric.loss:
             return projection.reweighted() or undefined, f"{metric.name} is not a mean of each example's loss"
-        losses = rows.columns[f"loss_{metric.alias}"]
+        losses = projection.rows.columns[f"loss_{metric.alias}"]
         by_model = projection.by_loss_model(self.joint.inputs, losses, self.harm * self.mix.covered)
         return projection.reweighted() or undefined, by_model or undefined
 

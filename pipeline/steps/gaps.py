@@ -7,26 +7,29 @@ import numpy as np
 
 from ..measure.estimates import by_level
 from ..measure.tallies import Floats
+from ..prepare import Model
 from ..tally.slices import ALL, Slicing
 from .drift import Row
 from .estimates import Estimator
 from .pairs import Pair, Side
 
 
-def gaps_of(estimator: Estimator, model: str, labelled: bool) -> Iterator[Row]:
+def gaps_of(estimator: Estimator, model: Model, labelled: bool) -> Iterator[Row]:
     """With `labelled`, production's labels can be trusted, and each segment's parts add up to the measured gap."""
     pair = estimator.joint.pair
-    start, end = (side.value(model, pair.weighted).value for side in pair.sides)
+    start, end = (side.value(model.name, pair.weighted).value for side in pair.sides)
     if start is None or not estimator.joint.has_enough:
         return
     gap = end - start if labelled and end is not None else None
-    mix = next((change.difference for change in estimator.changes(model)), None)
+    mix = _by_the_mix(
+        estimator, model, earlier=gap is not None and pair.other.measured is not pair.other.examples
+    )
     unexplained = None if gap is None else gap - (mix or 0.0)
     yield {**ALL._asdict(), "reference_share": 1.0, "share": 1.0, "mix": mix, "unexplained": unexplained}
 
     slicings, frame = pair.slicings(), pair.other.drawn.frame
-    ours = _levels(pair, pair.reference, model, slicings)
-    theirs = _levels(pair, pair.other, model, slicings) if gap is not None else None
+    ours = _levels(pair, pair.reference, model.name, slicings)
+    theirs = _levels(pair, pair.other, model.name, slicings) if gap is not None else None
     for place, (slicing, (before, offsets)) in enumerate(zip(slicings, ours, strict=False)):
         if theirs and gap is not None:
             after, rest = theirs[place][0], gap + theirs[place][1] - np.nan_to_num(offsets)
@@ -47,6 +50,13 @@ def gaps_of(estimator: Estimator, model: str, labelled: bool) -> Iterator[Row]:
                     "mix": None if math.isnan(part) else part,
                     "unexplained": None if rest is None else after[level] * np.nan_to_num(rest[level]),
                 }
+
+
+def _by_the_mix(estimator: Estimator, model: Model, earlier: bool) -> float | None:
+    """A measured gap must be split by the mix of its own window, which may be an `earlier` one."""
+    mix = estimator.earlier_mix if earlier else estimator.mix
+    found = mix and estimator.projection(model, mix).reweighted()
+    return found.change.difference if found else None
 
 
 def _levels(pair: Pair, side: Side, name: str, slicings: list[Slicing]) -> list[tuple[Floats, Floats]]:

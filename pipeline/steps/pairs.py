@@ -24,6 +24,7 @@ from .study import Study
 MOST_SAMPLED = 100_000
 MOST_SAMPLED_VALUES = 4_000_000
 VECTOR_WIDTH = 400
+NEARLY_ALL = 0.9
 
 
 class Side:
@@ -39,6 +40,12 @@ class Side:
     @property
     def n_labelled(self) -> int:
         return self.measured.n_labelled if self.measured else 0
+
+    @property
+    def is_all_labelled(self) -> bool:
+        """Whether its labels stand for the very examples that drift looks at."""
+        nearly_all = self.n_labelled >= NEARLY_ALL * self.examples.n
+        return self.measured is self.examples and (nearly_all or "sample_weight" in self.examples.has)
 
     @cached_property
     def columns(self) -> list[Column]:

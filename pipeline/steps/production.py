@@ -23,21 +23,22 @@ def judge_production(joint: Joint) -> None:
     study.add("estimates", list(estimator.rows()), **pair.names)
     bias = label_bias(pair.other)
     study.report([bias] if bias else [])
-    gaps = {model.name: list(gaps_of(estimator, model.name, not bias)) for model in estimator.models}
-    for name, rows in gaps.items():
-        study.add("gaps", rows, model=name, metric=study.primary.name, **pair.names)
+    for one in estimator.models:
+        rows = list(gaps_of(estimator, one, not bias))
+        study.add("gaps", rows, model=one.name, metric=study.primary.name, **pair.names)
     if not pair.weighted:
         study.report([checks.compared_unweighted(pair.reference.name, pair.other.name, pair.unlike_weights)])
     if ranked := ranked_on(pair, pair.reference):
-        model = study.config.champion if study.config.champion in ranked else ranked[0]
-        study.report(_judged(estimator, str(model), not bias, gaps[str(model)]))
+        champion = study.config.champion
+        study.report(_judged(estimator, champion if champion and champion in ranked else ranked[0], not bias))
 
 
-def _judged(estimator: Estimator, model: str, labelled: bool, gaps: list[Row]) -> Iterator[Finding]:
+def _judged(estimator: Estimator, model: str, labelled: bool) -> Iterator[Finding]:
     pair, (reference, dataset) = estimator.joint.pair, estimator.joint.pair.names.values()
     estimated = [move for change in estimator.changes(model) if (move := pair.move(model, change))]
     measured = pair.measured(model) if labelled else None
-    found = list(checks.judge(estimated, measured, _cause(gaps)))
+    cause = _cause(list(gaps_of(estimator, pair.reference.examples.models[model], labelled=False)))
+    found = list(checks.judge(estimated, measured, cause, pair.other.is_all_labelled))
     found += filter(None, [winner_changes(estimator, labelled)])
     yield from found
     first = estimator.projected[model, "reweighted"]

@@ -47,8 +47,8 @@ def _drifted(study: Study, pair: Pair, action: str) -> Iterator[Finding]:
 
 
 def _lacking(study: Study) -> Iterator[Finding]:
-    """What there was no data for. A dataset that has no examples or no labels has said so already."""
-    roles, reference = {study.config.role(name) for name in study.config.datasets}, study.reference
+    """What there was no data for. A dataset with too few examples or labels is reported elsewhere."""
+    roles = {study.config.role(name) for name in study.config.datasets}
     if not roles & {"dev", "test"}:
         message = "There is no dev or test set to compare with production."
         yield checks.unchecked("no_reference", message, "Add one as [datasets.dev].")
@@ -57,13 +57,3 @@ def _lacking(study: Study) -> Iterator[Finding]:
         yield checks.unchecked(
             "no_production", message, "Add its logs as [datasets.production]; labels can wait."
         )
-    if not reference or not reference.n_labelled:
-        return
-    fewest, metric = study.config.alarms.min_n, study.primary.name
-    values = study.table("metrics").filter(dataset=reference.name, segment="all", metric=metric)
-    if (most := values.select(pl.col("n").max()).item() or 0) < fewest:
-        message = f"{reference.name} has {most:,} labelled examples to judge by, and min_n is {fewest:,}."
-        yield checks.too_little(message, reference.name)
-    elif not values["value"].count():
-        message = f"No model has a value of {metric} on {reference.name}: {values['reason'][0]}."
-        yield checks.too_little(message, reference.name)

@@ -49,8 +49,9 @@ def _leads(estimator: Estimator, labelled: bool, ranked: list[str], rival: str) 
             return
     reweighted = _lead(pair, pair.reference, winner, rival, estimator.mix.ratio) if estimator.mix else None
     if reweighted and _is_ahead(reweighted, alpha):
-        overruled = measured and _is_ahead(measured._replace(difference=-measured.difference), alpha)
-        yield from [] if overruled else [finding(reweighted, f"under {pair.other.name}'s mix")]
+        behind = measured and _is_ahead(measured._replace(difference=-measured.difference), alpha)
+        if not (behind and pair.other.is_all_labelled):
+            yield finding(reweighted, f"under {pair.other.name}'s mix")
 
 
 def _is_ahead(lead: Difference, alpha: float) -> bool:

@@ -9,16 +9,20 @@ import polars as pl
 
 from ..measure.columns import Column
 from ..measure.distances import MOST_LEVELS, Levels, Numbers, Size
-from ..measure.tallies import Ints
+from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
-from .ranks import EXACT, PARTS, Columns, Knots, knots_of
+from .ranks import EXACT, Columns, Knots
 from .slices import WHOLE, Grain, Slice, grains_of
 
 MOST_LISTED = 1000
 LARGEST = 1e300
 """An infinite value counts as this."""
-PARTS_IN_SLICES = 16
-"""Within the slices of a large dataset, 512 bins or more."""
+PARTS = 32_768
+PARTS_IN_SLICES = 512
+MOST_IN_SLICES = 2_000_000
+MOST_IN_A_BIN = {PARTS: 5e-4, PARTS_IN_SLICES: 1e-2}
+"""The share of examples that a bin of several values may hold, which bounds the error of KS."""
+MOST_IN_A_SCAN = 8
 EVERY = Column("", "", "coded", "feature", ("",))
 """A column that is the same everywhere, so that its tally is the size of each slice."""
 
@@ -51,6 +55,11 @@ class Population:
     def is_large(self) -> bool:
         return self.n > EXACT
 
+    @property
+    def rate_in_slices(self) -> float:
+        """The share of its examples, chosen by id, on which slices are compared."""
+        return min(MOST_IN_SLICES / self.n, 1.0)
+
     @cached_property
     def whole(self) -> Grain:
         return grains_of(self.examples, [WHOLE])[0]
@@ -67,29 +76,38 @@ class Population:
     def numbers(
         self, columns: Sequence[Column], knots: Mapping[Column, Knots], grain: Grain | None = None
     ) -> dict[Column, Tallied]:
-        """Columns of numbers or codes in one scan: on all examples, or on each slice of a grain."""
-        parts = PARTS_IN_SLICES if grain else PARTS
+        """Columns of numbers or codes in one query: on all examples, or on each slice of a grain."""
+        parts, together, rate = (
+            (PARTS_IN_SLICES, MOST_IN_A_SCAN, self.rate_in_slices) if grain else (PARTS, 1, 1)
+        )
         grain, binned = grain or self.whole, knots if self.is_large else {}
-        frame = self.examples.engine.collect(
+        has_weights = "sample_weight" in self.examples.has
+        described = [
+            {
+                "place": place,
+                "alias": column.alias,
+                "coded": column.kind == "coded",
+                "weighted": self.weighted or (has_weights and column.source == "label"),
+                "knots": [(low, scale * parts) for low, scale in binned.get(column, ())],
+            }
+            for place, column in enumerate(columns)
+        ]
+        frame = self._collect(
             "tally/numbers",
             sliced=grain.view(self.examples),
-            columns=[
-                {
-                    "alias": column.alias,
-                    "weighted": self.weighted or column.source == "label",
-                    "knots": [(low, scale * parts / PARTS) for low, scale in binned.get(column, ())],
-                }
-                for column in columns
-            ],
+            scans=[described[start : start + together] for start in range(0, len(columns), together)],
             parts=parts,
-            labelled=self.labelled,
+            rate=rate,
         )
-        tallied: dict[Column, Tallied] = {column: {} for column in columns}
-        for (place,), part in frame.partition_by("place", as_dict=True).items():
-            part, column = part.sort("bin", "cell", nulls_last=True), columns[place]
+        tallied: dict[Column, Tallied] = {}
+        for place, column in enumerate(columns):
+            part = frame.filter(pl.col("place") == place, pl.col("n") > 0)
             arrays = {name: part[name].to_numpy() for name in part.columns}
-            for one, rows in grain.split(arrays["cell"]):
-                tallied[column][one] = self._merged(column, arrays, rows)
+            order = np.argsort(arrays["bin"])  # nulls come last
+            tallied[column] = {
+                one: self._merged(column, arrays, order[rows])
+                for one, rows in grain.split(arrays["cell"][order])
+            }
         return tallied
 
     def _merged(self, column: Column, arrays: Columns, rows: Ints) -> Numbers | Levels:
@@ -145,10 +163,25 @@ def categories_of(populations: Sequence[Population], column: Column) -> Iterator
 
 
 def knots_for(samples: Sequence[pl.Series]) -> Knots:
-    """One column's knots for all the large datasets, from their samples, so that their bins line up."""
-    values = np.sort(pl.concat([one.cast(pl.Float64) for one in samples]).drop_nulls().to_numpy())
-    values = values[np.abs(values) < LARGEST]
-    return knots_of(values, values, np.ones(len(values)), np.zeros(len(values)), PARTS)
+    """One column's knots, for one part a piece, from the samples of all the large datasets: their bins line up."""
+    values = pl.concat([one.cast(pl.Float64) for one in samples]).drop_nulls().to_numpy()
+    levels, counts = np.unique(values[np.abs(values) < LARGEST], return_counts=True)
+    return _pieces(levels, counts / counts.sum()) if len(levels) else [(0.0, 1.0)]
+
+
+def _pieces(values: Floats, shares: Floats) -> Knots:
+    """Finding a value's piece is what takes time, so a range is halved only while a bin mixes too many examples."""
+    low = float(values[0])
+    width = max(float(values[-1]) - low, 1e-250)
+
+    def most_mixed(parts: int) -> float:
+        part = np.minimum((values - low) / width * parts, parts - 1).astype(int)
+        return float(np.bincount(part, shares)[np.bincount(part) > 1].max(initial=0))
+
+    if all(most_mixed(parts) <= most for parts, most in MOST_IN_A_BIN.items()):
+        return [(low, 1 / width)]
+    cut = np.searchsorted(shares.cumsum(), shares.sum() / 2).clip(1, len(values) - 1)
+    return _pieces(values[:cut], shares[:cut]) + _pieces(values[cut:], shares[cut:])
 
 
 def shared_examples(seen: Examples, held_out: Examples, keys: Sequence[str]) -> int:

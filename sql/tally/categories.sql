@@ -11,5 +11,5 @@ join {{ among }} as wanted on examples.{{ column }} = wanted.level
 where {% if labelled %}actual is not null{% else %}true{% endif %}{% if weighted %} and s > 0{% endif %}
 
 group by examples.{{ column }}
-order by level is null desc, w desc, level
+order by examples.{{ column }} is null desc, w desc, examples.{{ column }}
 limit {{ most }}

@@ -1,45 +1,41 @@
 -- One row per column, cell and value or bin of values: its examples and their weight. Nulls have a null bin.
+-- The columns of one scan share its joins.
 {% from "tally/bin_of.sql" import bin_of %}
-with stacked as (
+{% macro by_column(columns) %}
+case{% for column in columns %} when grouping(bin_{{ column.place }}) = 0 then {{ caller(column) | snippet }}{% endfor %} end
+{%- endmacro %}
+{% for columns in scans %}
+select
+    {% call(column) by_column(columns) %}{{ column.place }}{% endcall %} as place,
+    cell,
+    cast({% call(column) by_column(columns) %}bin_{{ column.place }}{% endcall %} as double) as bin,
+    {% for name, end in (("lowest", "min"), ("highest", "max")) %}
+    cast({% call(column) by_column(columns) %}{% if column.knots %}{{ end }}(x_{{ column.place }}){% else %}bin_{{ column.place }}{% endif %}{% endcall %} as double) as {{ name }},
+    {% endfor %}
+    {% call(column) by_column(columns) %}{% if column.weighted %}count(case when s > 0 then 1 end){% else %}count(*){% endif %}{% endcall %} as n,
+    {% call(column) by_column(columns) %}{% if column.weighted %}sum(s){% else %}count(*) * 1e0{% endif %}{% endcall %} as w,
+    {% call(column) by_column(columns) %}{% if column.weighted %}sum(s * s){% else %}count(*) * 1e0{% endif %}{% endcall %} as w2
+from (
     select
-        listed.place,
+        {% for column in columns %}
+        {% if column.knots %}
+        {{ column.alias }} as x_{{ column.place }},
+        case when {{ column.alias }} is not null then cast({{ bin_of(column.alias, column.knots, 0, parts) | snippet }} as int) end
+        {% elif column.coded %}
+        cast({{ column.alias or 0 }} as int)
+        {% else %}
+        {{ column.alias }} + 0e0
+        {% endif %}
+        as bin_{{ column.place }},
+        {% endfor %}
         cell,
-        case listed.place
-            {% for column in columns %}
-            when {{ loop.index0 }} then {% if column.alias %}cast({{ column.alias }} as double) + {% endif %}0e0
-            {% endfor %}
-        end as x,
-        case listed.place
-            {% for column in columns %}
-            when {{ loop.index0 }} then {% if column.weighted %}s{% else %}1e0{% endif %}
-
-            {% endfor %}
-        end as d
+        s
     from {{ sliced }} as sliced
-    cross join ({% for column in columns %}select {{ loop.index0 }} as place{% if not loop.last %} union all {% endif %}{% endfor %}) as listed
-    where {% if labelled %}actual is not null{% else %}true{% endif %}
+    where {% if labelled %}actual is not null{% else %}true{% endif %}{% if weighted %} and s > 0{% endif %}{% if rate < 1 %} and u < {{ rate }}{% endif %}
 
-),
-
-binned as (
-    select
-        place,
-        cell,
-        x,
-        d,
-        case
-            when x is null then null
-            {% for column in columns %}
-            {% if column.knots %}
-            when place = {{ loop.index0 }} then cast({{ bin_of("x", column.knots, 0, parts) | snippet }} as double)
-            {% endif %}
-            {% endfor %}
-            else x
-        end as bin
-    from stacked
-    where d > 0
-)
-
-select place, cell, bin, min(x) as lowest, max(x) as highest, count(*) as n, sum(d) as w, sum(d * d) as w2
-from binned
-group by place, cell, bin
+) as binned
+group by grouping sets ({% for column in columns %}(cell, bin_{{ column.place }}){% if not loop.last %}, {% endif %}{% endfor %})
+{% if not loop.last %}
+union all
+{% endif %}
+{% endfor %}
