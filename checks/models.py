@@ -98,12 +98,13 @@ def disagreement(dataset: str, primary: str, winner: str, others: Mapping[str, S
 
 
 def reversal(row: Row, better: str, worse: str) -> Finding:
+    shown = "< 0.0001" if row["p_adjusted"] < 1e-4 else f"= {row['p_adjusted']:.2g}"
     return Finding(
         "worse_on_slice",
         "warn",
         f"On {row['dataset']}, {better} beats {worse} overall but is worse where {row['segment']} is {row['slice']}: "
         f"by {abs(row['difference']):.3g} in {row['metric']}, on {row['n']:,} examples (adjusted "
-        f"p {row['p_adjusted']:.2g}).",
+        f"p {shown}).",
         "If that slice matters more than its size, weigh it with a tag, or put a gate on it.",
         row["dataset"],
         better,

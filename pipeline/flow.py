@@ -3,12 +3,13 @@
 import datetime as dt
 import zoneinfo
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from .config import Config
 from .config_file import store_folder
@@ -153,7 +154,12 @@ def opened(
     day = run_date(date, config.timezone)
     progress("Finding the files")
     plan = adapt(make_plan(config, day))
-    with settings.open(scratch) as engine:
+    with (
+        workspace(Path(settings.work_dir)) if settings.work_dir else nullcontext(scratch) as parent,
+        settings.open(parent) as engine,
+        # Threads only slow the many short dot products of the metrics: tenfold, on a busy machine.
+        threadpool_limits(1, "blas"),
+    ):
         yield Study(
             plan, prepare(engine, plan, progress), day, definition(config, plan.task, plan.primary), store
         )

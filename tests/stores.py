@@ -94,7 +94,7 @@ def add_without_room(store, most_bytes):
     try:
         publish(store, run)
     except BoresightError as error:
-        os._exit(2 if "Cannot write to the store" in str(error) else 3)
+        os._exit(2 if "Cannot write to" in str(error) else 3)
 
 
 def add_several(store, value, dates):

@@ -54,6 +54,11 @@ def metrics(
     rows = sorted(found.dicts(), key=lambda row: row["metric"] != primary)
     for (name, by), own in groups(rows, "dataset", "segment").items():
         heading(name if by == "all" else f"{name}, by {by}")
+        if not any(row["label_coverage"] for row in own):
+            say(
+                "Nothing here has a label, so there are no metrics. `boresight drift` estimates the primary one."
+            )
+            continue
         detailed = [row for row in own if row["class"] is None or metric or class_]
         if detailed:
             _show(detailed, by)

@@ -29,8 +29,8 @@ class Settings:
         return "spark" if self.spark is not None else self.engine
 
     @contextmanager
-    def open(self, scratch: Path | None = None) -> Iterator[Engine]:
-        """An engine with a folder of its own under `work_dir`, or else `scratch`. The folder goes when it closes."""
+    def open(self, parent: Path | None) -> Iterator[Engine]:
+        """An engine with a folder of its own under `parent`, or the system's temporary one. It goes when this closes."""
         memory = _bytes(self.memory)
         if self.name not in ("duckdb", "spark"):
             raise BoresightError(f"There is no engine {self.engine!r}. Choose duckdb or spark.")
@@ -38,8 +38,6 @@ class Settings:
             raise BoresightError("--master is for Spark. Add --engine spark.")
         with ExitStack() as stack:
             try:
-                if parent := self.work_dir or scratch:
-                    Path(parent).mkdir(parents=True, exist_ok=True)
                 made = stack.enter_context(tempfile.TemporaryDirectory(prefix="boresight-", dir=parent))
                 folder = Path(made).resolve()
                 is_spark = self.name == "spark"

@@ -18,6 +18,12 @@ class Difference(NamedTuple):
     high: float | None = None
     p_value: float | None = None
 
+    def within(self, span: float) -> "Difference":
+        """With its interval cut to what two values of a metric can differ by."""
+        if self.low is None or self.high is None:
+            return self
+        return self._replace(low=max(self.low, -span), high=min(self.high, span))
+
 
 class PairSums(NamedTuple):
     """Sums over the examples that two models both scored, where d is the first one's loss minus the second's."""

@@ -92,7 +92,29 @@ class Builder:
         predictions = self.plan.inputs["predictions"]
         models = {(reading.model, reading.layer) for reading in predictions.readings}
         predictions.repeats |= len(models) > 1 or isinstance(models.pop()[0], Column | Rule)
+        if (
+            predictions.repeats
+            and not self.plan.slots
+            and self.plan.has_id
+            and len(self.catalog.config.models or ()) != 1
+        ):
+            self._refuse_segments_of_rows(attributes, predictions.readings)
         return self.plan
+
+    def _refuse_segments_of_rows(
+        self, attributes: Mapping[str, Value | None], readings: Sequence[Reading]
+    ) -> None:
+        """The rows of one id would disagree on such a segment, and all be quarantined."""
+        fields = self.plan.inputs["predictions"].fields
+        models = {reading.model for reading in readings}
+        of_rows = {fold(field.name) for field in fields.values() if field.part in ("output", "key")}
+        of_rows |= {fold(model.name) for model in models if isinstance(model, Column)}
+        for value in (value for alias, value in attributes.items() if value and alias.startswith("seg_")):
+            for root in (root for root in value.roots() if fold(root.name) in of_rows):
+                raise BoresightError(
+                    f"segments: {root.name!r} names a model or an item, or holds a model's output, so one example has "
+                    "several values of it. Slice by what describes the example; every model is measured apart already."
+                )
 
     def _ids(self) -> tuple[Value, ...]:
         catalog, key = self.catalog, "query" if self.task.ranks_items else "id"

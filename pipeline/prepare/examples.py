@@ -47,7 +47,7 @@ class Model:
     def lacks(self, metric: Metric) -> str | None:
         """Why the model cannot have the metric, if it cannot."""
         if metric.needs == "prediction" and not self.predicts:
-            return "the scores are not in [0, 1], so predictions need `threshold` in the config"
+            return "its scores are not all in [0, 1]: set `threshold`, or declare them as columns.probability"
         if metric.needs in ("score", "probability") and not self.scores:
             return "the model gives no scores"
         if metric.needs == "probability" and not self.probabilities:

@@ -26,8 +26,8 @@ def writing(store: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise BoresightError(
-            f"Cannot write to the store {store}: {error.strerror or error}. "
-            "Check its free space and permissions, or pass another --store."
+            f"Cannot write to {store}: {error.strerror or error}. "
+            "Check its free space and permissions, or pass another --store or --work-dir."
         ) from None
 
 

@@ -31,8 +31,10 @@ with tagged as (
         {% else %}
         ((k1 % 4503599627370496) / 4503599627370496e0 + twin * 6180339887498949e-16) % 1e0 as u,
         {% endif %}
-        {% if "sample_weight" in weights %}coalesce(sample_weight, 1e0){% else %}1e0{% endif %} as s,
-        {% if "weight" in weights %}coalesce(weight, 1e0){% else %}1e0{% endif %} as harm,
+        -- A weight so small that its square would vanish is 0.
+        {% for column, alias in (("sample_weight", "s"), ("weight", "harm")) %}
+        {% if column in weights %}case when {{ column }} < 1e-60 then 0e0 else coalesce({{ column }}, 1e0) end{% else %}1e0{% endif %} as {{ alias }},
+        {% endfor %}
         k1,
         k2
     from {{ joined }}

@@ -1,4 +1,4 @@
--- One row per example, with its weight `w` and what each model's prediction costs.
+-- One row per example, with its weight `w`, the same without `sample_weight` as `h`, and what each model's prediction costs.
 select
     examples.*,
     {% for model in priced %}
@@ -8,10 +8,15 @@ select
     ) as cost_{{ model }},
     {% endfor %}
     {% if plain %}
+    1e0 as h,
     s as w
     {% elif tags %}
-    b * coalesce(greatest({% for tag in tags %}case when {{ tag }} then weights.of_{{ tag }} end, {% endfor %}null), 1e0) as w
+    {% for name, base in (("h", "harm"), ("w", "b")) %}
+    {{ base }} * coalesce(greatest({% for tag in tags %}case when {{ tag }} then weights.of_{{ tag }} end, {% endfor %}null), 1e0) as {{ name }}{% if not loop.last %},{% endif %}
+
+    {% endfor %}
     {% else %}
+    harm as h,
     b as w
     {% endif %}
 from {{ examples }} as examples

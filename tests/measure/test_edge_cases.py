@@ -67,6 +67,12 @@ def test_weights_by_class_cannot_move_auc(tmp_path, weights, auc, notes):
     assert len(findings(result, "weights_cannot_move")) == notes
 
 
+def test_a_weight_too_small_to_square_is_zero(tmp_path):
+    data = {"label": [0, 1, 1], "score": [0.2, 0.6, 0.1], "w": [1, 1, 1e-200], "s": list("aab")}
+    result = run_project(tmp_path, data, segments=["s"], **WEIGHTED)
+    assert (value(result, "error"), value(result, "error", slice="b")) == (0, None)
+
+
 def test_weighted_folds(tmp_path):
     data = {"label": [1, 0, 1, 0], "prediction": [1, 0, 1, 1], "w": [1, 1, 1, 9], "part": list("AABB")}
     result = run_project(tmp_path, data, columns={"weight": "w", "fold": "part"})

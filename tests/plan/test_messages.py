@@ -25,6 +25,7 @@ DATA = {"id": [1, 2], "label": ["cat", "dog"], "score": [0.9, 0.2], "device": ["
         ({"metric": {"costs": [{"actual": "cat", "predicted": "Cat", "cost": 2}]}}, "two different classes"),
         ({"timezone": "CEST"}, "timezone: 'CEST' is not a time zone"),
         ({"bins": {"width": [2, 1]}}, "must rise"),
+        ({"segments": ["device"], "columns": {"model": "device"}}, "one example has several values of it"),
         ({"segments": ["tag"]}, "'tag' is reserved"),
         (
             {"segments": ["devise"]},
