@@ -27,7 +27,9 @@ MOST_FALSE, FEWEST_CAUGHT = 0.02, 0.95
 
 def trial(seed: int, options: argparse.Namespace) -> set[tuple[str, str]]:
     """Each night with the checks that ask for other sets."""
-    errors = dict.fromkeys("AB"[: options.models], (SHARP_ERROR, BLURRY_ERROR))
+    errors = dict.fromkeys(
+        "AB"[: options.models], (SHARP_ERROR, SHARP_ERROR if options.harmless else BLURRY_ERROR)
+    )
     datasets = {"dev": {"predictions": photos(2000, seed=seed * 5, errors=errors)}}
     for number, (name, (blurry, labelled)) in enumerate(NIGHTS.items(), 1):
         night = photos(options.night, blurry, seed=seed * 5 + number, errors=errors, labelled=labelled)
@@ -50,6 +52,9 @@ def main() -> None:
     parser.add_argument(
         "--unsliced", action="store_true", help="no segment: only the width shows what is blurry"
     )
+    parser.add_argument(
+        "--harmless", action="store_true", help="blurry photos are no harder: every alarm is false"
+    )
     options = parser.parse_args()
     trials = [trial(seed, options) for seed in range(options.trials)]
     missed = False
@@ -57,7 +62,7 @@ def main() -> None:
         rate = sum(any(night == name for night, _ in found) for found in trials) / len(trials)
         checks = Counter(check for found in trials for night, check in found if night == name)
         print(f"{name:24}{rate:7.1%}  {dict(checks.most_common())}")
-        missed |= rate > MOST_FALSE if blurry == 0.05 else rate < FEWEST_CAUGHT
+        missed |= rate > MOST_FALSE if blurry == 0.05 or options.harmless else rate < FEWEST_CAUGHT
     if missed:
         sys.exit("A rate is past its limit.")
 

@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from .columns import Column, Drawn
+from .distances import LARGEST
 from .tallies import Floats, Ints
 
 MOST_CATEGORIES = 250
@@ -58,7 +59,7 @@ def _encoded(values: pl.Series, column: Column) -> Iterator[Floats]:
     if column.kind == "vector":
         yield from _components(values)
     elif column.kind == "number":
-        yield values.cast(pl.Float64).to_numpy()
+        yield values.cast(pl.Float64).to_numpy().clip(-LARGEST, LARGEST)
     else:  # the commonest values, null among them, have a code each, and the rest share one
         rows = values.to_frame("value")
         counts = rows.group_by("value").len().filter(pl.col("len") > 1)

@@ -16,6 +16,8 @@ MOST_FOR_EXACT_P = 10_000
 """Up to this many examples a side, SciPy's default p-value of KS is the exact one."""
 FAR_IN_THE_TAIL = 18
 """Past this n x distance², p is under 1e-15."""
+LARGEST = 1e300
+"""An infinite value counts as this."""
 REST = "(other)"
 
 

@@ -13,6 +13,8 @@ from .columns import Column, Drawn
 from .tallies import Floats
 
 MOST_NAMED = 3
+TOP_ROWS = 6
+TIMES_THE_USUAL = 4
 
 
 class Uncovered(NamedTuple):
@@ -112,9 +114,17 @@ def _spelled(value: str | int | None, column: Column) -> str:
 def above_the_reference(
     scores: Sequence[Floats], folds: Sequence[Floats], reference: Drawn, production: Drawn
 ) -> tuple[float, float]:
-    """The share of production that scores above all of the reference in its fold, and its p-value."""
-    above = np.zeros(len(production.w), bool)
+    """The share of production that scores above all of the reference in its fold, and its p-value.
+
+    Where a known slice has only grown, about as much lies above the reference's top row as between any two of the
+    next. So that much is taken off, and a share that is not several times as much counts for nothing.
+    """
+    share = usual = 0.0
     for fold in np.unique(folds[0]):
-        above |= (folds[1] == fold) & (scores[1] > scores[0][folds[0] == fold].max() + 1e-9)
-    share = float(production.shares[above].sum())
-    return share, p_value_of(share, 1, reference.effective, production.effective)
+        ours, theirs = np.sort(scores[0][folds[0] == fold]), scores[1][folds[1] == fold]
+        shares, cut = production.shares[folds[1] == fold], ours[-min(TOP_ROWS, len(ours))]
+        share += float(shares[theirs > ours[-1]].sum())
+        usual += float(shares[(theirs >= cut) & (theirs <= ours[-1])].sum() / (ours >= cut).sum())
+    if share <= TIMES_THE_USUAL * usual:
+        return 0.0, 1.0
+    return share - usual, p_value_of(share, 1, reference.effective, production.effective)

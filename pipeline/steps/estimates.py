@@ -87,7 +87,7 @@ class Estimator:
     def _project(self, model: Model) -> tuple[Projected | str, Projected | str]:
         pair, metric = self.joint.pair, self.joint.study.primary
         reference, dataset = pair.names.values()
-        undefined = f"{reference} has too few labelled examples for the metric, or it is undefined there"
+        undefined = f"the metric is undefined on {reference}, or too few examples have a label and a weight"
         if self.obstacle or pair.reference.value(model.name, pair.weighted).value is None:
             return (self.obstacle or undefined,) * 2
         if not self.mix:
@@ -103,8 +103,7 @@ class Estimator:
     def harm(self) -> Floats:
         """The weight of each row of production's sample, leaving out its `sample_weight`."""
         pair = self.joint.pair
-        w, s = (pair.other.drawn.frame[name].to_numpy() for name in ("w", "s"))
-        return np.divide(w, s, out=np.zeros(len(w)), where=s > 0) if pair.weighted else np.ones(len(w))
+        return pair.other.drawn.frame["h"].to_numpy() if pair.weighted else pair.other.drawn.w
 
     def rows(self) -> Iterator[Row]:
         joint, pair, metric = self.joint, self.joint.pair, self.joint.study.primary

@@ -8,15 +8,13 @@ import numpy as np
 import polars as pl
 
 from ..measure.columns import Column
-from ..measure.distances import MOST_LEVELS, Levels, Numbers, Size
+from ..measure.distances import LARGEST, MOST_LEVELS, Levels, Numbers, Size
 from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
 from .ranks import EXACT, Columns, Knots
 from .slices import WHOLE, Grain, Slice, grains_of
 
 MOST_LISTED = 1000
-LARGEST = 1e300
-"""An infinite value counts as this."""
 PARTS = 32_768
 PARTS_IN_SLICES = 512
 MOST_IN_SLICES = 2_000_000

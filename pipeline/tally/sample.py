@@ -72,7 +72,7 @@ def sample_of(
     most: int | None = None,
 ) -> Sample:
     """Examples with their weights, segments and tags, these models' outputs, and what these metrics need."""
-    columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold"})]
+    columns = ["actual", "w", "b", "s", *["h"] * features, *sorted(examples.has & {"grp", "fold"})]
     columns += [*examples.segments.values(), *examples.tags.values()]
     columns += [feature.column for feature in examples.features if features]
     terms: dict[str, Snippet] = {}

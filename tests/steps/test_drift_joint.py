@@ -87,6 +87,12 @@ def test_an_embedding_is_compared(tmp_path, shift):
     ] * shift
 
 
+def test_a_known_slice_that_grows_is_not_uncovered_even_in_a_small_set(tmp_path):
+    result = run(tmp_path, photos(300), photos(300, 0.3, seed=1))
+    assert findings(result, "joint_drift")
+    assert result.tables["estimates"]["uncovered"].max() < 0.03
+
+
 def test_a_year_gets_a_hint_and_does_not_spoil_the_estimates(tmp_path):
     dev, production = photos(2000), photos(3000, 0.4, seed=1, labelled=False)
     plain = run(tmp_path / "plain", dev, production)

@@ -142,12 +142,13 @@ def test_labels_that_depend_on_the_prediction_are_kept_out_of_the_verdict(tmp_pa
 
     chance = pl.when(prediction=1).then(0.9).otherwise(0.1)
     kept = pl.Series(np.random.default_rng(2).random(8000)) < chance
-    production = side(8000, 1).with_columns(label=pl.when(kept).then("label"), inverse=1 / chance)
+    production = side(8000, 1).with_columns(label=pl.when(kept).then("label"), inverse=kept / chance)
     result = run(
         tmp_path, side(4000, 0), production, columns={"sample_weight": "inverse"} if corrected else {}
     )
     assert len(findings(result, "biased_labels")) == (not corrected)
     assert (value(result, "error", dataset="production") > 0.2) == (not corrected)
+    assert estimate(result, "loss_model")["value"] == pytest.approx(0.09, abs=0.01)
     assert result.verdict == "keep"
 
 
