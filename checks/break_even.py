@@ -1,6 +1,7 @@
 """What the break-even weights say, in words."""
 
 import json
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -57,14 +58,14 @@ def left_out(dataset: str, metric: str, searched: int, wanted: int) -> Finding:
     return Finding("break_even", "info", message, action, dataset, metric=metric)
 
 
-def most_telling(findings: Sequence[Finding], most: int) -> list[Finding]:
-    """Tags that weigh something come first, and among them the flips nearest to the weight in use."""
-
-    def distance(finding: Finding) -> tuple[bool, float]:
-        current = 1.0 if finding.bound is None else finding.bound
-        return current == 1, float("inf") if finding.value is None else _ratio(finding.value, current)
-
-    return sorted(findings, key=distance)[:most]
+def remoteness(found: Sequence[Flip], current: float) -> tuple[bool, bool, float]:
+    """For choosing what to say: tags with a weight first, then flips that are no accident, the nearest first."""
+    is_bounded = any(flip.low and flip.high for flip in found)
+    return (
+        current == 1,
+        not is_bounded,
+        min((_ratio(flip.weight, current) for flip in found), default=math.inf),
+    )
 
 
 def _ratio(weight: float, current: float) -> float:

@@ -32,3 +32,7 @@ class Finding:
     proposal: str | None = None
     muted: bool = False
     mute_reason: str | None = None
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"

@@ -4,7 +4,7 @@ import graphlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .findings import Evidence, Finding, Severity
+from .findings import Evidence, Finding, Severity, p_text
 from .gates import Outclassed
 
 
@@ -29,7 +29,7 @@ def judge(tested: Tested, dataset: str, metric: str, alpha: float) -> Iterator[F
     figures = f"by {tested.behind:.4g} on the examples that both scored"
     if tested.values:
         figures = f"{worse} {tested.values[1]:.4g}, {better} {tested.values[0]:.4g}"
-    figures += "" if p_value is None else f", p = {p_value:.2g}"
+    figures += "" if p_value is None else f", {p_text(p_value)}"
     severity: Severity
     evidence: Evidence
     if p_value is not None and p_value < alpha:

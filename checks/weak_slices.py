@@ -1,6 +1,6 @@
 """What a confirmed pocket says, in words."""
 
-from .findings import Finding
+from .findings import Finding, p_text
 
 
 def weak_slice(
@@ -11,7 +11,7 @@ def weak_slice(
         "weak_slice",
         "info",
         f"{model}'s {metric} in {dataset} is {value:.4g} on the {n:,} examples where {rule}, and {rest:.4g} on the "
-        f"rest (p = {p_adjusted:.2g}).",
+        f"rest ({p_text(p_adjusted)}).",
         "To follow it, weigh it or gate it, paste the condition under [tags].",
         dataset,
         model,

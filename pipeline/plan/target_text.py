@@ -10,13 +10,13 @@ def replacement(old: Config, new: Config) -> tuple[str, str]:
     """The tables that differ, each of them whole, and where in the old config they go."""
     target, lines = new.metric, ["[metric]"]
     if target.primary:
-        lines.append(f"primary = {_text(target.primary)}")
+        lines.append(f"primary = {toml_text(target.primary)}")
     if target.weights:
-        weights = (f"{_key(tag)} = {_number(weight)}" for tag, weight in target.weights.items())
+        weights = (f"{toml_key(tag)} = {_number(weight)}" for tag, weight in target.weights.items())
         lines.append(f"weights = {{ {', '.join(weights)} }}")
     if target.costs:
         costs = (
-            f"    {{ actual = {_text(c.actual)}, predicted = {_text(c.predicted)}, cost = {_number(c.cost)} }},"
+            f"    {{ actual = {toml_text(c.actual)}, predicted = {toml_text(c.predicted)}, cost = {_number(c.cost)} }},"
             for c in target.costs
         )
         lines += ["costs = [", *costs, "]"]
@@ -24,30 +24,32 @@ def replacement(old: Config, new: Config) -> tuple[str, str]:
         lines.append(f"k = {target.k}")
     tables = ["metric"]
     if new.tags != old.tags:
-        lines = ["[tags]", *(f"{_key(tag)} = {_text(rule)}" for tag, rule in new.tags.items()), "", *lines]
+        lines = [
+            "[tags]",
+            *(f"{toml_key(tag)} = {toml_text(rule)}" for tag, rule in new.tags.items()),
+            "",
+            *lines,
+        ]
         tables.insert(0, "tags")
     replaced = [f"[{table}]" for table in tables if table in old.model_fields_set]
-    where = "Paste this at the end of the config"
+    where = "Paste this at the end of the config."
     if replaced:
-        where = f"Take {' and '.join(replaced)}, with any sub-tables, out of the config, and paste this at its end"
-    return "\n".join(lines) + "\n", where + (
-        "; it keeps what they held."
-        if len(replaced) > 1
-        else "; it keeps what that held."
-        if replaced
-        else "."
-    )
+        where = (
+            f"Take {' and '.join(replaced)}, with any sub-tables, out of the config, and paste this at its end. "
+            "It keeps your other settings."
+        )
+    return "\n".join(lines) + "\n", where
 
 
-def _text(value: str) -> str:
+def toml_text(value: str) -> str:
     """TOML's escapes are JSON's, but it also wants DEL escaped."""
     return re.sub(
         r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)
     )
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _text(name)
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_text(name)
 
 
 def _number(value: float) -> str:

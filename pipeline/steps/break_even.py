@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,13 @@ MOST_SEARCHED = 30
 """Combinations of a tag and a pair in one dataset, where the metric must be recomputed at every weight."""
 MOST_SENTENCES = 20
 WITHIN_CLASS = ("balanced_accuracy", "recall", "macro_recall", "fpr", "specificity", "auc")
+_CROSSING = ("weight", "low", "high", "better_above")
+_POINT = {"tag": pl.String, **dict.fromkeys(("weight", "difference", "low", "high"), pl.Float64)}
+
+
+class _Said(NamedTuple):
+    remoteness: tuple[bool, bool, float]
+    finding: Finding
 
 
 def find_break_evens(study: Study) -> None:
@@ -54,44 +62,50 @@ def _tabulate(study: Study, examples: Examples) -> list[Finding]:
     by_pair: dict[tuple[Model, Model], list[str]] = defaultdict(list)
     for tag, pair in searched:
         by_pair[pair].append(tag)
-    findings: list[Finding] = []
+    said: list[_Said] = []
     flat: dict[str, bool] = {}
     for (a, b), tags in by_pair.items():
-        crossings: list[dict[str, object]] = []
-        points: list[tuple[object, ...]] = []
-        for tag, gap in Reweigher(examples, a, b, metric).gaps(tags):
-            current = examples.weights.get(tag, 1.0)
-            flat[tag] = flat.get(tag, True) and gap.is_flat() and _errs(gap) and metric is study.primary
-            if a == b:
-                continue
-            found = gap.crossings()
-            points += _points(tag, gap, chart_weights(current, found))
-            flips = [
-                words.Flip(*one[:3], *((a.name, b.name) if one.first_leads_above else (b.name, a.name)))
-                for one in found
-            ]
-            crossings += [
-                dict(zip(("weight", "low", "high", "better_above"), flip[:4], strict=True))
-                | {"tag": tag, "current_weight": current}
-                for flip in flips
-            ]
-            if flips:
-                findings.append(words.flips(examples.name, primary, tag, flips, current, gap.is_exact))
-            elif abs(lead := gap.lead(current)) > 0 and gap.is_exact and not flat[tag]:
-                leader, other = (a, b) if lead > 0 else (b, a)
-                findings.append(
-                    words.never_flips(examples.name, primary, tag, leader.name, other.name, current)
-                )
-        names = {"dataset": examples.name, "model_a": a.name, "model_b": b.name}
-        study.add("break_even", crossings, metric=primary, **names)
-        study.add("weight_gaps", pl.DataFrame(points, _POINT, orient="row"), metric=metric.name, **names)
-    findings += [
-        words.cannot_move(examples.name, primary, tag, examples.weights.get(tag, 1.0))
-        for tag in flat
-        if flat[tag]
+        gaps = dict(Reweigher(examples, a, b, metric).gaps(tags))
+        flat |= {tag: flat.get(tag, True) and _is_idle(gap, study.primary) for tag, gap in gaps.items()}
+        if a != b:
+            said += _tabulate_pair(study, examples, a.name, b.name, gaps)
+    idle = {tag: examples.weights.get(tag, 1.0) for tag in flat if flat[tag]}
+    said = [one for one in said if one.finding.slice not in idle] + [
+        _Said(words.remoteness([], current), words.cannot_move(examples.name, primary, tag, current))
+        for tag, current in idle.items()
     ]
-    skipped = [words.left_out(examples.name, primary, len(searched), len(wanted))] * (searched != wanted)
-    return [*words.most_telling(findings, MOST_SENTENCES), *skipped]
+    findings = [one.finding for one in sorted(said, key=lambda one: one.remoteness)[:MOST_SENTENCES]]
+    if searched != wanted:
+        findings.append(words.left_out(examples.name, primary, len(searched), len(wanted)))
+    return findings
+
+
+def _tabulate_pair(study: Study, examples: Examples, a: str, b: str, gaps: dict[str, Gap]) -> list[_Said]:
+    dataset, primary = examples.name, study.primary.name
+    crossings: list[dict[str, object]] = []
+    points: list[tuple[object, ...]] = []
+    said = []
+    for tag, gap in gaps.items():
+        current, found = examples.weights.get(tag, 1.0), gap.crossings()
+        points += _points(tag, gap, chart_weights(current, found))
+        flips = [words.Flip(*one[:3], *((a, b) if one.first_leads_above else (b, a))) for one in found]
+        crossings += [
+            {"tag": tag, "current_weight": current, **{key: getattr(flip, key) for key in _CROSSING}}
+            for flip in flips
+        ]
+        if flips:
+            finding = words.flips(dataset, primary, tag, flips, current, gap.is_exact)
+        elif abs(lead := gap.lead(current)) > 0 and gap.is_exact:
+            finding = words.never_flips(dataset, primary, tag, *((a, b) if lead > 0 else (b, a)), current)
+        else:
+            continue
+        said.append(_Said(words.remoteness(flips, current), finding))
+    names = {"dataset": dataset, "model_a": a, "model_b": b}
+    study.add("break_even", crossings, metric=primary, **names)
+    study.add(
+        "weight_gaps", pl.DataFrame(points, _POINT, orient="row"), metric=ordering_metric(study).name, **names
+    )
+    return said
 
 
 def _combinations(study: Study, examples: Examples) -> list[tuple[str, tuple[Model, Model]]]:
@@ -109,12 +123,13 @@ def _combinations(study: Study, examples: Examples) -> list[tuple[str, tuple[Mod
     return sorted(combinations, key=lambda one: one[0] not in examples.weights)
 
 
-def _errs(gap: Gap) -> bool:
-    """No weight moves a perfect score, and that says nothing of the weight."""
-    return any(gap.metric.badness(value) > 0 for value in gap.values(1.0))
-
-
-_POINT = {"tag": pl.String, **dict.fromkeys(("weight", "difference", "low", "high"), pl.Float64)}
+def _is_idle(gap: Gap, primary: Metric) -> bool:
+    """No weight moves a perfect score, which says nothing of the weight; nor does a stand-in metric say anything."""
+    return (
+        gap.metric is primary
+        and gap.is_flat()
+        and any(primary.badness(value) > 0 for value in gap.values(1.0))
+    )
 
 
 def _points(tag: str, gap: Gap, weights: list[float]) -> Iterator[tuple[object, ...]]:

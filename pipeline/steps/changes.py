@@ -29,7 +29,7 @@ MARGIN = 1.1
 MOST_CANDIDATES = 6
 """Of tags, of slices and of kinds of mistake."""
 TELLING_P = 0.1
-"""A slice on which the wanted model's lead is less sure than this may favour it by chance."""
+"""A slice on which the wanted model's lead is less sure, after Bonferroni's correction, may favour it by chance."""
 
 ONE_SIDED = ("precision", "recall", "fpr", "specificity", "bias", "ece")
 
@@ -57,12 +57,12 @@ class Search:
         tags = {tag: doubt.get(("tag", tag), 1.0) for tag in weighable_tags(self.examples)}
         tags |= {tag: 0.0 for tag in tags if tag in self.examples.weights}
         likely = sorted(tags, key=tags.__getitem__)[:MOST_CANDIDATES]
-        yield from self._weights([tag for tag in likely if tags[tag] < TELLING_P], {})
+        yield from self._weights([tag for tag in likely if tags[tag] < TELLING_P / len(tags)], {})
         yield from self._weights([], dict(itertools.islice(self._new_tags(doubt), MOST_CANDIDATES)))
         kinds = (self._costs, self._primaries)
         for kind in kinds if self.study.primary.name in ("error", "accuracy", "cost") else reversed(kinds):
             yield from kind()
-        yield from self._weights([tag for tag in likely if tags[tag] >= TELLING_P], {})
+        yield from self._weights([tag for tag in likely if tags[tag] >= TELLING_P / len(tags)], {})
 
     def agrees(self, badness: Badness, barred: set[str]) -> bool:
         """Whether a ranking puts right what is wrong, and spoils no preference."""
@@ -88,12 +88,13 @@ class Search:
             if leading in self.conflicts.wanted or (
                 metric.better == "zero" and pair in self.conflicts.wanted
             ):
-                doubt[row["segment"], row["slice"]] = row["p_value"]
+                # A handful of examples can be no surer than as many coins that all fall alike.
+                doubt[row["segment"], row["slice"]] = max(row["p_value"], 2.0 ** (1 - row["n"]))
         missed = (one for one in self.conflicts.gates if one.outcome == "missed" and one.model in self.barred)
         return doubt | {(one.place.segment or "", one.place.slice or ""): 0.0 for one in missed}
 
     def _new_tags(self, doubt: Mapping[tuple[str, str], float]) -> Iterator[tuple[str, list[Condition]]]:
-        """Of the slices of segments. There are many, so each must be surer than a tag."""
+        """Of the slices of segments, the surest first."""
         slices = [
             (doubt.get(one[:2], 1.0), len(conditions), one, conditions)
             for slicing in self.study.slicings(self.examples)

@@ -65,6 +65,11 @@ def advise(study: Study, examples: Examples, conflicts: Conflicts) -> tuple[str,
             ]
             result = ", ".join(f"{name} {values[name]:.4g}" for name in shown)
             return f"{change.words}. Recomputed that way, {metric.name} agrees: {result}. {where}", toml
+    if barred_favourites := [better for better, _ in conflicts.held if better in search.barred]:
+        return (
+            f"Users prefer {barred_favourites[0]}, but it misses a gate that a rival passes, and no metric was found "
+            "to agree with both. Mend the model, or the gate."
+        ), None
     return (
         "No one tag's weight, slice to tag, cost or other primary metric was found to bring agreement. Find what "
         "sets the models apart with `boresight mistakes`, and tag it.",

@@ -34,7 +34,10 @@ def test_the_next_round_weight_past_the_break_even_brings_agreement(tmp_path, ta
 def test_the_action_gives_the_recomputed_values(tmp_path):
     finding = proposed(run_toml(tmp_path, rivals(), PREFER_B))
     assert "error agrees: B 0.04808, A 0.06731. Paste this at the end of the config." in finding["action"]
-    assert "Users prefer B to A, but error in dev ranks A higher (A 0.03, B 0.05, p = " in finding["message"]
+    assert (
+        "Users prefer B to A, but error in dev ranks A higher (A 0.03, B 0.05, p = 0.0016)"
+        in finding["message"]
+    )
 
 
 def test_existing_weights_and_costs_are_kept_and_odd_names_are_quoted(tmp_path):
@@ -109,6 +112,7 @@ def test_a_change_that_would_set_another_gate_against_the_new_leader_is_not_prop
     result = run_toml(tmp_path, rivals(part=(ROW >= 200) & (ROW < 400)), toml)
     (finding,) = findings(result, "preference")
     assert (result.verdict, finding["proposal"]) == ("change_metric", None)
+    assert finding["action"].startswith("Users prefer B, but it misses a gate")
 
 
 def test_it_says_so_when_no_change_helps(tmp_path):
@@ -134,3 +138,19 @@ def test_one_proposal_meets_every_preference(tmp_path):
     toml = PREFER_B + '[[preferences]]\nbetter = "B"\nworse = "C"\n'
     proposal, _ = mended(tmp_path, rivals(wrong=wrong), toml)
     assert proposal["metric"]["weights"] == {"explicit": 30}
+
+
+def test_a_tag_that_favours_a_model_by_chance_does_not_hide_the_real_cause(tmp_path):
+    """Of 40 tags, one holds five of A's mistakes and none of B's."""
+    tags = np.where((ROW >= 100) & (ROW < 105), "lucky", np.where(ROW >= 1000, (ROW % 39).astype(str), ""))
+    frame = rivals(tag=tags, light=np.where(ROW < 20, "dark", "bright"))
+    proposal, _ = mended(tmp_path, frame, f'segments = ["light"]\n{PREFER_B}')
+    assert proposal["tags"] == {"light_dark": "light = 'dark'"}
+
+
+def test_models_that_share_no_examples_are_held_to_a_preference_too(tmp_path):
+    halves = [
+        rivals().select("label", "tag", pl.col("id") + 2000 * n, f"pred_{m}") for n, m in enumerate("AB")
+    ]
+    proposal, _ = mended(tmp_path, pl.concat(halves, how="diagonal"), PREFER_B)
+    assert proposal == {"metric": {"weights": {"explicit": 5}}}
