@@ -1,6 +1,7 @@
 """Altair charts as static SVG. Users' text reaches a chart only as data or as a title, never as an expression."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import altair as alt
 import vl_convert
 from markupsafe import Markup
+from rich.cells import cell_len
 
 from ..figures import inert
 from ..results import Row
@@ -125,13 +127,15 @@ def lines(
 def heatmap(title: str, names: Sequence[str], cells: Sequence[Row], note: str) -> Chart:
     """A square of `cells`, each with the positions `row` and `column`, a `share` and its `text`."""
     many = len(names) > 5
-    values = [{**cell, "x": _slot(names, cell["column"]), "y": _slot(names, cell["row"])} for cell in cells]
+    room = 12 if many else 40 // len(names)
+    values = [
+        {**cell, "x": _slot(names, cell["column"], room), "y": _slot(names, cell["row"], 12)}
+        for cell in cells
+    ]
     with alt.utils.schemapi.debug_mode(False):
         base = _chart(values).encode(
-            x=alt.X(
-                "x:O", title="predicted", axis=_slots(-45 if many else 0, 64 if many else 230 // len(names))
-            ),
-            y=alt.Y("y:O", title="actual", axis=_slots(0, 64)),
+            x=alt.X("x:O", title="predicted", axis=_slots(-45 if many else 0)),
+            y=alt.Y("y:O", title="actual", axis=_slots()),
         )
         shade = alt.Scale(type="sqrt", domain=[0, 1], range=["#f6f8fb", COLOURS[0]], interpolate="rgb")
         ink = alt.when(alt.datum.share > 0.5).then(alt.value("white")).otherwise(alt.value(INK))
@@ -154,10 +158,10 @@ def histogram(
     """Two named sets of shares over the same bins: broad pale bars behind narrow dark ones."""
     with alt.utils.schemapi.debug_mode(False):
         layers = [
-            _chart([{"bin": _slot(labels, at), "share": share} for at, share in enumerate(shares)])
+            _chart([{"bin": _slot(labels, at, 24), "share": share} for at, share in enumerate(shares)])
             .mark_bar(color=colour, height={"band": band})
             .encode(
-                y=alt.Y("bin:O", title=None, axis=_slots(0, 125), scale=alt.Scale(paddingInner=0.15)),
+                y=alt.Y("bin:O", title=None, axis=_slots(), scale=alt.Scale(paddingInner=0.15)),
                 x=alt.X(
                     "share:Q",
                     title=None,
@@ -220,17 +224,22 @@ def _chart(values: Sequence[Row]) -> Any:
     return alt.Chart(alt.InlineData(list(values)))
 
 
-def _label(text: str, most: int) -> str:
-    return inert(short(text, most))
+def _label(text: str, room: int) -> str:
+    """Cut here, to `room` letters' width, since the renderer's own cut splits an emoji and then fails.
+
+    It also measures text as XML, and aborts the process on two characters that `inert` leaves.
+    """
+    safe = re.sub("[\ufffe\uffff]", "\ufffd", inert(short(text, room)))
+    return short(safe, room if cell_len(safe) <= room else room // 2)
 
 
-def _slot(names: Sequence[str], at: int) -> str:
+def _slot(names: Sequence[str], at: int, room: int) -> str:
     """A category behind its position, which orders it and keeps names that were cut alike apart."""
-    return f"{at:03d}{_label(names[at], 30)}"
+    return f"{at:03d}{_label(names[at], room)}"
 
 
-def _slots(angle: int, room: int) -> alt.Axis:
-    return alt.Axis(labelExpr="slice(datum.value, 3)", labelAngle=angle, labelLimit=room, labelFontSize=11)
+def _slots(angle: int = 0) -> alt.Axis:
+    return alt.Axis(labelExpr="slice(datum.value, 3)", labelAngle=angle, labelLimit=0, labelFontSize=11)
 
 
 def _svg(layers: Sequence[Any], width: int, height: int) -> Markup:

@@ -59,7 +59,9 @@ def _table(rows: list[Row], large: float) -> Table:
         [
             name(row["column_name"], _METHODS.get(row["method"])),
             Cell(
-                number(row["distance"]), None if row["psi"] is None else f"PSI {number(row['psi'])}", "number"
+                number(row["distance"]),
+                None if row["psi"] is None else f"PSI\xa0{number(row['psi'], like=1)}",
+                "number",
             ),
             bar,
             Cell(

@@ -35,7 +35,7 @@ class Cell(NamedTuple):
         """Both texts on one line."""
         if not self.small:
             return self.text
-        return f"{self.text} {self.small}" if self.kind == "number" else f"{self.text} ({self.small})"
+        return f"{self.text} {self.small}" if self.kind == "number" else f"{self.text}, {self.small}"
 
 
 class Key(NamedTuple):

@@ -108,5 +108,5 @@ def test_markup_shows_as_text_and_quarantined_values_do_not_show(visit):
     ):
         assert name(kind, 0) in text
     assert "<u>segment0</u>" in text
-    assert any(label.startswith("<u>class0") for label in page.locator("svg text").all_text_contents())
+    assert any(label.startswith("<u>class") for label in page.locator("svg text").all_text_contents())
     assert SECRET not in page.content()

@@ -109,6 +109,27 @@ def test_undefined_and_infinite_values_are_dashes(tmp_path):
     assert "A on dev: no positives." in found.words
 
 
+def test_any_text_can_label_a_chart(tmp_path):
+    names = [
+        "a\x00\uffff\ufffe",
+        "",
+        " ",
+        "\u200b",
+        "🐈" * 40,
+        "a" + "🐈" * 40,
+        "猫" * 40,
+        "قطة",
+        "__proto__",
+    ]
+    cells = [
+        {"dataset": "dev", "model": "A", **ALL, "actual": one, "predicted": one, "n": 5} for one in names
+    ]
+    add_run(tmp_path, metrics=[metric(0.1)], confusion=cells)
+    html = render(tmp_path).encode().decode()
+    assert html.count(">100</text>") == len(names)
+    assert all(text in html for text in ("a\\x00\ufffd\ufffd", "🐈", "猫", "قطة", "__proto__"))
+
+
 def night(store, day, version="v1", definition="d1"):
     datasets = [
         {"dataset": "dev", "role": "dev", "version": version},
