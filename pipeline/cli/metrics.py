@@ -54,7 +54,7 @@ def metrics(
     rows = sorted(found.dicts(), key=lambda row: row["metric"] != primary)
     for (name, by), own in groups(rows, "dataset", "segment").items():
         heading(name if by == "all" else f"{name}, by {by}")
-        if not any(row["label_coverage"] for row in own):
+        if all(row["label_coverage"] == 0 for row in own):
             say(
                 "Nothing here has a label, so there are no metrics. `boresight drift` estimates the primary one."
             )

@@ -30,7 +30,7 @@ class Settings:
 
     @contextmanager
     def open(self, parent: Path | None) -> Iterator[Engine]:
-        """An engine with a folder of its own under `parent`, or the system's temporary one. It goes when this closes."""
+        """An engine with a folder of its own, while it is open: under `parent`, or with the temporary files."""
         memory = _bytes(self.memory)
         if self.name not in ("duckdb", "spark"):
             raise BoresightError(f"There is no engine {self.engine!r}. Choose duckdb or spark.")

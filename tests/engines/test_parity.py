@@ -7,29 +7,34 @@ import polars as pl
 import pytest
 from boresight import sql
 from boresight.pipeline import BoresightError
+from boresight.pipeline.cli import main
 from boresight.pipeline.engines import spark as spark_engine
-from boresight.pipeline.tally import ranks
+from boresight.pipeline.tally import distributions, ranks
+from polars.testing import assert_frame_equal
 from projects import run_project
-from simulated import SETTINGS, two_models
+from simulated import SETTINGS, examples, two_models
 from tables import assert_same_tables
 
-ON_ENGINES = [name for folder in ("prepare", "tally") for name in sql.names(folder)]
+
+def files_of(*folders):
+    """Those that are queries: a file of macros runs as part of one."""
+    return {name for folder in folders for name in sql.names(folder) if "select" in sql.text(name)}
 
 
 def binary():
     """With nulls, ties, repeats, conflicts, bad rows, rules, a window, and more examples than are tallied exactly."""
     random, data = np.random.default_rng(0), two_models("binary", 700)
-    examples = data.unique("id", maintain_order=True).with_columns(
+    truth = data.unique("id", maintain_order=True).with_columns(
         width=random.integers(50, 900, 700), kind=random.choice(["a", "B", "é"], 700)
     )
     predictions = data.select("id", "model", pl.col("score").cast(pl.String), at=pl.lit("2026-03-10T01:00"))
     odd = predictions.head(4).with_columns(score=pl.Series(["x", "0.123", "0.5", None]))
     later = predictions.slice(5, 2).with_columns(at=pl.lit("2026-03-10T02:00"))
-    features = examples.select("id", "device", "width", "kind", "weight")
+    features = truth.select("id", "device", "width", "kind", "weight")
     dev = {
         "predictions": [predictions.head(1300), odd, later, predictions.slice(9, 2)],
-        "labels": examples.select("id", "label"),
-        "tags": examples.filter(pl.col("weight") == 4).select("id", tag=pl.lit("rude")),
+        "labels": truth.select("id", "label"),
+        "tags": truth.filter(pl.col("weight") == 4).select("id", tag=pl.lit("rude")),
         "features": features.slice(3),
         "where": "width > 60",
     }
@@ -37,7 +42,7 @@ def binary():
         pl.col("id") + pl.when(pl.col("id") > "e1").then(pl.lit("p")).otherwise(pl.lit(""))
     )
     shifted = features.with_columns(pl.col("id") + "p", pl.col("width") // 2)
-    labels = examples.select(pl.col("id") + "p", "label")
+    labels = truth.select(pl.col("id") + "p", "label")
     return {
         "datasets": {
             "dev": dev,
@@ -96,6 +101,19 @@ def retrieval():
     }
 
 
+def against_users():
+    """Users prefer the model that is better on watches, which no tag marks yet."""
+    watch = np.arange(400) < 40
+    data = {
+        "label": [1] * 400,
+        "A": 1 * ~watch,
+        "B": 1 * (np.arange(400) < 300),
+        "device": np.where(watch, "watch", "phone"),
+    }
+    settings = {"models": ["A", "B"], "columns": {"prediction": "{model}"}, "segments": ["device"]}
+    return {"predictions": data, "preferences": [{"better": "B", "worse": "A"}], **settings}
+
+
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
     try:
@@ -106,11 +124,17 @@ def session(tmp_path_factory):
     engine.close()
 
 
-def test_both_engines_store_the_same(tmp_path, session, monkeypatch):
-    rendered, render = set(), sql.render
-    monkeypatch.setattr(sql, "render", lambda name, **aliases: rendered.add(name) or render(name, **aliases))
+@pytest.fixture
+def rendered(monkeypatch):
+    names, render = set(), sql.render
+    monkeypatch.setattr(sql, "render", lambda name, **aliases: names.add(name) or render(name, **aliases))
+    return names
+
+
+def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(ranks, "EXACT", 550)
-    for project in (binary, multiclass, regression, retrieval):
+    monkeypatch.setattr(distributions, "EXACT", 550)
+    for project in (binary, multiclass, regression, retrieval, against_users):
         duck = run_project(tmp_path / project.__name__ / "duck", **project())
         spark = run_project(
             tmp_path / project.__name__ / "a [spark] run", **project(), options={"spark": session}
@@ -118,8 +142,26 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch):
         assert (duck.tables["runs"]["engine"][0], spark.tables["runs"]["engine"][0]) == ("duckdb", "spark")
         assert duck.tables["metrics"]["value"].count()
         assert_same_tables(duck, spark)
-    assert not set(ON_ENGINES) - rendered, "add a project above that runs these files"
+    assert not files_of("prepare", "tally") - rendered, "add a project above that runs these files"
     assert not session.catalog.listTables()
+
+
+def test_both_engines_write_the_same_sets(tmp_path, session, monkeypatch, rendered):
+    monkeypatch.chdir(tmp_path)
+    config = 'task = "binary"\nsegments = ["device"]\ncolumns = { group = "user" }\n'
+    for seed, name in enumerate(("train", "dev", "production")):
+        rows = examples("binary", 300, seed).with_columns(
+            pl.col("id") + name, user=pl.col("id").str.head(3) + name
+        )
+        rows.write_csv(f"{name}.csv")
+        config += f'[datasets.{name}]\npredictions = "{name}.csv"\n'
+    (tmp_path / "boresight.toml").write_text(config)
+    for engine in ("duckdb", "spark"):  # the command finds the session that is running
+        assert main(["resample", "--size", "60", "--out", engine, "--engine", engine]) == 0
+        assert main(["split", "--folds", "3", "--out", engine, "--engine", engine]) == 0
+    for name in ("dev.csv", "test.csv", "folds.csv"):
+        assert_frame_equal(*(pl.read_csv(f"{engine}/{name}").sort("id") for engine in ("duckdb", "spark")))
+    assert not files_of("sets") - rendered, "add a command above that runs these files"
 
 
 def test_an_error_on_an_executor_keeps_its_message(tmp_path, session):
