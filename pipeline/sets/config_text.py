@@ -1,18 +1,19 @@
 """The project's config, moved beside the new sets and pointed at them."""
 
 import datetime as dt
+import json
 import os
-import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..config import INPUTS
 from ..config_file import expand
-from ..draft.text import _toml as toml_value
 from ..inputs.read import fold
 from ..inputs.s3 import SCHEME
 from ..plan import Plan
+from ..plan.catalog import OWN_NAMES
+from ..plan.target_text import toml_key, toml_text
 from .carry import Carried
 from .copies import NOTES, Copy
 
@@ -25,7 +26,8 @@ PREFACE = """\
 # place of the old sets in your own config, with this folder before their paths, and take over [drift] too.
 """
 AS_WRITTEN = {"decimal": ".", "separator": ",", "encoding": "utf-8", "header_row": 1}
-_ALIASES = {"time": "time", "label_time": "label_time", "fold": "fold", "sample_weight": "sample_weight"}
+_MAY_GO = ("time", "label_time", "fold", "sample_weight")
+"""Keys of `[columns]` that would name a missing column, if only the old sets had it."""
 
 
 def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str], folder: Path) -> str:
@@ -36,14 +38,13 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
             dataset[input] = [_moved(path, plan.config.folder, folder) for path in dataset[input]]
     formats = {key: value for key, value in AS_WRITTEN.items() if key in settings.get("formats", {})}
     general = settings.get("columns", {})
+    for key in _MAY_GO:
+        if not any(key in plan.datasets[name].aliases for name in kept):
+            general.pop(key, None)
     settings["datasets"] = {
         name: {**copy.settings, "columns": _overrides(copy, general), "formats": formats}
         for name, copy in copies.items()
     } | kept
-    # A column that only the old sets had would now be missed.
-    for key, alias in _ALIASES.items():
-        if not any(alias in plan.datasets[name].aliases for name in kept):
-            general.pop(key, None)
     for entry in (*settings.get("gates", ()), *settings.get("mute", ())):
         if entry.get("dataset") in replaced:
             entry["dataset"] = plan.config.role(entry["dataset"])
@@ -53,11 +54,9 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
 
 
 def _overrides(copy: Copy, general: Mapping[str, Any]) -> dict[str, Any]:
-    named = {key: name for key, name in copy.columns.items() if key in ("weight", "group", "sample_weight")}
-    usual = {key: [key] if key == "id" else key for key in copy.columns.keys() - named.keys()} | dict(general)
-    return {
-        key: name for key, name in copy.columns.items() if name != usual.get(key) or key == "sample_weight"
-    }
+    """What `[columns]` and the columns' own names leave unsaid."""
+    usual = {**{key: key for key in OWN_NAMES}, "id": ["id"], **general}
+    return {key: name for key, name in copy.columns.items() if name != usual.get(key)}
 
 
 def _not_compared(plan: Plan) -> list[str]:
@@ -81,7 +80,7 @@ def _tables(settings: Mapping[str, Any]) -> Iterator[str]:
     tables: list[tuple[str, Mapping[str, Any]]] = []
     for key, value in settings.items():
         if key == "datasets":
-            tables += [(f"[datasets.{_key(name)}]", table) for name, table in value.items()]
+            tables += [(f"[datasets.{toml_key(name)}]", table) for name, table in value.items()]
         elif isinstance(value, dict):
             tables.append((f"[{key}]", value))
         elif isinstance(value, list) and value and isinstance(value[0], dict):
@@ -89,17 +88,15 @@ def _tables(settings: Mapping[str, Any]) -> Iterator[str]:
         else:
             yield f"{key} = {_value(value)}"
     for head, table in tables:
-        if lines := [f"{_key(key)} = {_value(value)}" for key, value in table.items() if value != {}]:
+        if lines := [f"{toml_key(key)} = {_value(value)}" for key, value in table.items() if value != {}]:
             yield from ("", head, *lines)
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_value(name)
 
 
 def _value(value: object) -> str:
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+        return "{ " + ", ".join(f"{toml_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
     if isinstance(value, list):
         return "[" + ", ".join(map(_value, value)) + "]"
-    return value.isoformat() if isinstance(value, dt.date) else toml_value(value)
+    if isinstance(value, str):
+        return toml_text(value)
+    return value.isoformat() if isinstance(value, dt.date) else json.dumps(value)

@@ -296,6 +296,25 @@ def test_class_probabilities_and_rows_with_no_id_are_copied():
     assert value(label_and_run(truth), "brier", dataset="test") == pytest.approx(share(rows, brier))
 
 
+def test_an_embedding_is_matched_and_copied_and_a_column_that_always_differs_is_named(capsys):
+    old = world()
+    for name, rows in old.items():
+        features = rows.select(
+            "id", year=2026 + (name == "production"), seen=pl.concat_list(pl.col("width") / 100, "score")
+        )
+        features.write_parquet(f"{name}.parquet")
+    config = CONFIG.replace('columns = ["width"]', "ignore = []")
+    for name in old:
+        config = config.replace(f'"{name}.csv"', f'"{name}.csv"\nfeatures = "{name}.parquet"')
+    save(old, config=config)
+    assert resample(100, out="all")["dev"]["needs_label"].all()
+    assert "'year' alone keeps old examples from fitting" in capsys.readouterr().err
+    save(old, config=config.replace("ignore = []", 'ignore = ["year"]'))
+    assert resample(500)["dev"]["needs_label"].sum() == pytest.approx(150, abs=15)  # 200 wanted, 50 there
+    copied = pl.read_parquet("new/dev_features.parquet")
+    assert (copied["seen"].list.first() < 2).mean() == pytest.approx(0.4, abs=0.02)
+
+
 def test_retrieval_copies_results_and_judgments():
     def results(rows):
         items = rows.select("width", "device", query="id").join(
