@@ -15,7 +15,7 @@ from .config import Config
 from .config_file import store_folder
 from .engines import Settings
 from .errors import BoresightError, listing, suggestion
-from .plan import Plan, make_plan
+from .plan import Plan, make_plan, naming_only_labelled
 from .plan.target import definition
 from .prepare import prepare
 from .steps import (
@@ -86,7 +86,7 @@ def run(
     store = Path(store or store_folder(config))
     settings, clock = Settings(engine, memory, master, work_dir, spark), Clock(progress)
     with workspace(store) as scratch:
-        with opened(config, date, settings, clock, store, scratch) as study:
+        with opened(config, date, settings, clock, store, scratch, naming_only_labelled) as study:
             for name, step in STEPS:
                 clock(name)
                 step(study)
@@ -149,7 +149,7 @@ def opened(
 ) -> Iterator[Study]:
     """A study whose examples can be tallied, for as long as the context lasts.
 
-    `adapt` lets a command stage more than a run does.
+    `adapt` changes what is staged.
     """
     day = run_date(date, config.timezone)
     progress("Finding the files")

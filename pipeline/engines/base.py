@@ -53,6 +53,10 @@ class Engine(ABC):
         frame = self._collect(sql.render(template, **aliases))
         return frame.with_columns((pl.selectors.integer() | pl.selectors.decimal()).cast(pl.Int64))
 
+    def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
+        """True only where the engine can tell cheaply that no two rows of a bucket agree in these columns."""
+        return False
+
     @abstractmethod
     def buckets(self, size: float) -> int:
         """Into how many parts, by id, inputs of this many bytes must be split to be joined in memory."""

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -42,6 +42,20 @@ class Field:
     @property
     def dtype(self) -> pl.DataType:
         return pl.Int64() if self.coded or self.kind == "time" else DTYPES[self.kind]
+
+
+def is_probability(alias: str) -> bool:
+    return alias.startswith("p_")
+
+
+def hashed(fields: Mapping[str, Field], repeats: bool) -> dict[str, list[str]]:
+    """The staged hashes by which rows are compared, with the columns of each.
+
+    `facts` is of what an id's rows must agree on, and `digest` of probabilities and features, which may be many.
+    """
+    facts = [alias for alias, one in fields.items() if repeats and one.part == "fact" and one.coded != "tags"]
+    many = [alias for alias, one in fields.items() if one.part == "feature" or is_probability(alias)]
+    return {name: columns for name, columns in (("facts", facts), ("digest", many)) if columns}
 
 
 @dataclass(frozen=True)
@@ -89,11 +103,25 @@ class Job:
     where: Rule | None
     repeats: bool
     """Whether an id rightly has several rows, whose facts must then agree."""
+    keeps_ids: bool
     windows: tuple[tuple[dt.date, dt.date], ...]
     timezone: str
     vocabulary: Vocabulary
     folder: Path
     buckets: int
+
+    @property
+    def hashed(self) -> dict[str, list[str]]:
+        return hashed(self.fields, self.repeats)
+
+    @property
+    def schema(self) -> pl.Schema:
+        """Of the staged files. `day` counts from 1970."""
+        keys = ["k1", "k2", "pos", *["model"] * bool(self.reading.slots), *self.hashed]
+        day = {"day": pl.Int32()} if self.windows else {}
+        return pl.Schema(
+            dict.fromkeys(keys, pl.Int64()) | day | {a: field.dtype for a, field in self.fields.items()}
+        )
 
 
 @dataclass

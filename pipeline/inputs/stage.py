@@ -6,7 +6,6 @@ speed of text. The ids themselves are kept aside, for the few places that show o
 
 import functools
 from collections import Counter
-from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -15,22 +14,13 @@ from ..errors import BoresightError
 from .classes import TAG_SEPARATOR, code, encode
 from .read import Batch, batches
 from .rules import Column, Fetch, Value
-from .spec import QUARANTINE, ROW_BITS, Field, Job, Staged
-from .validate import Validator, is_probability
+from .spec import QUARANTINE, ROW_BITS, Job, Staged, is_probability
+from .validate import Validator
 
 MOST_NAMES = 200_000
 """Spellings of classes and models, and combinations of tags, in one file."""
 IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int64, "id": pl.String, "parts": pl.String})
 """`id` is for people to read. `parts` is a composite id that can be taken apart again, and null otherwise."""
-_KEYS = dict.fromkeys(("k1", "k2", "pos", "model", "facts", "digest"), pl.Int64())
-
-
-def schema(fields: Mapping[str, Field]) -> pl.Schema:
-    """Of the staged files. `day` counts from 1970.
-
-    Two hashes help to compare rows: `facts`, and `digest`, of the probabilities and features, which may be many.
-    """
-    return pl.Schema({**_KEYS, "day": pl.Int32(), **{alias: field.dtype for alias, field in fields.items()}})
 
 
 def stage(job: Job) -> Staged:
@@ -53,9 +43,9 @@ def _write(rows: pl.DataFrame, job: Job, name: str) -> None:
         with (folder / name).open("wb") as file:
             frame.write_parquet(file, compression="uncompressed", statistics=False)
 
-    if job.reading.slots and job.reading.ids:
+    if job.keeps_ids:
         write(rows.select(IDS.names()), job.folder / "ids")
-    rows = rows.select(schema(job.fields).names())
+    rows = rows.select(job.schema.names())
     if job.buckets == 1:
         write(rows, job.folder / "0")
         return
@@ -180,11 +170,9 @@ class _Reader:
         else:  # every row is an example; its content, and not its place, decides which samples it is in
             content = ["model", *(alias for alias, field in fields.items() if field.kind != "vector")]
             rows = rows.with_columns(k1=_hash(pl.struct(content), 1, 62), k2="pos")
-        facts = [alias for alias, field in fields.items() if field.part == "fact" and field.coded != "tags"]
         found.fingerprint = int(rows.select(defining).hash_rows(3).sum())
-        many = [alias for alias, field in fields.items() if field.part == "feature" or is_probability(alias)]
         return rows.with_columns(
-            facts=_digest(facts if self.job.repeats else []), digest=_digest(many if ids else [])
+            **{name: _hash(pl.struct(columns), 4, 64) for name, columns in self.job.hashed.items()}
         )
 
     def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -211,10 +199,6 @@ class _Reader:
             if fields[alias].kind == "time"
         ]
         return rows.with_columns(*absent, *times, pl.col("day").cast(pl.Int32))
-
-
-def _digest(columns: list[str]) -> pl.Expr:
-    return _hash(pl.struct(columns), 4, 64) if columns else pl.lit(None, pl.Int64)
 
 
 def _hash(value: pl.Expr, seed: int, bits: int) -> pl.Expr:

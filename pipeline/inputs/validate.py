@@ -9,7 +9,7 @@ from ...checks.schemas import Expectation
 from . import cells
 from .read import Batch
 from .rules import Column, Value
-from .spec import Job
+from .spec import Job, is_probability
 
 FAULTS = pl.Schema({"index": pl.Int64, "column_name": pl.String, "value": pl.String, "reason": pl.String})
 KINDS = {
@@ -23,10 +23,6 @@ TOTAL = "total"
 
 def slot_of(alias: str) -> int:
     return int(alias.rpartition("_")[2])
-
-
-def is_probability(alias: str) -> bool:
-    return alias.startswith("p_")
 
 
 class Validator:

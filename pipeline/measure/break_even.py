@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize
 
 from .comparisons import Difference, PairSums, paired_means, tested
 from .intervals import INDEPENDENT, Design
@@ -214,6 +213,6 @@ def chart_weights(current: float, crossings: Sequence[Crossing]) -> list[float]:
 
 
 def _root(function: Callable[[float], float], one: float, other: float) -> float:
-    return float(
-        optimize.brentq(function, min(one, other), max(one, other), xtol=1e-13, rtol=1e-12, disp=False)
-    )
+    from scipy.optimize import brentq  # slow to import, and most runs never need it
+
+    return float(brentq(function, min(one, other), max(one, other), xtol=1e-13, rtol=1e-12, disp=False))

@@ -11,6 +11,8 @@ from .metric import Estimate
 from .sampling import Sampling
 from .tallies import Floats
 
+FEW = 30
+
 
 class Difference(NamedTuple):
     difference: float
@@ -53,11 +55,13 @@ def paired_means(sums: PairSums, step: float, design: Design = INDEPENDENT) -> D
     """
     difference = sums.d_w / sums.w
     squares = (sums.d_xw2 - 2 * difference * sums.d_w2 + difference**2 * sums.w2) * design.effect
+    n = sums.w**2 / sums.w2
+    if step and n < FEW:  # a handful that all point one way show no spread about their own mean
+        squares = sums.d_xw2 * design.effect
     if step:
         return tested(
             difference, (squares + (step * sums.w_max) ** 2) / sums.w**2, Design(1.0, design.freedom)
         )
-    n = sums.w**2 / sums.w2
     if n < 1 + 1e-9:
         return Difference(difference)
     return tested(difference, squares / sums.w**2 * n / (n - 1), Design(1.0, min(n - 1, design.freedom)))

@@ -4,7 +4,7 @@ import datetime as dt
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...checks import quality
 from ...checks.findings import Finding
@@ -23,7 +23,7 @@ from .gates import refuse_idle_gates
 from .outputs import LONE_MODEL, FileOutputs, outputs_of
 from .target import metrics_of
 
-__all__ = ["DatasetPlan", "Feature", "InputPlan", "Plan", "make_plan"]
+__all__ = ["DatasetPlan", "Feature", "InputPlan", "Plan", "make_plan", "naming_only_labelled"]
 
 _OPTIONAL = {"weight": "weight", "sample_weight": "sample_weight", "group": "grp", "fold": "fold"}
 _OPTIONAL |= {"time": "time", "label_time": "label_time", "tag": "tagset"}
@@ -43,6 +43,13 @@ class Plan:
     findings: tuple[Finding, ...]
     taggable: dict[str, Taggable]
     """The features that a rule under `[tags]` can select by, by alias."""
+
+
+def naming_only_labelled(plan: Plan) -> Plan:
+    """For a run, whose mistakes are all labelled. It then has far fewer ids to keep as text."""
+    return replace(
+        plan, datasets={name: replace(one, names_unlabelled=False) for name, one in plan.datasets.items()}
+    )
 
 
 def make_plan(config: Config, date: dt.date) -> Plan:

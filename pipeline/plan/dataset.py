@@ -42,12 +42,21 @@ class DatasetPlan:
     slots: list[str] = field(default_factory=list)
     """The models, where each has columns of its own."""
     has_id: bool = True
+    names_unlabelled: bool = True
+    """Whether the ids of unlabelled examples are wanted as text."""
     late: dict[str, Value] = field(default_factory=dict)
     """Worked out after the join, since they need more than the predictions. `keep` is the dataset's `where`."""
     roots: dict[Column, str] = field(default_factory=dict)
     """The aliases of the columns that those are made of."""
     gaps: list[tuple[str, str]] = field(default_factory=list)
     """A column and a file that lacks it, while other files of the input have it."""
+
+    @property
+    def ids_from(self) -> str | None:
+        """The input whose ids are kept as text. Labels have them once, and predictions once for each model."""
+        if not self.has_id:
+            return None
+        return "labels" if "labels" in self.inputs and not self.names_unlabelled else "predictions"
 
     @property
     def aliases(self) -> set[str]:

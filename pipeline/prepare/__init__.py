@@ -62,7 +62,7 @@ def prepare(engine: Engine, plan: Plan, progress: Callable[[str], None]) -> Prep
         classes = [name for name in names.classes if vocabulary.key(name) in seen]
         datasets[dataset.plan.name] = PreparedDataset(dataset, version(dataset), classes, [])
         if spans := joined.get(dataset.plan.name):
-            ids = engine.attach([dataset.folder / "predictions" / "ids"])
+            ids = engine.attach([dataset.folder / (dataset.plan.ids_from or "predictions") / "ids"])
             examples = [examples_of(engine, plan, names, dataset, one, ids, everywhere) for one in spans]
             accounted = list(accounts(engine, dataset, spans[0], ids))
             datasets[dataset.plan.name] = PreparedDataset(

@@ -119,12 +119,13 @@ class Joiner:
     def _bucket(self, bucket: int, days: Days | None, settlers: dict[str, Settler]) -> Path:
         engine, tables = self.engine, {}
         for name, settler in settlers.items():
-            table = engine.attach([self.staged.folder / name / str(bucket)])
+            folder = self.staged.folder / name / str(bucket)
+            table = engine.attach([folder])
             if days and name == "predictions":
                 table = engine.view(
                     "prepare/window", staged=table, first=(days[0] - EPOCH).days, last=(days[1] - EPOCH).days
                 )
-            tables[name] = settler.settle(table) if self.dataset.has_id else table
+            tables[name] = settler.settle(table, folder) if self.dataset.has_id else table
         ranked, columns = self._ranked(tables), self._columns()
         coded = [
             a for a in columns if self.plan.task.has_classes and re.fullmatch(r"actual|predicted_\d+", a)

@@ -7,8 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ..engines import Engine
-from ..inputs.spec import MOST_QUARANTINED, QUARANTINE
-from ..inputs.validate import is_probability
+from ..inputs.spec import MOST_QUARANTINED, QUARANTINE, hashed, is_probability
 from ..plan import InputPlan
 
 CONFLICT = "conflicts with another row of the same id, and no time settles it"
@@ -32,19 +31,19 @@ class Settler:
     @property
     def contents(self) -> list[str]:
         stated = self.plan.aliases("output", "grade", "fact")
-        return [
-            *(alias for alias in stated if not is_probability(alias) and alias not in self.keys),
-            "digest",
-        ]
+        own = [alias for alias in stated if not is_probability(alias) and alias not in self.keys]
+        return own + ["digest"] * ("digest" in hashed(self.plan.fields, self.plan.repeats))
 
     @property
     def facts(self) -> list[str]:
         """What all rows of an id must agree on, whatever their key. Their tags are pooled instead."""
-        return [alias for alias in self.plan.aliases("fact") if alias != "tagset" and self.plan.repeats]
+        return hashed(self.plan.fields, self.plan.repeats).get("facts", [])
 
-    def settle(self, staged: str) -> str:
-        """The rows that stand, of one bucket."""
+    def settle(self, staged: str, folder: Path) -> str:
+        """The rows that stand, of one bucket: a view of the files in `folder`."""
         engine, by_bits = self.engine, self.keys == ["model"]
+        if not self.facts and engine.are_distinct(folder, ["k1", *self.keys]):
+            return staged
         aliases = {"staged": staged, "keys": self.keys}
         quick = engine.materialise(
             "prepare/suspects", **aliases, models=self.models if by_bits else [], has_facts=bool(self.facts)

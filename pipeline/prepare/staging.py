@@ -8,7 +8,7 @@ from pathlib import Path
 from ..engines import Engine
 from ..inputs.source import Source
 from ..inputs.spec import Job, Staged, Vocabulary
-from ..inputs.stage import IDS, schema, stage
+from ..inputs.stage import IDS, stage
 from ..plan import DatasetPlan
 
 REMOTE_SIZE = 64e6
@@ -36,22 +36,20 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
     buckets = engine.buckets(sum(map(_size, sources)))
     jobs = []
     for name, input in plan.inputs.items():
-        empty = {"ids": IDS, **dict.fromkeys(map(str, range(buckets)), schema(input.fields))}
-        for part, columns in empty.items():
-            (folder / name / part).mkdir(parents=True)
-            columns.to_frame().write_parquet(folder / name / part / "empty.parquet")
         windows = plan.window.spans if plan.window and name == "predictions" else ()
         shared = (
             input.fields,
             input.where,
             input.repeats,
+            name == plan.ids_from,
             windows,
             timezone,
             vocabulary,
-            folder / name,
-            buckets,
         )
-        jobs += [Job(number, reading, *shared) for number, reading in enumerate(input.readings)]
+        jobs += [Job(n, reading, *shared, folder / name, buckets) for n, reading in enumerate(input.readings)]
+        for part, columns in {"ids": IDS, **dict.fromkeys(map(str, range(buckets)), jobs[-1].schema)}.items():
+            (folder / name / part).mkdir(parents=True)
+            columns.to_frame().write_parquet(folder / name / part / "empty.parquet")
     inputs = {name: Staged() for name in plan.inputs}
     for job, staged in zip(jobs, engine.map(stage, jobs), strict=True):
         inputs[job.folder.name].add(staged)

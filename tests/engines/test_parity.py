@@ -35,7 +35,7 @@ def binary():
         "predictions": [predictions.head(1300), odd, later, predictions.slice(9, 2)],
         "labels": truth.select("id", "label"),
         "tags": truth.filter(pl.col("weight") == 4).select("id", tag=pl.lit("rude")),
-        "features": features.slice(3),
+        "features": features.slice(3).with_columns(pl.when(pl.col("id") != "e20").then("weight")),
         "where": "width > 60",
     }
     fresh = predictions.with_columns(

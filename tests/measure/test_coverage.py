@@ -108,6 +108,11 @@ def test_paired_error_at_the_break_even(share, weight):
     assert alarms / runs <= 0.07
 
 
+def test_five_disagreements_one_way_are_weak_evidence():
+    """The exact sign test gives 0.0625."""
+    assert 0.04 < comparisons.paired_means(comparisons.PairSums(5, 5, 1, 5, 5, 5), 1.0).p_value < 0.0625
+
+
 def test_a_partial_sample_estimates_the_variance_of_groups():
     random = np.random.default_rng(0)
     groups = np.repeat(range(20_000), 10)
