@@ -1,7 +1,8 @@
 """Per-column drift of 2M simulated rows against 200,000, in 15 numeric and 5 categorical columns.
 
-With --nannyml, NannyML's univariate calculator does the same tests on the same files. It needs an environment of its
-own: python -m venv DIR && DIR/bin/pip install "nannyml==0.13.*" "pandas<3" statsmodels pyarrow
+With --nannyml, NannyML's univariate calculator gives KS, chi-square and Jensen-Shannon of the same files, as one
+chunk. It needs an environment of its own:
+    python -m venv DIR && DIR/bin/pip install "nannyml==0.13.*" "pandas<3" statsmodels pyarrow
 """
 
 import argparse
@@ -67,8 +68,8 @@ def nannyml() -> dict[str, object]:
     calculator = nannyml.UnivariateDriftCalculator(
         column_names=NUMBERS + CATEGORIES,
         treat_as_categorical=CATEGORIES,
-        continuous_methods=["kolmogorov_smirnov"],
-        categorical_methods=["chi2"],
+        continuous_methods=["kolmogorov_smirnov", "jensen_shannon"],
+        categorical_methods=["chi2", "jensen_shannon"],
         chunk_number=1,
     )
     found = calculator.fit(dev).calculate(production).filter(period="analysis").to_df()

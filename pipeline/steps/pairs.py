@@ -210,7 +210,8 @@ class Pair:
 
 def pairs_of_sets(study: Study) -> list[Pair]:
     """Dev and test against production, dev against test, and train against test, or against dev with no test."""
-    sides = sorted((Side(study, one) for one in study.fresh.values()), key=lambda one: one.name != one.role)
+    compared = study.fresh | {name: one for name, one in study.datasets.items() if one.role != "production"}
+    sides = sorted((Side(study, one) for one in compared.values()), key=lambda one: one.name != one.role)
 
     def paired(first: Role, second: Role) -> Iterator[tuple[Side, Side]]:
         return ((a, b) for a in sides for b in sides if (a.role, b.role) == (first, second))

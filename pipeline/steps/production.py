@@ -17,6 +17,9 @@ from .joint import Joint
 from .pairs import MOST_SAMPLED, Side
 from .winner import ranked_on, winner_changes
 
+SURER = 0.1
+"""Setting labels aside hides what only they can show, so it takes this share of `alpha`."""
+
 
 def judge_production(joint: Joint) -> None:
     study, pair, estimator = joint.study, joint.pair, Estimator(joint)
@@ -81,7 +84,10 @@ def label_bias(side: Side) -> Finding | None:
     frames = (side.labelled.frame, whole.frame.filter(pl.col("actual").is_null()))
     for column in (one for one in outputs if one.alias in whole.frame.columns):
         labelled, unlabelled = (frame[column.alias].cast(pl.Float64).to_numpy() for frame in frames)
-        alpha, coverage = side.study.config.alarms.alpha / len(outputs), examples.n_labelled / examples.n
+        alpha, coverage = (
+            side.study.config.alarms.alpha * SURER / len(outputs),
+            examples.n_labelled / examples.n,
+        )
         if uneven := uneven_coverage(labelled, unlabelled, coverage, column.levels, alpha):
             return checks.biased_labels(side.name, column.name, *uneven)
     return None
