@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from .names import NAMES
+
 Severity = Literal["info", "warn", "fail"]
 Evidence = Literal["change_metric", "change_sets", "inconclusive", "unchecked"]
 
@@ -32,6 +34,10 @@ class Finding:
     proposal: str | None = None
     muted: bool = False
     mute_reason: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.check_name not in NAMES:
+            raise ValueError(f"Declare the check {self.check_name!r} in checks/names.py.")
 
 
 def p_text(p_value: float) -> str:

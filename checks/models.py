@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .findings import Finding
+from .findings import Finding, p_text
 
 Row = Mapping[str, Any]
 """Of `metrics` or `comparisons`."""
@@ -14,7 +14,7 @@ CLEAR_GAIN = 0.2
 def _is_no_better(row: Row, baseline: float, perfect: float) -> bool:
     """Than a baseline: its gain is small, and within its noise. A large gain with a wide interval is let be."""
     ends = (row[end] for end in ("value", "low", "high") if row[end] is not None)
-    gains = [(end - baseline) / (perfect - baseline) for end in ends]
+    gains: list[float] = [(end - baseline) / (perfect - baseline) for end in ends]
     return gains[0] < CLEAR_GAIN and min(gains) <= 1e-12
 
 
@@ -98,13 +98,12 @@ def disagreement(dataset: str, primary: str, winner: str, others: Mapping[str, S
 
 
 def reversal(row: Row, better: str, worse: str) -> Finding:
-    shown = "< 0.0001" if row["p_adjusted"] < 1e-4 else f"= {row['p_adjusted']:.2g}"
     return Finding(
         "worse_on_slice",
         "warn",
         f"On {row['dataset']}, {better} beats {worse} overall but is worse where {row['segment']} is {row['slice']}: "
         f"by {abs(row['difference']):.3g} in {row['metric']}, on {row['n']:,} examples (adjusted "
-        f"p {shown}).",
+        f"{p_text(row['p_adjusted'])}).",
         "If that slice matters more than its size, weigh it with a tag, or put a gate on it.",
         row["dataset"],
         better,

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from .findings import Finding
+from .names import NAMES
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ def idle(mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date) -> I
                 "Mend the cause, or move `until`." if back else "Take it out of the config.",
             )
         elif not matched:
-            others = {finding.check_name for finding in findings} - {mute.check_name}
-            near = difflib.get_close_matches(mute.check_name.casefold(), sorted(others), n=1)
+            typed = mute.check_name.strip().casefold()
+            near = [] if typed in NAMES else difflib.get_close_matches(typed, sorted(NAMES), n=1)
             yield Finding(
                 "mute_unused",
                 "info",

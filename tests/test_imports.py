@@ -20,7 +20,7 @@ LAYERS = [
     {"inputs"},
     {"config_file"},
     {"config", "tasks"},
-    {"measure", "errors"},
+    {"measure", "errors", "toml_text"},
     {"checks", "sql"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

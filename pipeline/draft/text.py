@@ -1,13 +1,13 @@
 """From files to the text of a config, with every guess marked."""
 
 import datetime as dt
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..config import INPUTS, ROLES, Columns
 from ..inputs.read import fold
+from ..toml_text import toml_text
 from . import files, names
 from .dataset import Guess
 from .project import guess_datasets, guess_segments
@@ -49,7 +49,7 @@ def draft(paths: Sequence[str], folder: Path, store: str | None = None) -> Draft
             [] if lead.outputs.has_threshold else [_line("primary", "auc", "the scores have no threshold")],
         ),
         _section("drift", _drift(guesses)),
-        [f"# Left out, as it does not fit the above: {_toml(name)}" for name in unused],
+        [f"# Left out, as it does not fit the above: {toml_text(name)}" for name in unused],
     ]
     days = [day for guess in guesses.values() for day in files.days(guess.inputs["predictions"][0].layouts)]
     return Draft("\n\n".join("\n".join(lines) for lines in sections if lines) + "\n", max(days, default=None))
@@ -128,10 +128,5 @@ def _lone(value: str | list[str]) -> str | list[str]:
 
 
 def _line(key: str, value: object, comment: str = "") -> str:
-    setting = f"{key} = {_toml(value)}"
+    setting = f"{key} = {toml_text(value)}"
     return f"{setting:<34}  # {comment}" if comment else setting
-
-
-def _toml(value: object) -> str:
-    """JSON's strings, numbers and lists are TOML's too, but for one control character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

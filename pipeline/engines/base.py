@@ -1,8 +1,10 @@
 """What an engine does. Tables are Parquet files in a work folder, so engines differ only in who runs the SQL."""
 
 import itertools
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +20,7 @@ class Engine(ABC):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._numbers = itertools.count()
+        self._sweeper = ThreadPoolExecutor(1)
 
     def alias(self, stem: str) -> str:
         """A name that no other table or folder of this run has."""
@@ -53,6 +56,19 @@ class Engine(ABC):
         frame = self._collect(sql.render(template, **aliases))
         return frame.with_columns((pl.selectors.integer() | pl.selectors.decimal()).cast(pl.Int64))
 
+    def discard(self, folders: Sequence[Path]) -> None:
+        """Frees the disk of tables that are done with, while the run goes on."""
+        for folder in folders:
+            self._sweeper.submit(shutil.rmtree, folder)
+
+    def close(self) -> None:
+        self._sweeper.shutdown()
+        self._close()
+
+    def together(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
+        """Runs Python that queries the engine, for jobs that do not depend on each other. Some may run at once."""
+        return list(map(work, jobs))
+
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """True only where the engine can tell cheaply that no two rows of a bucket agree in these columns."""
         return False
@@ -66,7 +82,7 @@ class Engine(ABC):
         """Runs Python where the data is. Results are small, and come in the order of the jobs."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def _close(self) -> None: ...
 
     @abstractmethod
     def _attach(self, name: str, folders: Sequence[Path]) -> None: ...

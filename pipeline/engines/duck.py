@@ -2,6 +2,7 @@
 
 import glob
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,8 +15,10 @@ import polars as pl
 from ..errors import BoresightError
 from .base import Done, Engine, Job
 
-READERS = 2
+READERS = 3
 """Files read at once. Polars spreads each batch over the cores, and every reader holds a batch in memory."""
+QUERIERS = 2
+"""Queries at once, so that no core idles while Python works on a result, or a query ends on one thread."""
 SHARE_OF_MEMORY = 0.5
 """DuckDB's part. The rest is for Python's libraries, batches being read, and tallies."""
 SMALLEST_MEMORY = 128e6
@@ -25,38 +28,47 @@ class DuckDB(Engine):
     def __init__(self, folder: Path, memory: int) -> None:
         super().__init__(folder)
         self.memory = max(memory * SHARE_OF_MEMORY, SMALLEST_MEMORY)
-        self.connection = duckdb.connect(
+        self.threads = max(1, min(pl.thread_pool_size(), int(self.memory // SMALLEST_MEMORY)))
+        self._own = threading.local()
+        self.database = duckdb.connect(
             config={
                 "memory_limit": f"{int(self.memory)}B",
-                "threads": max(1, min(pl.thread_pool_size(), int(self.memory // SMALLEST_MEMORY))),
+                "threads": self.threads,
                 "temp_directory": str(folder / "spill"),
                 "preserve_insertion_order": False,
                 "autoinstall_known_extensions": False,
                 "enable_external_file_cache": False,
             }
         )
-        self.connection.sql("set enable_progress_bar = false")
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """The calling thread's own."""
+        if not hasattr(self._own, "connection"):
+            self._own.connection = self.database.cursor()
+            self._own.connection.sql("set enable_progress_bar = false")
+        connection: duckdb.DuckDBPyConnection = self._own.connection
+        return connection
 
     def buckets(self, size: float) -> int:
-        return max(1, min(math.ceil(3 * size / self.memory), 512))
+        return max(1, min(math.ceil(5 * size / self.memory), 512))
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """Sorting a bucket's hashes takes a fifth of the time that grouping them does."""
-        hashes = (
-            pl.scan_parquet(sorted(folder.iterdir()), glob=False).select(pl.struct(columns).hash()).collect()
-        )
-        ordered = np.sort(hashes.to_series().to_numpy())
+        keys = pl.read_parquet(sorted(folder.iterdir()), columns=list(columns), glob=False)
+        ordered = np.sort(keys.hash_rows().to_numpy())
         return bool((ordered[1:] != ordered[:-1]).all())
 
     def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
-        pool = ThreadPoolExecutor(READERS)
-        try:
-            yield from pool.map(work, jobs)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return _in_threads(READERS, work, jobs)
 
-    def close(self) -> None:
-        self.connection.close()
+    def together(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
+        if min(self.threads, len(jobs)) < QUERIERS:
+            return super().together(work, jobs)
+        return list(_in_threads(QUERIERS, work, jobs))
+
+    def _close(self) -> None:
+        self.database.close()
 
     def _attach(self, name: str, folders: Sequence[Path]) -> None:
         files = [glob.escape(str(file)) for folder in folders for file in sorted(folder.iterdir())]
@@ -73,6 +85,14 @@ class DuckDB(Engine):
     def _collect(self, query: str) -> pl.DataFrame:
         with _within_limits():
             return pl.DataFrame(self.connection.sql(query))
+
+
+def _in_threads(threads: int, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(work, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -53,7 +53,7 @@ class Spark(Engine):
                 raise result
             yield result
 
-    def close(self) -> None:
+    def _close(self) -> None:
         if self.owned:
             self.session.stop()
             return

@@ -7,6 +7,8 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from .levels import Levels, distinct_of
+
 WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
 SCIENTIFIC = r"^-?[0-9]+(?:[.,][0-9]+)?[eE]\+[0-9]+$"
 SHORT_IN_R = r"^[0-9](\.[0-9]+)?e\+(0[0-9]|1[0-4])$"
@@ -57,11 +59,11 @@ def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl
     """Parse each spelling once: a column of classes has a handful among millions of cells."""
     if cells.dtype != pl.String:
         return parse(cells)
-    distinct = cells.unique().drop_nulls()
+    distinct = distinct_of(cells)
     parsed = parse(distinct)
     if parsed.dtype == pl.String and parsed.equals(distinct):
         return cells
-    return parsed.gather(cells.cast(pl.Enum(distinct)).to_physical())
+    return parsed.gather(Levels.of(cells, distinct).places)
 
 
 def is_missing(cells: pl.Series) -> pl.Series:
@@ -86,7 +88,8 @@ def _canonical(cells: pl.Series) -> pl.Series:
 def _is_plain(cells: pl.Series) -> bool:
     """No cell is empty, or has a space, a mark of a number or anything but ASCII. Five times as quick as a pattern."""
     octets = np.frombuffer(cells.str.join().cast(pl.Binary).item(), np.int8)  # past ASCII, they are negative
-    return octets.min(initial=127) > ord(",") and not (octets == ord(".")).any() and not (cells == "").any()
+    least = octets.min(initial=127)
+    return least > ord(",") and (least > ord(".") or ord(".") not in octets) and not (cells == "").any()
 
 
 def ids(cells: pl.Series) -> pl.Series:

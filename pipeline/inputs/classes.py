@@ -9,6 +9,8 @@ from collections.abc import Callable
 
 import polars as pl
 
+from .levels import Levels
+
 TAG_SEPARATOR = "\x1f"
 _TRUTH = {"true": "1", "false": "0"}
 _ANSWERS = {"yes": "1", "no": "0"}
@@ -24,7 +26,5 @@ def class_key(name: str, binary: bool = False) -> str:
     return (_TRUTH | _ANSWERS if binary else _TRUTH).get(key, key)
 
 
-def encode(names: pl.Series, key: Callable[[str], str]) -> pl.Series:
-    distinct = names.drop_nulls().unique()
-    codes = pl.Series([code(key(name)) for name in distinct], dtype=pl.Int64)
-    return names.replace_strict(distinct, codes, default=None, return_dtype=pl.Int64)
+def encode(names: Levels, key: Callable[[str], str]) -> pl.Series:
+    return pl.Series([code(key(name)) for name in names.distinct], dtype=pl.Int64).gather(names.places)

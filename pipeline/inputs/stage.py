@@ -8,10 +8,12 @@ import functools
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from ..errors import BoresightError
 from .classes import TAG_SEPARATOR, code, encode
+from .levels import Levels
 from .read import Batch, batches
 from .rules import Column, Fetch, Value
 from .spec import QUARANTINE, ROW_BITS, Job, Staged, is_probability
@@ -49,9 +51,11 @@ def _write(rows: pl.DataFrame, job: Job, name: str) -> None:
     if job.buckets == 1:
         write(rows, job.folder / "0")
         return
-    rows = rows.with_columns(bucket=(pl.col("k1") // 2**52 * job.buckets // 2**10).cast(pl.UInt16))
-    for (bucket,), part in rows.partition_by("bucket", include_key=False, as_dict=True).items():
-        write(part, job.folder / str(bucket))
+    buckets = ((rows["k1"].to_numpy() >> 52).astype(np.uint32) * job.buckets >> 10).astype(np.uint16)
+    rows, sizes = rows.rechunk()[np.argsort(buckets, kind="stable")], np.bincount(buckets)
+    for bucket, end in enumerate(sizes.cumsum()):
+        if sizes[bucket]:
+            write(rows[end - sizes[bucket] : end], job.folder / str(bucket))
 
 
 class _Reader:
@@ -93,8 +97,7 @@ class _Reader:
         found.reasons.update({(c, r): n for c, r, n in faults.group_by("column_name", "reason").len().rows()})
         found.filled = self._filled(rows.filter(kept | bad))
         for alias, spelled in spellings.items():
-            counted = spelled.filter(kept).drop_nulls().alias("name").value_counts()
-            found.names.update({(alias, name): n for name, n in counted.rows()})
+            found.names.update({(alias, name): n for name, n in spelled.counts(kept).items()})
         if isinstance(self.job.reading.model, str) and kept.any():
             found.names["model", self.job.reading.model] = found.outcomes["staged"]
         for column in self.aliases.keys() - set(self.validator.strict):
@@ -102,20 +105,20 @@ class _Reader:
                 found.unreadable[column.name] += unreadable
         return self._keyed(rows.filter(kept), found), found
 
-    def _coded(self, parsed: dict[str, pl.Series], batch: Batch) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+    def _coded(self, parsed: dict[str, pl.Series], batch: Batch) -> tuple[pl.DataFrame, dict[str, Levels]]:
         """The parsed rows with codes for names, and those names as they were spelled."""
         job, model, spellings = self.job, self.job.reading.model, {}
         for alias, field in job.fields.items():
             if alias in parsed and field.coded == "tags":
-                spellings[alias] = parsed[alias].list.join(TAG_SEPARATOR).replace("", None)
+                spellings[alias] = Levels.of(parsed[alias].list.join(TAG_SEPARATOR).replace("", None))
                 parsed[alias] = encode(spellings[alias], str.casefold)
             elif alias in parsed and field.coded:
                 blanks = dict.fromkeys(job.vocabulary.blanks)
-                spellings[alias] = parsed[alias].replace(blanks) if blanks else parsed[alias]
+                spellings[alias] = Levels.of(parsed[alias].replace(blanks) if blanks else parsed[alias])
                 parsed[alias] = encode(spellings[alias], job.vocabulary.key)
         if "model" in parsed:
-            spellings["model"] = parsed["model"]
-            parsed["model"] = encode(parsed["model"], str)
+            spellings["model"] = Levels.of(parsed["model"])
+            parsed["model"] = encode(spellings["model"], str)
         day = pl.lit(job.reading.layout.source.date, pl.Date)
         if "time" in parsed:
             day = pl.col("time").dt.convert_time_zone(job.timezone).dt.date()

@@ -70,7 +70,7 @@ def margins(actual: Ints, predicted: Ints, weight: Floats, costs: Floats) -> Mar
         summed = np.einsum("mc,cd->md", spread, weight)
     else:
         cells = np.tile(np.arange(len(actual)), 3)
-        summed = sparse.csr_array((factors, (places, cells)), (4 * size, len(actual))) @ weight
+        summed = np.asarray(sparse.csr_array((factors, (places, cells)), (4 * size, len(actual))) @ weight)
     return Margins(*summed.reshape(4, size, *weight.shape[1:]))
 
 

@@ -1,9 +1,7 @@
 """Writes the tables of a config that define the metric, as TOML."""
 
-import json
-import re
-
 from ..config import Config
+from ..toml_text import toml_key, toml_text
 
 
 def replacement(old: Config, new: Config) -> tuple[str, str]:
@@ -39,17 +37,6 @@ def replacement(old: Config, new: Config) -> tuple[str, str]:
             "It keeps your other settings."
         )
     return "\n".join(lines) + "\n", where
-
-
-def toml_text(value: str) -> str:
-    """TOML's escapes are JSON's, but it also wants DEL escaped."""
-    return re.sub(
-        r"[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False)
-    )
-
-
-def toml_key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_text(name)
 
 
 def _number(value: float) -> str:

@@ -46,7 +46,7 @@ def prepare(engine: Engine, plan: Plan, progress: Callable[[str], None]) -> Prep
             break
         vocabulary = wiser
         for dataset in staged:
-            dataset.discard()
+            dataset.discard(engine)
     names = names_of(plan, vocabulary, staged)
     findings = list(unknown_names(plan, names, staged))
 
@@ -55,6 +55,8 @@ def prepare(engine: Engine, plan: Plan, progress: Callable[[str], None]) -> Prep
     for dataset in (one for one in staged if one.inputs):
         joiner, window = Joiner(engine, plan, names, dataset), dataset.plan.window
         joined[dataset.plan.name] = [joiner.join(days) for days in (window.spans if window else [None])]
+        if not plan.task.ranks_items:  # `resample` copies queries' results from the buckets
+            dataset.discard_buckets(engine)
     everywhere = [one for spans in joined.values() for one in spans]
     datasets = {}
     for dataset in staged:

@@ -2,8 +2,8 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -91,6 +91,8 @@ class Examples:
     plain: bool = False
     """Whether `w` is just `s`."""
     scored_by: tuple[int, ...] = ()
+    kept: dict[tuple[str, ...], Any] = field(default_factory=dict, compare=False)
+    """Results that several steps need, by the view that they are of. Reweighed copies share it."""
 
     @functools.cached_property
     def table(self) -> str:
@@ -101,7 +103,7 @@ class Examples:
             "prepare/weighed",
             examples=self.unweighed,
             plain=self.plain,
-            tags=list(weights),
+            tags=sorted(weights, key=weights.__getitem__, reverse=True),
             weights=weights
             and self.engine.register(pl.DataFrame({f"of_{a}": [float(w)] for a, w in weights.items()})),
             priced=[

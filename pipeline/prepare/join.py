@@ -3,7 +3,6 @@
 import datetime as dt
 import functools
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from .settle import Settler
 from .staging import StagedDataset
 
 EPOCH = dt.date(1970, 1, 1)
+FEW_MODELS = 3
 WEIGHTS = ("weight", "sample_weight")
 
 
@@ -82,7 +82,9 @@ class Joiner:
             name: Settler(engine, name, input, self.codes if name == "predictions" else [])
             for name, input in dataset.inputs.items()
         }
-        folders = [self._bucket(bucket, days, settlers) for bucket in range(self.staged.buckets)]
+        folders = engine.together(
+            lambda bucket: self._bucket(bucket, days, settlers), range(self.staged.buckets)
+        )
         if dataset.late:
             folders = self._with_rules(folders)
         columns = {*dataset.aliases, *self._columns()}
@@ -165,7 +167,11 @@ class Joiner:
 
     def _input(self, name: str, table: str) -> dict[str, object]:
         input, ranks_items = self.dataset.inputs[name], self.plan.task.ranks_items
+        bare = name == "predictions" and not (ranks_items or self.weights or input.aliases("fact", "feature"))
         return {
+            "by_model": self.codes
+            if bare and not self.dataset.slots and 1 < len(self.codes) <= FEW_MODELS
+            else [],
             "name": name,
             "table": table,
             "grouped": input.repeats,
@@ -210,8 +216,7 @@ class Joiner:
         work = functools.partial(_apply_rules, self.dataset.late, self.dataset.roots)
         for _ in self.engine.map(work, [(file, target / str(number)) for number, file in enumerate(files)]):
             pass
-        for folder in folders:
-            shutil.rmtree(folder)
+        self.engine.discard(folders)
         return [target]
 
 

@@ -39,10 +39,10 @@ class Settler:
         """What all rows of an id must agree on, whatever their key. Their tags are pooled instead."""
         return hashed(self.plan.fields, self.plan.repeats).get("facts", [])
 
-    def settle(self, staged: str, folder: Path) -> str:
-        """The rows that stand, of one bucket: a view of the files in `folder`."""
+    def settle(self, staged: str, folder: Path | None = None) -> str:
+        """The rows that stand. Where `staged` is a bucket, its `folder` allows a quick look for repeats first."""
         engine, by_bits = self.engine, self.keys == ["model"]
-        if not self.facts and engine.are_distinct(folder, ["k1", *self.keys]):
+        if folder and not self.facts and engine.are_distinct(folder, ["k1", *self.keys]):
             return staged
         aliases = {"staged": staged, "keys": self.keys}
         quick = engine.materialise(

@@ -1,7 +1,6 @@
 """Runs the reading and validation of a dataset's files on the engine."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,8 +24,14 @@ class StagedDataset:
     buckets: int
     inputs: dict[str, Staged]
 
-    def discard(self) -> None:
-        shutil.rmtree(self.folder)
+    def discard(self, engine: Engine) -> None:
+        engine.discard([self.folder])
+
+    def discard_buckets(self, engine: Engine) -> None:
+        """Once they are joined. The ids stay."""
+        engine.discard(
+            [self.folder / name / str(bucket) for name in self.inputs for bucket in range(self.buckets)]
+        )
 
 
 def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, timezone: str) -> StagedDataset:

@@ -13,7 +13,7 @@ from ..inputs.read import fold
 from ..inputs.s3 import SCHEME
 from ..plan import Plan
 from ..plan.catalog import OWN_NAMES
-from ..plan.target_text import toml_key, toml_text
+from ..toml_text import toml_key, toml_text
 from .carry import Carried
 from .copies import NOTES, Copy
 

@@ -1,7 +1,8 @@
 """Fills `metrics`, `confusion`, `calibration`, `curves` and `score_tallies`."""
 
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,9 @@ from ..measure.means import CALIBRATION_BINS
 from ..measure.metric import NO_EXAMPLES, Estimate
 from ..measure.tallies import Cells, Ranks, Sums
 from ..prepare import Examples, Model
-from ..tally.slices import ALL, Slice
+from ..tally.slices import ALL, Grain, Slice
 from .scoring import MOST_DETAILED_CLASSES, Key, Scored, is_detailed, score, targets
-from .study import Study
+from .study import Study, frame_of
 
 MOST_SCORE_TALLIES = 250_000
 """The rows of `score_tallies` that one model's slices may take in a dataset, beside those of `all`."""
@@ -21,15 +22,18 @@ MOST_SCORE_TALLIES = 250_000
 
 def measure_models(study: Study) -> None:
     for examples in study.datasets.values():
-        for model in examples.models.values():
-            _measure(study, examples, model)
+        grains = study.grains(examples, apart=examples.task.predicts_numbers)
+        measure, models = functools.partial(_measure, study, examples, grains), list(examples.models.values())
+        for model, tables in zip(models, examples.engine.together(measure, models), strict=True):
+            for table, rows in tables.items():
+                study.add(table, rows, dataset=examples.name, model=model.name)
 
 
-def _measure(study: Study, examples: Examples, model: Model) -> None:
-    names = {"dataset": examples.name, "model": model.name}
+def _measure(
+    study: Study, examples: Examples, grains: Sequence[Grain], model: Model
+) -> dict[str, pl.DataFrame]:
     curves = _Curves(examples)
     metrics = [metric for metric in study.plan.metrics if not model.lacks(metric)]
-    grains = study.grains(examples, apart=examples.task.predicts_numbers)
     order = {
         one: n for n, one in enumerate(s for slicing in study.slicings(examples) for s in slicing.slices)
     }
@@ -45,10 +49,10 @@ def _measure(study: Study, examples: Examples, model: Model) -> None:
             rows[table] += ((order[one], {**one._asdict(), **row}) for row in new)
         if one == ALL:
             study.overall[examples.name, model.name] = scored.summed
-    for table, found_rows in rows.items():
-        study.add(table, [row for _, row in sorted(found_rows, key=lambda pair: pair[0])], **names)
-    for table, frame in curves.tables(order):
-        study.add(table, frame, **names)
+    ordered = {
+        table: [row for _, row in sorted(own, key=lambda pair: pair[0])] for table, own in rows.items()
+    }
+    return {table: frame_of(table, own) for table, own in ordered.items()} | dict(curves.tables(order))
 
 
 def _metric_rows(

@@ -52,7 +52,10 @@ def _against_baselines(study: Study, examples: Examples, model: Model) -> Iterat
 
 def _weighs_by_class_alone(sums: Sums) -> bool:
     n, w, w2, s = (np.bincount(sums.columns["actual"], sums.columns[name]) for name in ("n", "w", "w2", "s"))
-    return bool(np.allclose(w**2, n * w2, rtol=1e-9, atol=0) and not np.isclose(*(w / s), rtol=1e-9, atol=0))
+    negative, positive = w / s
+    return bool(
+        np.allclose(w**2, n * w2, rtol=1e-9, atol=0) and not np.isclose(negative, positive, rtol=1e-9, atol=0)
+    )
 
 
 def _disagreement(study: Study, examples: Examples, winner: str) -> Iterator[Finding]:

@@ -101,15 +101,8 @@ class Study:
         self, table: str, rows: pl.DataFrame | Sequence[Mapping[str, object]], **constant: object
     ) -> None:
         """Rows for a table of the store. A column that they lack is null."""
-        schema = {column.name: DTYPES[column.type] for column in TABLES[table].own}
-        if not isinstance(rows, pl.DataFrame):
-            names = dict.fromkeys(name for row in rows for name in row)
-            rows = pl.DataFrame(
-                {
-                    name: pl.Series([row.get(name) for row in rows], dtype=schema[name], strict=False)
-                    for name in names
-                }
-            )
+        schema = _schema(table)
+        rows = rows if isinstance(rows, pl.DataFrame) else frame_of(table, rows)
         if rows.height:
             self._parts[table].append(
                 rows.with_columns(pl.lit(v, schema[name]).alias(name) for name, v in constant.items())
@@ -122,3 +115,15 @@ class Study:
 
     def report(self, findings: Iterable[Finding]) -> None:
         self.findings.extend(findings)
+
+
+def frame_of(table: str, rows: Sequence[Mapping[str, object]]) -> pl.DataFrame:
+    """Rows for a table, with its types."""
+    schema, names = _schema(table), dict.fromkeys(name for row in rows for name in row)
+    return pl.DataFrame(
+        {name: pl.Series([row.get(name) for row in rows], dtype=schema[name], strict=False) for name in names}
+    )
+
+
+def _schema(table: str) -> dict[str, pl.DataType]:
+    return {column.name: DTYPES[column.type] for column in TABLES[table].own}

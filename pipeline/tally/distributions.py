@@ -11,7 +11,8 @@ from ..measure.columns import Column
 from ..measure.distances import LARGEST, MOST_LEVELS, Levels, Numbers, Size
 from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
-from .ranks import EXACT, Columns, Knots
+from .ranks import EXACT, Columns
+from .score_bins import Knots
 from .slices import WHOLE, Grain, Slice, grains_of
 
 MOST_LISTED = 1000

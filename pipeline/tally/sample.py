@@ -1,5 +1,6 @@
 """Bounded samples of examples, for the methods that need rows."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -59,6 +60,7 @@ class Sample:
             yield from slicing.split(slicing.level_of(self.frame))
 
 
+_THINNING = threading.Lock()
 _OUTPUTS = ("predicted_", "score_", "p_", "x_", "loss_")
 
 
@@ -96,13 +98,25 @@ def sample_of(
     rate = min(size / max(n, 1), 1.0)
     frame = examples.engine.collect(
         "tally/sample",
-        examples=examples.table,
+        examples=_thinned(examples, rate).table,
         columns=columns,
         terms=list(terms.items()),
         rate=rate,
         labelled=labelled,
     )
     return Sample(examples, frame.sort("u", "k2"), rate)
+
+
+def _thinned(examples: Examples, rate: float) -> Examples:
+    """A large dataset is scanned once for all its samples: each is a part of the largest."""
+    most = DRAWN / max(examples.n_labelled or examples.n, 1)
+    if not rate <= most < 0.2:
+        return examples
+    with _THINNING:
+        if (key := (examples.unweighed, "thinned")) not in examples.kept:
+            folder = examples.engine.materialise("tally/thinned", examples=examples.unweighed, rate=most)
+            examples.kept[key] = examples.engine.attach([folder])
+    return replace(examples, unweighed=examples.kept[key])
 
 
 def with_ids(examples: Examples, frame: pl.DataFrame) -> pl.DataFrame:

@@ -83,6 +83,12 @@ class Grain:
     def cells(self) -> int:
         return len(self.slicings[0][1])
 
+    def is_even(self, examples: Examples) -> bool:
+        """Whether weights come from tags alone, and from tags that tell its cells apart. Sums are then cheaper."""
+        flags = {digit["flag"] for digit in self.digits}
+        weighted = {examples.tags[name] for name in examples.weights if examples.tag_counts.get(name)}
+        return not examples.has & {"weight", "sample_weight"} and weighted <= flags
+
     def view(self, examples: Examples) -> str:
         """The examples with their `cell`."""
         return examples.engine.view("tally/sliced", examples=examples.table, digits=self.digits)
@@ -158,10 +164,7 @@ def _grain(examples: Examples, pack: list[Slicing], guests: list[tuple[Slicing, 
 
 def _segment(datasets: Sequence[Examples], name: str, columns: Mapping[str, str]) -> Slicing:
     aliases = tuple(columns.values())
-    counts = pl.concat(
-        one.engine.collect("tally/levels", examples=one.unweighed, columns=aliases, most=MOST_SLICES + 1)
-        for one in datasets
-    )
+    counts = pl.concat(_largest(one, aliases) for one in datasets)
     largest = (
         counts.group_by(aliases)
         .sum()
@@ -183,6 +186,15 @@ def _segment(datasets: Sequence[Examples], name: str, columns: Mapping[str, str]
         slices.append(Slice(name, OTHER, _json({OTHER: True})))
     levels = pl.DataFrame(keys, schema=dict.fromkeys(aliases, pl.String), orient="row")
     return Slicing(tuple(slices), aliases, levels.with_columns(level=pl.int_range(pl.len(), dtype=pl.Int64)))
+
+
+def _largest(examples: Examples, columns: tuple[str, ...]) -> pl.DataFrame:
+    key = (examples.unweighed, *columns)
+    if key not in examples.kept:
+        aliases = {"examples": examples.unweighed, "columns": columns, "most": MOST_SLICES + 1}
+        examples.kept[key] = examples.engine.collect("tally/levels", **aliases)
+    largest: pl.DataFrame = examples.kept[key]
+    return largest
 
 
 def _json(keys: Mapping[str, object]) -> str:

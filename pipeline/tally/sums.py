@@ -44,6 +44,7 @@ def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: 
         sliced=grain.view(examples),
         model=model.number,
         terms=list(terms.values()),
+        even=grain.is_even(examples),
         centred=examples.task.predicts_numbers,
         by_class=examples.task.has_classes,
         by_prediction=examples.task.has_classes and model.predicts,
@@ -62,7 +63,13 @@ def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: 
 
 
 def pair_sums(
-    examples: Examples, a: Model, b: Model, metrics: Sequence[Metric], sliced: str, weight: str = "w"
+    examples: Examples,
+    a: Model,
+    b: Model,
+    metrics: Sequence[Metric],
+    sliced: str,
+    weight: str = "w",
+    even: bool = False,
 ) -> pl.DataFrame:
     """The rows of `sql/tally/pairs.sql`, for metrics that have a `loss`, over a view that has a `cell`."""
     terms = [
@@ -71,7 +78,7 @@ def pair_sums(
         if metric.loss
     ]
     frame = examples.engine.collect(
-        "tally/pairs", sliced=sliced, a=a.number, b=b.number, terms=terms, weight=weight
+        "tally/pairs", sliced=sliced, a=a.number, b=b.number, terms=terms, weight=weight, even=even
     )
     return frame.sort("cell").fill_null(0)
 
@@ -79,7 +86,7 @@ def pair_sums(
 def pairs_of(
     examples: Examples, a: Model, b: Model, metrics: Sequence[Metric], grain: Grain
 ) -> Iterator[Paired]:
-    frame = pair_sums(examples, a, b, metrics, grain.view(examples))
+    frame = pair_sums(examples, a, b, metrics, grain.view(examples), even=grain.is_even(examples))
     columns = {name: frame[name].to_numpy() for name in frame.columns}
     for one, rows in grain.split(columns["cell"]):
         total = {name: float(values[rows].sum()) for name, values in columns.items()}

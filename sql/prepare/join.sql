@@ -1,6 +1,32 @@
 -- One row per id, with every model's output and what the other inputs say of it. The only place where ids are joined.
 with
 {% for input in inputs %}
+{% if input.by_model %}
+predictions as (
+    -- For a few models and nothing else, joins are quicker than grouping.
+    select
+        k1,
+        k2,
+        {% for output in input.outputs %}
+        {{ output.alias }},
+        {% endfor %}
+        {% for code in input.by_model %}coalesce(n_{{ loop.index0 }}, 0) + {% endfor %}0 as n_predictions
+    {% for code in input.by_model %}
+    {% if loop.first %}from{% else %}full join{% endif %} (
+        select
+            {% for output in input.outputs if output.code == code %}
+            {{ output.source }} as {{ output.alias }},
+            {% endfor %}
+            k1,
+            k2,
+            1 as n_{{ loop.index0 }}
+        from {{ input.table }}
+        where model = {{ code }}
+    ) as model_{{ loop.index0 }}{% if not loop.first %} using (k1, k2){% endif %}
+
+    {% endfor %}
+),
+{% else %}
 {{ input.name }} as (
     select
         staged.k1,
@@ -38,6 +64,7 @@ with
     group by staged.k1, staged.k2
     {% endif %}
 ),
+{% endif %}
 
 {% endfor %}
 joined as (

@@ -1,4 +1,5 @@
 -- One row per example, with its weight `w`, the same without `sample_weight` as `h`, and what each model's prediction costs.
+-- The tags come heaviest first.
 select
     examples.*,
     {% for model in priced %}
@@ -12,7 +13,7 @@ select
     s as w
     {% elif tags %}
     {% for name, base in (("h", "harm"), ("w", "b")) %}
-    {{ base }} * coalesce(greatest({% for tag in tags %}case when {{ tag }} then weights.of_{{ tag }} end, {% endfor %}null), 1e0) as {{ name }}{% if not loop.last %},{% endif %}
+    {{ base }} * case {% for tag in tags %}when {{ tag }} then weights.of_{{ tag }} {% endfor %}else 1e0 end as {{ name }}{% if not loop.last %},{% endif %}
 
     {% endfor %}
     {% else %}

@@ -1,4 +1,5 @@
 -- One row per cell: sums of the difference between two models' losses, on the labelled examples that both scored.
+{% from "tally/weighted.sql" import weighted %}
 with differences as (
     select
         cell,
@@ -16,14 +17,14 @@ select
     {% for term in terms %}
     {% set d = "d_" ~ term.name %}
     count({{ d }}) as {{ term.name }}_n,
-    sum(weight * b_{{ term.name }}) as {{ term.name }}_b_w,
-    sum(weight * {{ d }}) as {{ term.name }}_d_w,
-    sum(weight * weight * {{ d }}) as {{ term.name }}_d_w2,
-    sum((weight * {{ d }}) * (weight * {{ d }})) as {{ term.name }}_d_xw2,
+    {{ weighted("weight", "b_" ~ term.name, even) | snippet }} as {{ term.name }}_b_w,
+    {{ weighted("weight", d, even) | snippet }} as {{ term.name }}_d_w,
+    {{ weighted("weight * weight", d, even) | snippet }} as {{ term.name }}_d_w2,
+    {{ weighted("weight * weight", d ~ " * " ~ d, even) | snippet }} as {{ term.name }}_d_xw2,
     {% endfor %}
     count(*) as n,
     sum(weight) as w,
     sum(weight * weight) as w2,
     max(weight) as w_max
 from differences
-group by cell
+group by cell{% if even %}, weight{% endif %}

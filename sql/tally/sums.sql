@@ -1,5 +1,6 @@
 -- One row per cell, label, prediction and calibration bin of one model: counts, weights and the sums of terms.
 -- The rows of unlabelled examples have `labelled` false.
+{% from "tally/weighted.sql" import weighted %}
 with scored as (
     select * from {{ sliced }} where scored_{{ model }}
 ),
@@ -32,8 +33,8 @@ terms as (
         {% for term in terms %}
         {{ term.sql }} as x_{{ term.name }},
         {% endfor %}
-        w,
-        s
+        w as weight,
+        s as sampled
     {% if centred %}
     from (
         select scored.*, coalesce(centres.middle, 0e0) as centre
@@ -53,20 +54,27 @@ select
     cast(bin as bigint) as bin,
     {% for term in terms %}
     {% set x = "x_" ~ term.name %}
-    sum(w * {{ x }}) as {{ term.name }}_w,
-    sum(w * w * {{ x }}) as {{ term.name }}_w2,
-    sum((w * {{ x }}) * (w * {{ x }})) as {{ term.name }}_xw2,
-    sum(s * {{ x }}) as {{ term.name }}_s,
+    {{ weighted("weight", x, even) | snippet }} as {{ term.name }}_w,
+    {{ weighted("weight * weight", x, even) | snippet }} as {{ term.name }}_w2,
+    {{ weighted("weight * weight", x ~ " * " ~ x, even) | snippet }} as {{ term.name }}_xw2,
+    {{ weighted("sampled", x, even) | snippet }} as {{ term.name }}_s,
     {% if term.nullable %}
-    sum(case when {{ x }} is null then w else 0e0 end) as {{ term.name }}_null_w,
-    sum(case when {{ x }} is null then s else 0e0 end) as {{ term.name }}_null_s,
+    sum(case when {{ x }} is null then weight else 0e0 end) as {{ term.name }}_null_w,
+    sum(case when {{ x }} is null then sampled else 0e0 end) as {{ term.name }}_null_s,
     {% endif %}
     {% endfor %}
     count(*) as n_scored,
-    count(case when w > 0 then 1 end) as n,
-    sum(w) as w,
-    sum(w * w) as w2,
-    max(w) as w_max,
-    sum(s) as s
+    count(case when weight > 0 then 1 end) as n,
+    {% if even %}
+    weight * count(*) as w,
+    weight * weight * count(*) as w2,
+    weight as w_max,
+    sampled * count(*) as s
+    {% else %}
+    sum(weight) as w,
+    sum(weight * weight) as w2,
+    max(weight) as w_max,
+    sum(sampled) as s
+    {% endif %}
 from terms
-group by cell, labelled, actual_class, predicted_class, bin
+group by cell, labelled, actual_class, predicted_class, bin{% if even %}, weight, sampled{% endif %}

@@ -9,7 +9,7 @@ from boresight import sql
 from boresight.pipeline import BoresightError
 from boresight.pipeline.cli import main
 from boresight.pipeline.engines import spark as spark_engine
-from boresight.pipeline.tally import distributions, ranks
+from boresight.pipeline.tally import distributions, ranks, sample
 from polars.testing import assert_frame_equal
 from projects import run_project
 from simulated import SETTINGS, examples, two_models
@@ -116,10 +116,17 @@ def against_users():
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    try:
-        engine = spark_engine.Spark(tmp_path_factory.mktemp("spark"), 2 * 10**9, "local[2]", None)
-    except BoresightError as error:
-        pytest.skip(str(error))
+    """Hundreds of queries on a few rows each: compiling them well would take most of the time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(
+            "JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
+        )
+        try:
+            engine = spark_engine.Spark(tmp_path_factory.mktemp("spark"), 2 * 10**9, "local[2]", None)
+        except BoresightError as error:
+            pytest.skip(str(error))
+    engine.session.conf.set("spark.sql.shuffle.partitions", "2")
+    engine.session.conf.set("spark.sql.codegen.wholeStage", "false")
     yield engine.session
     engine.close()
 
@@ -134,6 +141,8 @@ def rendered(monkeypatch):
 def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(ranks, "EXACT", 550)
     monkeypatch.setattr(distributions, "EXACT", 550)
+    monkeypatch.setattr(sample, "WHOLE", 550)
+    monkeypatch.setattr(sample, "DRAWN", 110)
     for project in (binary, multiclass, regression, retrieval, against_users):
         duck = run_project(tmp_path / project.__name__ / "duck", **project())
         spark = run_project(

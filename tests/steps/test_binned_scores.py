@@ -8,17 +8,17 @@ from projects import run_project
 from scipy import special
 from sklearn.metrics import roc_auc_score
 
-N = 120_000
+N = 60_000
 
 
-@pytest.mark.parametrize("kind", ["rare", "tied", "unbounded"])
+@pytest.mark.parametrize("kind", ["rare", "tied", "unbounded", "decades"])
 def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(ranks, "EXACT", 20_000)
+    monkeypatch.setattr(ranks, "EXACT", 10_000)
     exact, collect = [], ranks.Ranker._of_slices
 
-    def watched(self, sliced, target, cells, knots, parts):
-        found = collect(self, sliced, target, cells, knots, parts)
-        exact.append(0 if knots else sum(len(binned.highest) for binned in found))
+    def watched(self, sliced, target, cells, edges):
+        found = collect(self, sliced, target, cells, edges)
+        exact.append(0 if edges is not None else sum(len(binned.highest) for binned in found))
         return found
 
     monkeypatch.setattr(ranks.Ranker, "_of_slices", watched)
@@ -31,13 +31,14 @@ def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
         "rare": special.expit(3 * signal - 20),
         "tied": np.clip(signal, 0, 1),
         "unbounded": np.exp(5 * signal),
+        "decades": 10 ** (25 * signal - 150),
     }[kind]
     data = pl.DataFrame({"label": label, "score": score, "place": place, "w": random.integers(1, 4, N)})
     result = run_project(tmp_path, data, segments=["place"], columns={"weight": "w"})
     aucs = result.tables["metrics"].filter(metric="auc").drop_nulls("value").to_dicts()
     assert len(aucs) >= 3
     assert exact, "the narrow slice must have been refined"
-    assert max(exact) <= 20_000
+    assert max(exact) <= 10_000
     for row in aucs:
         rows = data if row["slice"] == "all" else data.filter(place=row["slice"])
         assert row["value"] == pytest.approx(

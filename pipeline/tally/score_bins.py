@@ -1,0 +1,85 @@
+"""Where the bins of scores are cut, so that AUC from the bins keeps its bound."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..measure.ranking import binning_error
+from ..measure.tallies import Floats, Ranks
+
+MOST_ERROR = 1e-4
+BINS = 8192
+PIECES = 32
+PARTS = BINS // PIECES
+"""Scores are cut into pieces at quantiles, and each piece into parts of equal width."""
+MOST_IN_A_BIN = 8 / BINS
+"""Finding a score's piece takes time, so fewer pieces of more parts serve while no bin has a larger share."""
+
+Knots = list[tuple[float, float]]
+"""Where each piece begins, and its parts for each unit of score."""
+
+
+@dataclass(frozen=True)
+class Binned:
+    ranks: Ranks
+    highest: Floats
+
+    @property
+    def is_close(self) -> bool:
+        ranks, mixed = self.ranks, self.ranks.score < self.highest
+        sides = ((ranks.positive, ranks.negative), (ranks.positive_s, ranks.negative_s))
+        return all(binning_error(positive, negative, mixed) <= MOST_ERROR for positive, negative in sides)
+
+    def finer(self, edges: Floats) -> Floats:
+        """More edges: at the slice's own quantiles, and around each bin that adds most to the error."""
+        ranks = self.ranks
+        sides = ((ranks.positive, ranks.negative), (ranks.positive_s, ranks.negative_s))
+        harm = sum(pos * neg / (pos.sum() * neg.sum() or 1) for pos, neg in sides) * (
+            ranks.score < self.highest
+        )
+        worst = np.argsort(-np.round(harm, 12), kind="stable")[:PIECES]
+        quantiles = _edges(ranks.score[::-1], self.highest[::-1], _mass(*sides[1])[::-1], PIECES)
+        low, high = ranks.score[worst], np.nextafter(self.highest[worst], np.inf)
+        # The geometric middle halves a bin whose scores span many powers of ten.
+        middle = np.clip(np.sign(low + high) * np.sqrt(np.abs(low)) * np.sqrt(np.abs(high)), low, high)
+        return np.unique([*edges, *quantiles, *low, *middle, *high])
+
+
+def _mass(positive: Floats, negative: Floats) -> Floats:
+    """Shares in which both classes count alike, so that a rare one gets its share of the bins."""
+    mass = positive / (positive.sum() or 1) + negative / (negative.sum() or 1) + 1e-9 / max(len(positive), 1)
+    return np.asarray(mass / mass.sum())
+
+
+def fewest_edges(scores: Floats, positive: Floats, negative: Floats) -> Floats:
+    """From a sample's rising scores, and the weight of either class at each."""
+    if not len(scores):
+        return np.array([0.0, 1.0])
+    mass = _mass(positive, negative)
+    for pieces in (2, 4, 8, 16):
+        edges = _edges(scores, scores, mass, pieces)
+        bins = np.interp(scores, edges, np.arange(len(edges)) * _parts(edges)).astype(np.int64)
+        if np.round(np.bincount(bins, mass).max(), 9) <= MOST_IN_A_BIN:
+            return edges
+    return _edges(scores, scores, mass, PIECES)
+
+
+def _edges(lowest: Floats, highest: Floats, mass: Floats, pieces: int) -> Floats:
+    """From rising scores or bins."""
+    chosen = np.searchsorted(np.round(np.cumsum(mass), 9), np.arange(pieces) / pieces)
+    # What fills a piece by itself, as a tie does, gets one to itself.
+    crowded = chosen[1:][lowest[chosen[1:]] == lowest[chosen[:-1]]]
+    return np.unique([*lowest[chosen], *np.nextafter([*highest[crowded], highest[-1]], np.inf)])
+
+
+def _parts(edges: Floats) -> int:
+    return max(PARTS, BINS // (len(edges) - 1))
+
+
+def cuts(edges: Floats | None) -> dict[str, object]:
+    """For `sql/tally/bin_of.sql`. Without edges there are none, and the tally is exact."""
+    if edges is None:
+        return {"knots": []}
+    parts, pieces = _parts(edges), itertools.pairwise(edges.tolist())
+    return {"knots": [(low, parts / max(high - low, 1e-250)) for low, high in pieces], "parts": parts}

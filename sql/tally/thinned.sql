@@ -1,0 +1,4 @@
+-- One row per example that any sample may hold.
+select *
+from {{ examples }}
+where u < {{ rate }}
