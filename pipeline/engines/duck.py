@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
-import numpy as np
 import polars as pl
 
 from ..errors import BoresightError
@@ -18,7 +17,7 @@ from .base import Done, Engine, Job
 READERS = 3
 """Files read at once. Polars spreads each batch over the cores, and every reader holds a batch in memory."""
 QUERIERS = 2
-"""Queries at once, so that no core idles while Python works on a result, or a query ends on one thread."""
+"""Jobs at once, so that no core idles while Python works on a result, or a query ends on one thread."""
 SHARE_OF_MEMORY = 0.5
 """DuckDB's part. The rest is for Python's libraries, batches being read, and tallies."""
 SMALLEST_MEMORY = 128e6
@@ -30,6 +29,7 @@ class DuckDB(Engine):
         self.memory = max(memory * SHARE_OF_MEMORY, SMALLEST_MEMORY)
         self.threads = max(1, min(pl.thread_pool_size(), int(self.memory // SMALLEST_MEMORY)))
         self._own = threading.local()
+        self._tallying = threading.Lock()  # two large tallies at once would make each other spill
         self.database = duckdb.connect(
             config={
                 "memory_limit": f"{int(self.memory)}B",
@@ -54,10 +54,9 @@ class DuckDB(Engine):
         return max(1, min(math.ceil(5 * size / self.memory), 512))
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
-        """Sorting a bucket's hashes takes a fifth of the time that grouping them does."""
+        """Counting a bucket's hashes takes a fifth of the time that grouping its rows does."""
         keys = pl.read_parquet(sorted(folder.iterdir()), columns=list(columns), glob=False)
-        ordered = np.sort(keys.hash_rows().to_numpy())
-        return bool((ordered[1:] != ordered[:-1]).all())
+        return keys.hash_rows().n_unique() == keys.height
 
     def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
         return _in_threads(READERS, work, jobs)
@@ -83,7 +82,7 @@ class DuckDB(Engine):
             self.connection.sql(query).write_parquet(str(folder / "part.parquet"), compression="uncompressed")
 
     def _collect(self, query: str) -> pl.DataFrame:
-        with _within_limits():
+        with self._tallying, _within_limits():
             return pl.DataFrame(self.connection.sql(query))
 
 

@@ -30,6 +30,7 @@ class PreparedDataset:
 
 @dataclass(frozen=True)
 class Prepared:
+    engine: Engine
     names: Names
     datasets: dict[str, PreparedDataset]
     findings: list[Finding]
@@ -70,4 +71,4 @@ def prepare(engine: Engine, plan: Plan, progress: Callable[[str], None]) -> Prep
             datasets[dataset.plan.name] = PreparedDataset(
                 dataset, version(dataset), classes, accounted, examples[0], examples[-1]
             )
-    return Prepared(names, datasets, findings)
+    return Prepared(engine, names, datasets, findings)

@@ -1,6 +1,5 @@
 """Fills `metrics`, `confusion`, `calibration`, `curves` and `score_tallies`."""
 
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -21,12 +20,15 @@ MOST_SCORE_TALLIES = 250_000
 
 
 def measure_models(study: Study) -> None:
-    for examples in study.datasets.values():
-        grains = study.grains(examples, apart=examples.task.predicts_numbers)
-        measure, models = functools.partial(_measure, study, examples, grains), list(examples.models.values())
-        for model, tables in zip(models, examples.engine.together(measure, models), strict=True):
-            for table, rows in tables.items():
-                study.add(table, rows, dataset=examples.name, model=model.name)
+    jobs = [
+        (examples, study.grains(examples, apart=examples.task.predicts_numbers), model)
+        for examples in study.datasets.values()
+        for model in examples.models.values()
+    ]
+    measured = study.prepared.engine.together(lambda job: _measure(study, *job), jobs)
+    for (examples, _, model), tables in zip(jobs, measured, strict=True):
+        for table, rows in tables.items():
+            study.add(table, rows, dataset=examples.name, model=model.name)
 
 
 def _measure(
