@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Python compiles what it imports, once, which is quicker than pip compiling everything.
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint types installed
 
 demo: .venv/product
 	$(BIN)/boresight demo
 
 test: .venv/dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -22,16 +26,16 @@ types: .venv/dev
 # The demo from a wheel, outside the checkout and without the development tools.
 installed: .venv/dev
 	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && $(BIN)/python -m build --outdir "$$folder" . >/dev/null && \
-	$(PYTHON) -m venv "$$folder/env" && cd "$$folder" && env/bin/pip install --quiet --no-compile ./*.whl && \
+	$(PYTHON) -m venv "$$folder/env" && cd "$$folder" && env/bin/python $(PIP_INSTALL) ./*.whl && \
 	env/bin/boresight demo >/dev/null
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/product: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python $(PIP_INSTALL) --editable .
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python $(PIP_INSTALL) --editable ".[dev]"
 	touch $@ .venv/product

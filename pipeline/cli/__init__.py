@@ -3,6 +3,7 @@
 The modules here import Polars, DuckDB and the pipeline inside their functions, so that `--help` is quick.
 """
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(
+        100_000
+    )  # the libraries are millions of objects, and sweeping them as they load takes a second
     with failure.stoppable():
         try:
             from .app import app

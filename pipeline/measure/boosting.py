@@ -1,9 +1,10 @@
 """Cross-fitted gradient boosting on the rows of two datasets."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -33,6 +34,9 @@ class Inputs:
 
     def sides(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         return values[~self.is_other], values[self.is_other]
+
+    def only(self, kept: Sequence[bool]) -> Self:
+        return replace(self, x=self.x[:, kept], columns=list(itertools.compress(self.columns, kept)))
 
 
 def inputs_of(reference: Drawn, other: Drawn, columns: Sequence[Column]) -> Inputs:

@@ -156,14 +156,16 @@ class OfMatrix(Metric):
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
         actual, predicted, size = rows.actual, rows.columns["predicted"], len(rows.costs)
-        point = margins(actual, predicted, rows.w, rows.costs)
+        weights = np.bincount(cell := actual * size + predicted, rows.w)
+        occupied = np.flatnonzero(weights)
+        point = margins(occupied // size, occupied % size, weights[occupied], rows.costs)
         value, covered = self._value(*self.parts(point), target)
         if not len(covered):
             return Linear.undefined(rows)
         slope = Margins(*(self._slopes(point, part, covered) for part in Margins._fields))
         by_cell = slope.fn[:, None] + slope.fp + slope.cost[:, None] * rows.costs
         by_cell[range(size), range(size)] = slope.tp
-        return Linear(value, rows.w * by_cell[actual, predicted])
+        return Linear(value, rows.w * by_cell.ravel()[cell])
 
     def _value(self, top: Floats, bottom: Floats, target: int) -> tuple[float, Ints]:
         """With the entries that it is the mean of: none where it is undefined."""

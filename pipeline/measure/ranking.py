@@ -138,10 +138,8 @@ class OfRanks(Metric):
             positive = rows.actual == target
             if not positive.any():
                 continue
-            scores = rows.columns[f"p_{target}" if f"p_{target}" in rows.columns else "score"]
-            levels, place = np.unique(-scores, return_inverse=True)
-            sides = [rows.w * positive, rows.w * ~positive]
-            if slopes := self.of(*(np.bincount(place, w, len(levels)).astype(float) for w in sides)):
+            place, sides = rows.places(target), [rows.w * positive, rows.w * ~positive]
+            if slopes := self.of(*(np.bincount(place, w).astype(float, copy=False) for w in sides)):
                 influence = sum(
                     w * slope[place] * math.sqrt(_small_sample_factor(w.sum(), float(w @ w)))
                     for w, slope in zip(sides, slopes[1:], strict=True)

@@ -81,6 +81,14 @@ class Rows:
     def __len__(self) -> int:
         return len(self.w)
 
+    def places(self, target: int) -> Ints:
+        """Each row's place among the distinct scores for a class, the highest first."""
+        return _places(self.columns[f"p_{target}"]) if f"p_{target}" in self.columns else self._score_places
+
+    @functools.cached_property
+    def _score_places(self) -> Ints:
+        return _places(self.columns["score"])
+
     def take(self, which: NDArray[Any]) -> Self:
         """The rows that a mask or an index picks."""
         columns = {name: values[which] for name, values in self.columns.items()}
@@ -88,3 +96,7 @@ class Rows:
 
     def weighted(self, w: Floats) -> Self:
         return replace(self, w=w)
+
+
+def _places(scores: Floats) -> Ints:
+    return np.unique(-scores, return_inverse=True)[1]

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from ..measure.boosting import Inputs
 from ..measure.columns import Drawn
 from ..measure.comparisons import Difference
 from ..measure.domain import Domain
@@ -19,6 +20,7 @@ from .drift import Row
 from .joint import Joint
 
 METHODS = ("reweighted", "loss_model")
+MOST_RIVALS = 3
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,16 @@ class Estimator:
         if not metric.loss:
             return projection.reweighted() or undefined, f"{metric.name} is not a mean of each example's loss"
         losses = projection.rows.columns[f"loss_{metric.alias}"]
-        by_model = projection.by_loss_model(self.joint.inputs, losses, self.harm * self.mix.covered)
+        by_model = projection.by_loss_model(self._inputs(model), losses, self.harm * self.mix.covered)
         return projection.reweighted() or undefined, by_model or undefined
+
+    def _inputs(self, model: Model) -> Inputs:
+        """Rivals' outputs tell of a model's mistakes. With many, a few serve, or time would grow with their square."""
+        inputs, endings = (
+            self.joint.inputs,
+            tuple(one.column("") for one in [model, *self.models[:MOST_RIVALS]]),
+        )
+        return inputs.only([one.source != "output" or one.alias.endswith(endings) for one in inputs.columns])
 
     @cached_property
     def harm(self) -> Floats:

@@ -6,17 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from ..measure.curves import curve
 from ..measure.means import CALIBRATION_BINS
 from ..measure.metric import NO_EXAMPLES, Estimate
-from ..measure.tallies import Cells, Ranks, Sums
+from ..measure.tallies import Cells, Sums
 from ..prepare import Examples, Model
-from ..tally.slices import ALL, Grain, Slice
-from .scoring import MOST_DETAILED_CLASSES, Key, Scored, is_detailed, score, targets
+from ..tally.slices import ALL, Grain
+from .curves import Curves
+from .scoring import MOST_DETAILED_CLASSES, Key, Scored, score, targets
 from .study import Study, frame_of
-
-MOST_SCORE_TALLIES = 250_000
-"""The rows of `score_tallies` that one model's slices may take in a dataset, beside those of `all`."""
 
 
 def measure_models(study: Study) -> None:
@@ -34,7 +31,7 @@ def measure_models(study: Study) -> None:
 def _measure(
     study: Study, examples: Examples, grains: Sequence[Grain], model: Model
 ) -> dict[str, pl.DataFrame]:
-    curves = _Curves(examples)
+    curves = Curves(examples)
     metrics = [metric for metric in study.plan.metrics if not model.lacks(metric)]
     order = {
         one: n for n, one in enumerate(s for slicing in study.slicings(examples) for s in slicing.slices)
@@ -104,58 +101,3 @@ def _calibration_rows(sums: Sums) -> Iterator[dict[str, object]]:
             "n": int(n[bin]),
             "weight": w[bin],
         }
-
-
-class _Curves:
-    """Keeps what the store wants of each tally of scores."""
-
-    def __init__(self, examples: Examples) -> None:
-        self.examples = examples
-        self.parts: dict[str, dict[tuple[Slice, int], dict[str, np.ndarray]]] = {
-            "curves": {},
-            "score_tallies": {},
-        }
-        self.segment_rows: dict[str, int] = {}
-
-    def add(self, one: Slice, target: int, ranks: Ranks) -> None:
-        examples = self.examples
-        costs = (examples.costs[1, 0], examples.costs[0, 1]) if examples.task.has_positive else (1.0, 1.0)
-        if is_detailed(examples, one) and (points := curve(ranks, *costs)):
-            self.parts["curves"][one, target] = points
-        if len(examples.classes) > MOST_DETAILED_CLASSES:
-            return
-        counted = ranks.positive + ranks.negative > 0
-        self.segment_rows[one.segment] = self.segment_rows.get(one.segment, 0) + int(counted.sum())
-        if one == ALL or self.segment_rows[one.segment] <= MOST_SCORE_TALLIES:
-            columns = {"score": ranks.score, "positive": ranks.positive, "negative": ranks.negative}
-            self.parts["score_tallies"][one, target] = {
-                name: values[counted] for name, values in columns.items()
-            }
-
-    def tables(self, order: dict[Slice | None, int]) -> Iterator[tuple[str, pl.DataFrame]]:
-        """Of `score_tallies`, whole segments are kept, the smallest first, while they fit."""
-        sizes = sorted(
-            (size, segment) for segment, size in self.segment_rows.items() if segment != ALL.segment
-        )
-        totals = itertools.accumulate(size for size, _ in sizes)
-        fitting = {
-            ALL.segment,
-            *(s for (_, s), total in zip(sizes, totals, strict=True) if total <= MOST_SCORE_TALLIES),
-        }
-        for table, parts in self.parts.items():
-            keys = sorted(
-                (k for k in parts if table == "curves" or k[0].segment in fitting),
-                key=lambda k: (order[k[0]], k[1]),
-            )
-            if not keys:
-                continue
-            columns = {name: np.concatenate([parts[key][name] for key in keys]) for name in parts[keys[0]]}
-            classes = [
-                None if self.examples.task.has_positive else self.examples.classes[target]
-                for _, target in keys
-            ]
-            labels = pl.DataFrame([one._asdict() for one, _ in keys]).with_columns(
-                pl.Series("class", classes, pl.String)
-            )
-            lengths = [len(next(iter(parts[key].values()))) for key in keys]
-            yield table, labels[np.repeat(range(len(keys)), lengths)].with_columns(**columns)

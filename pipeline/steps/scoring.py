@@ -46,7 +46,7 @@ def score(
     metrics = metrics if examples.n_labelled else []
     designs = _designs(examples, model, metrics, grains)
     of_ranks = {metric.of.__name__: metric for metric in metrics if isinstance(metric, OfRanks)}
-    ranker = Ranker(examples, model) if of_ranks else None
+    ranker = Ranker(examples, model, len(examples.classes) > MOST_DETAILED_CLASSES) if of_ranks else None
     for grain in grains:
         slices = list(sums_of(examples, model, metrics, grain))
         ranked: dict[Slice, dict[tuple[str, int], Ranked]] = defaultdict(dict)

@@ -167,7 +167,7 @@ _TABLES = (
     ),
     _table(
         "score_tallies",
-        "The weight of positives and negatives at each score, unthinned. `threshold` chooses from it.",
+        "The weight of positives and negatives at each score, or bin of scores. `threshold` chooses from it.",
         DATASET,
         MODEL,
         *SLICE,

@@ -12,6 +12,7 @@ from ..measure.distances import LARGEST, MOST_LEVELS, Levels, Numbers, Size
 from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
 from .ranks import EXACT, Columns
+from .runs import Runs
 from .score_bins import Knots
 from .slices import WHOLE, Grain, Slice, grains_of
 
@@ -101,27 +102,23 @@ class Population:
         tallied: dict[Column, Tallied] = {}
         for place, column in enumerate(columns):
             part = frame.filter(pl.col("place") == place, pl.col("n") > 0)
-            arrays = {name: part[name].to_numpy() for name in part.columns}
-            order = np.argsort(arrays["bin"])  # nulls come last
+            order = np.argsort(part["bin"].to_numpy())
+            arrays = {name: part[name].to_numpy()[order] for name in part.drop("place").columns}
             tallied[column] = {
-                one: self._merged(column, arrays, order[rows])
-                for one, rows in grain.split(arrays["cell"][order])
+                one: self._merged(column, arrays, rows) for one, rows in grain.split(arrays["cell"])
             }
         return tallied
 
     def _merged(self, column: Column, arrays: Columns, rows: Ints) -> Numbers | Levels:
-        is_null = np.isnan(arrays["bin"][rows])
-        size, nulls = (
-            self._size(*(arrays[name][rows[which]].sum() for name in Size._fields))
-            for which in (~is_null, is_null)
-        )
-        rows = rows[~is_null]
+        """`rows` are in the order of their bins, with nulls last."""
         bins = arrays["bin"][rows]
-        starts = np.flatnonzero(bins != np.append(np.nan, bins[:-1]))
-        lowest, highest, w = (
-            merge.reduceat(arrays[name][rows], starts)
-            for name, merge in (("lowest", np.minimum), ("highest", np.maximum), ("w", np.add))
+        given, absent = np.split(rows, [np.searchsorted(bins, np.nan)])
+        size, nulls = (
+            self._size(*(arrays[name][part].sum() for name in Size._fields)) for part in (given, absent)
         )
+        runs = Runs(bins[: len(given)])
+        lowest, highest = runs.lowest(arrays["lowest"][given]), runs.highest(arrays["highest"][given])
+        w = runs.sum(arrays["w"][given])
         if column.kind == "number":
             return Numbers(lowest.clip(-LARGEST, LARGEST), highest.clip(-LARGEST, LARGEST), w, size, nulls)
         names = [column.levels[int(code)] for code in lowest]

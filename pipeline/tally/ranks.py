@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..measure.tallies import Floats, Ints, Ranks
 from ..prepare import Examples, Model
+from .runs import Runs
 from .sample import sample_of
 from .score_bins import BINS, Binned, cuts, fewest_edges
 from .slices import Grain, Slice
@@ -17,7 +18,7 @@ EXACT = 1_000_000
 MOST_ROUNDS = 8
 """Of refining one slice's bins. Each makes the worst of them hundreds of times narrower."""
 KNOT_SAMPLE = 100_000
-MOST_TARGETS = 50
+MOST_TARGETS = 100
 SUMS = ("positive", "negative", "positive_w2", "negative_w2", "positive_s", "negative_s")
 
 Columns = dict[str, NDArray[Any]]
@@ -26,8 +27,9 @@ Columns = dict[str, NDArray[Any]]
 class Ranker:
     """For one model in one dataset."""
 
-    def __init__(self, examples: Examples, model: Model) -> None:
-        self.examples, self.model = examples, model
+    def __init__(self, examples: Examples, model: Model, skips_absent: bool) -> None:
+        """With `skips_absent`, a slice has no tally for a class that none of its examples has."""
+        self.examples, self.model, self.skips_absent = examples, model, skips_absent
         by_class = {number: model.column(f"p_{number}") for number in range(len(examples.classes))}
         self.columns = {1: model.column("score")} if examples.task.has_positive else by_class
         self.edges: dict[int, Floats] = {}
@@ -53,6 +55,8 @@ class Ranker:
                 for slicing, level in grain.slicings:
                     coarse = {}
                     for one, rows in slicing.split(level[columns["cell"]]):
+                        if self.skips_absent and not columns["positive_s"][rows].any():
+                            continue
                         binned = _merged(columns, rows)
                         if binned.is_close:
                             yield one, target, binned.ranks
@@ -119,17 +123,17 @@ class Ranker:
         )
         for part in frame.partition_by("target") if len(targets) > 1 else [frame] * bool(frame.height):
             order = np.argsort(-part["bin"].to_numpy())
-            columns = {name: part[name].to_numpy()[order] for name in ("cell", "bin", "lowest", "highest")}
             yield (
                 part["target"][0],
-                columns | {"sums": part.select(SUMS).to_numpy(order="c").take(order, axis=0)},
+                {name: part[name].to_numpy()[order] for name in part.drop("target").columns},
             )
 
 
 def _merged(columns: Columns, rows: Ints) -> Binned:
-    """One slice's rows, with those of one bin added up."""
+    """One slice's rows, with those of one bin added up. In an exact tally, a bin is its score."""
     bins = columns["bin"][rows]
-    starts = np.flatnonzero(np.append(True, bins[1:] != bins[:-1]))
-    sums = np.add.reduceat(columns["sums"].take(rows, axis=0), starts).T.copy()
-    lowest = np.minimum.reduceat(columns["lowest"][rows], starts)
-    return Binned(Ranks(lowest, *sums), np.maximum.reduceat(columns["highest"][rows], starts))
+    runs = Runs(bins)
+    sums = (runs.sum(columns[name][rows]) for name in SUMS)
+    if "lowest" not in columns:
+        return Binned(Ranks(scores := bins[runs.starts], *sums), scores)
+    return Binned(Ranks(runs.lowest(columns["lowest"][rows]), *sums), runs.highest(columns["highest"][rows]))

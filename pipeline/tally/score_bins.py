@@ -29,7 +29,9 @@ class Binned:
     def is_close(self) -> bool:
         ranks, mixed = self.ranks, self.ranks.score < self.highest
         sides = ((ranks.positive, ranks.negative), (ranks.positive_s, ranks.negative_s))
-        return all(binning_error(positive, negative, mixed) <= MOST_ERROR for positive, negative in sides)
+        return not mixed.any() or all(
+            binning_error(positive, negative, mixed) <= MOST_ERROR for positive, negative in sides
+        )
 
     def finer(self, edges: Floats) -> Floats:
         """More edges: at the slice's own quantiles, and around each bin that adds most to the error."""

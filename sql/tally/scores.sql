@@ -1,10 +1,21 @@
 -- One row per class, cell and score or bin of scores: the weight of that class, and of the rest.
 -- With `even`, the examples of a cell weigh the same and have no sample weight, so counting them is enough.
 {% from "tally/bin_of.sql" import bin_of %}
-with labelled as (
+{% macro by_target() %}
+{% if targets | length == 1 %}
+{{ caller(targets[0]) | snippet }}
+{% else %}
+case targets.target {% for target in targets %}when {{ target.number }} then {{ caller(target) | snippet }} {% endfor %}end
+{% endif %}
+{% endmacro %}
+with binned as (
     select
-        {% for target in targets %}{{ target.column }}, {% endfor %}
+        {% if targets | length == 1 %}{{ targets[0].number }}{% else %}targets.target{% endif %} as target,
         {% if regrouped %}regrouped.part{% else %}sliced.cell{% endif %} as cell,
+        {% call(target) by_target() %}{{ target.column }}{% endcall %} + 0e0 as score,
+        {% if targets[0].knots %}
+        {% call(target) by_target() %}{{ bin_of(target.column, target.knots, 0, target.parts) | snippet }}{% endcall %} as bin,
+        {% endif %}
         actual,
         w,
         s
@@ -12,15 +23,23 @@ with labelled as (
     {% if regrouped %}
     join {{ regrouped }} as regrouped on sliced.cell = regrouped.cell
     {% endif %}
+    {% if targets | length > 1 %}
+    cross join (values {% for target in targets %}({{ target.number }}){% if not loop.last %}, {% endif %}{% endfor %}) as targets (target)
+    {% endif %}
     where scored_{{ model }} and actual is not null
+),
+
+sided as (
+    select
+        *,
+        case when actual = target then 1e0 else 0e0 end as is_target,
+        case when actual = target then 0e0 else 1e0 end as is_rest
+    from binned
 )
 
-{% for target in targets %}
 select
-    {{ target.number }} as target,
+    {% if targets | length > 1 %}target{% else %}{{ targets[0].number }} as target{% endif %},
     cell,
-    min(score) as lowest,
-    max(score) as highest,
     {% if even %}
     {% for side, count in (("positive", "sum(is_target)"), ("negative", "(count(*) - sum(is_target))")) %}
     max(w) * {{ count | snippet }} as {{ side }},
@@ -34,24 +53,12 @@ select
     sum(s * {{ test }}) as {{ side }}_s,
     {% endfor %}
     {% endif %}
+    {% if targets[0].knots %}
+    min(score) as lowest,
+    max(score) as highest,
     cast(bin as double) as bin
-from (
-    select
-        cell,
-        w,
-        s,
-        {{ target.column }} + 0e0 as score,
-        case when actual = {{ target.number }} then 1e0 else 0e0 end as is_target,
-        case when actual = {{ target.number }} then 0e0 else 1e0 end as is_rest,
-        {% if target.knots %}
-        {{ bin_of(target.column, target.knots, 0, target.parts) | snippet }} as bin
-        {% else %}
-        {{ target.column }} + 0e0 as bin
-        {% endif %}
-    from labelled
-) as binned
-group by cell, bin
-{% if not loop.last %}
-union all
-{% endif %}
-{% endfor %}
+    {% else %}
+    score as bin
+    {% endif %}
+from sided
+group by {% if targets | length > 1 %}target, {% endif %}cell, {% if targets[0].knots %}bin{% else %}score{% endif %}

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from boresight.pipeline.steps import curves
 from boresight.pipeline.tally import ranks
-from projects import run_project
+from projects import run_project, value
 from scipy import special
 from sklearn.metrics import roc_auc_score
 
@@ -48,3 +49,33 @@ def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     point = result.tables["curves"].filter(slice="all").row(60, named=True)
     passed = data.filter("label")["score"] >= point["threshold"]
     assert point["tpr"] == pytest.approx(np.average(passed, weights=data.filter("label")["w"]), abs=1e-9)
+
+
+def test_stored_tallies_keep_to_their_limit_and_their_thresholds_stay_exact(tmp_path, monkeypatch):
+    monkeypatch.setattr(curves, "MOST_OVERALL", 100)
+    monkeypatch.setattr(curves, "FEWEST_OVERALL", 10)
+    random = np.random.default_rng(0)
+    data = pl.DataFrame(
+        {"label": random.integers(0, 2, 999), "A": random.random(999), "B": random.random(999).round(2)}
+    )
+    result = run_project(tmp_path, data, models=["A", "B"], columns={"score": "{model}"})
+    for model in "AB":
+        tallies = result.tables["score_tallies"].filter(model=model).sort("score", descending=True)
+        assert 25 < tallies.height <= 50
+        passed = [data.filter(pl.col(model) >= score)["label"] for score in tallies["score"]]
+        assert tallies["positive"].cum_sum().to_list() == [labels.sum() for labels in passed]
+        assert tallies["negative"].cum_sum().to_list() == [(labels == 0).sum() for labels in passed]
+        assert len(passed[-1]) == 999
+
+
+def test_macro_auc_of_many_classes_covers_those_that_a_slice_has(tmp_path):
+    random = np.random.default_rng(0)
+    label, p = np.arange(300) % 30, random.dirichlet(np.ones(30), 300)
+    data = pl.DataFrame({"label": label, "place": np.where(label < 4, "few", "rest")}).with_columns(
+        **{f"p_{n}": p[:, n] for n in range(30)}
+    )
+    result = run_project(
+        tmp_path, data, task="multiclass", segments=["place"], columns={"probability": "p_{class}"}
+    )
+    expected = np.mean([roc_auc_score(label[label < 4] == n, p[label < 4, n]) for n in range(4)])
+    assert value(result, "macro_auc", slice="few") == pytest.approx(expected, abs=1e-9)
