@@ -34,12 +34,19 @@ def verdict(
 
 
 def show(run: Row, findings: list[Row], *, most: int | None = None) -> None:
-    """With `most`, each list is cut to that many findings, and those that are no evidence say less."""
-    live = groups((row for row in findings if not row["muted"]), "evidence_for")
+    """With `most`, it is a summary: each list is cut to that many findings, which say less."""
+    live = groups((_brief(row, run) if most else row for row in findings if not row["muted"]), "evidence_for")
     others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
-    if most:
-        others = [row if row["severity"] == "fail" else row | {"action": None} for row in others]
-    show_findings("Findings", others, most)
+    if (
+        most
+        and others
+        and run["verdict"].startswith("change_")
+        and all(r["severity"] == "warn" for r in others)
+    ):
+        say()
+        say(f"`boresight verdict` lists {counted(len(others), 'warning')} beside the reasons below.", "dim")
+    else:
+        show_findings("Findings", others, most)
     if muted := [row for row in findings if row["muted"]]:
         reasons = dict.fromkeys(f"{row['check_name']} ({row['mute_reason']})" for row in muted)
         say()
@@ -61,6 +68,13 @@ def show(run: Row, findings: list[Row], *, most: int | None = None) -> None:
     if run["next_step"]:
         say()
         say(run["next_step"], label="Next: ", label_style="bold")
+
+
+def _brief(finding: Row, run: Row) -> Row:
+    """It keeps its action if it fails the run or sways the verdict, unless the next step says the same."""
+    matters = finding["severity"] == "fail" or finding["evidence_for"]
+    is_next = (finding["action"] or "") in (run["next_step"] or "")
+    return finding if matters and not is_next else finding | {"action": None}
 
 
 def show_findings(words: str, findings: list[Row], most: int | None = None) -> None:

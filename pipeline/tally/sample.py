@@ -22,6 +22,8 @@ DRAWN = 250_000
 """The size of the sample of a larger one."""
 MOST_VALUES = 40_000_000
 VECTOR_WIDTH = 500
+MOST_IN_A_SCAN = 400
+"""Columns. A scan holds buffers for each, however few rows it keeps."""
 
 
 @dataclass(frozen=True)
@@ -96,15 +98,21 @@ def sample_of(
     n = examples.n_labelled if labelled else examples.n
     size = min(most or (WHOLE if n <= WHOLE else DRAWN), MOST_VALUES // width)
     rate = min(size / max(n, 1), 1.0)
-    frame = examples.engine.collect(
-        "tally/sample",
-        examples=_thinned(examples, rate).table,
-        columns=columns,
-        terms=list(terms.items()),
-        rate=rate,
-        labelled=labelled,
+    table = _thinned(examples, rate).table
+    first, *others = (
+        examples.engine.collect(
+            "tally/sample",
+            examples=table,
+            columns=columns[start : start + MOST_IN_A_SCAN],
+            terms=[] if start else list(terms.items()),
+            rate=rate,
+            labelled=labelled,
+        ).sort("u", "k2")
+        for start in range(0, len(columns), MOST_IN_A_SCAN)
     )
-    return Sample(examples, frame.sort("u", "k2"), rate)
+    return Sample(
+        examples, first.hstack([one for part in others for one in part.drop("u", "k1", "k2")]), rate
+    )
 
 
 def _thinned(examples: Examples, rate: float) -> Examples:

@@ -8,6 +8,7 @@ from projects import findings, metric, run_project, value
 from scipy import stats
 from simulated import SETTINGS, two_models
 from sklearn.metrics import f1_score, roc_auc_score
+from tables import assert_same_tables
 
 
 def comparison(result, name, slice="all"):
@@ -162,3 +163,11 @@ def test_models_that_learned_nothing(tmp_path):
         assert [finding["model"] for finding in findings(result, check)] == ["lazy"]
     flat = run_project(tmp_path / "flat", {"label": [1, 2, 3], "prediction": [2, 2, 2]}, task="regression")
     assert "the mean" in findings(flat, "no_better_than_baseline")[0]["message"]
+
+
+def test_a_sample_of_many_columns_keeps_its_rows_together(tmp_path, monkeypatch):
+    project = SETTINGS["multiclass"] | {"task": "multiclass", "predictions": two_models("multiclass", 120)}
+    whole = run_project(tmp_path / "whole", **project)
+    monkeypatch.setattr(sample, "MOST_IN_A_SCAN", 3)
+    assert whole.tables["comparisons"].filter(metric="macro_auc")["p_value"].count()
+    assert_same_tables(whole, run_project(tmp_path / "parts", **project))
