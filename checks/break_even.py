@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .findings import Finding
+from .findings import Finding, figure
 
 
 class Flip(NamedTuple):
@@ -75,15 +75,11 @@ def _ratio(weight: float, current: float) -> float:
 
 def _at(flip: Flip) -> str:
     if flip.low is None:
-        return _shown(flip.weight)
+        return figure(flip.weight)
     ends = (
-        f"{_shown(flip.low)} or more" if flip.high is None else f"{_shown(flip.low)} to {_shown(flip.high)}"
+        f"{figure(flip.low)} or more" if flip.high is None else f"{figure(flip.low)} to {figure(flip.high)}"
     )
-    return f"{_shown(flip.weight)} (95% interval: {ends})"
-
-
-def _shown(weight: float) -> str:
-    return f"{weight:.3g}" if weight < 999 else f"{weight:,.0f}"
+    return f"{figure(flip.weight)} (95% interval: {ends})"
 
 
 def _note(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from .findings import Evidence, Finding, Severity
+from .findings import Evidence, Finding, Severity, figure
 
 
 class Place(NamedTuple):
@@ -128,9 +128,10 @@ def outclassed(model: str, judged: Sequence[Judged], models: Sequence[str]) -> I
 
 def _shown(reading: Reading, limit: Limit, champion: str | None) -> str:
     """With as many digits as it takes to tell the value from the limit."""
-    digits = next((d for d in range(4, 13) if f"{reading.value:.{d}g}" != f"{limit.bound:.{d}g}"), 4)
-    text = f"{reading.value:.{digits}g}"
+    assert reading.value is not None
+    digits = next((d for d in range(4, 13) if figure(reading.value, d) != figure(limit.bound, d)), 4)
+    text = figure(reading.value, digits)
     if reading.low is not None and reading.high is not None:
-        text += f" [{reading.low:.4g}, {reading.high:.4g}]"
+        text += f" [{figure(reading.low, 4)}, {figure(reading.high, 4)}]"
     worse = f" worse than {champion}'s" if limit.kind == "max_worsening" else ""
     return f"{text}{worse} on {reading.n:,} example{'s' * (reading.n != 1)}"

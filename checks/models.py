@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .findings import Finding, p_text
+from .findings import Finding, figure, p_text
 
 Row = Mapping[str, Any]
 """Of `metrics` or `comparisons`."""
@@ -19,8 +19,8 @@ def _is_no_better(row: Row, baseline: float, perfect: float) -> bool:
 
 
 def _shown(row: Row) -> str:
-    interval = "" if row["low"] is None else f" ({row['low']:.3g} to {row['high']:.3g})"
-    return f"{row['metric']} {row['value']:.3g}{interval}"
+    interval = "" if row["low"] is None else f" ({figure(row['low'])} to {figure(row['high'])})"
+    return f"{row['metric']} {figure(row['value'])}{interval}"
 
 
 def _about(check_name: str, row: Row, message: str, action: str, bound: float) -> Finding:
@@ -58,7 +58,7 @@ def against_majority(error: Row, majority: str, baseline: float) -> Iterator[Fin
     if baseline > 0 and _is_no_better(error, baseline, 0.0):
         message = (
             f"is no better than always predicting the majority class, {majority!r}: {_shown(error)} "
-            f"against {baseline:.3g}."
+            f"against {figure(baseline)}."
         )
         action = (
             "If the rare class is what matters, judge by cost, recall or auc; or try `boresight threshold`."
@@ -102,7 +102,7 @@ def reversal(row: Row, better: str, worse: str) -> Finding:
         "worse_on_slice",
         "warn",
         f"On {row['dataset']}, {better} beats {worse} overall but is worse where {row['segment']} is {row['slice']}: "
-        f"by {abs(row['difference']):.3g} in {row['metric']}, on {row['n']:,} examples (adjusted "
+        f"by {figure(abs(row['difference']))} in {row['metric']}, on {row['n']:,} examples (adjusted "
         f"{p_text(row['p_adjusted'])}).",
         "If that slice matters more than its size, weigh it with a tag, or put a gate on it.",
         row["dataset"],

@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .findings import Finding
+from .findings import Finding, figure
 
 Row = Mapping[str, Any]
 """Of `datasets` or `metrics`, with its `run_date`. Earlier ones come oldest first."""
@@ -140,9 +140,9 @@ def step(
         yield Finding(
             "metric_step",
             "warn",
-            f"{now['model']}'s {now['metric']} on {now['dataset']} is {now['value']:.3g}, "
+            f"{now['model']}'s {now['metric']} on {now['dataset']} is {figure(now['value'])}, "
             f"significantly {direction} than "
-            f"the {usual:.3g} of the last {len(recent)} nights.",
+            f"the {figure(usual)} of the last {len(recent)} nights.",
             "See `boresight history`, and `boresight drift` for what moved.",
             now["dataset"],
             now["model"],

@@ -4,7 +4,7 @@ import graphlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .findings import Evidence, Finding, Severity, p_text
+from .findings import Evidence, Finding, Severity, figure, p_text
 from .gates import Outclassed
 
 
@@ -26,9 +26,9 @@ def judge(tested: Tested, dataset: str, metric: str, alpha: float) -> Iterator[F
     better, worse, p_value = tested.better, tested.worse, tested.p_value
     if tested.behind < 0:
         return
-    figures = f"by {tested.behind:.4g} on the examples that both scored"
+    figures = f"by {figure(tested.behind, 4)} on the examples that both scored"
     if tested.values:
-        figures = f"{worse} {tested.values[1]:.4g}, {better} {tested.values[0]:.4g}"
+        figures = f"{worse} {figure(tested.values[1], 4)}, {better} {figure(tested.values[0], 4)}"
     figures += "" if p_value is None else f", {p_text(p_value)}"
     severity: Severity
     evidence: Evidence

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from .drift import RESAMPLE
-from .findings import Finding, p_text
+from .findings import Finding, figure, p_text
 from .sets import Move
 
 LABEL_SOME = "Label a random sample of production, and give the dataset a `labels` file."
@@ -21,7 +21,9 @@ def judge(
     moved = next((move for move in estimated if move.has_moved), None)
     if measured and measured.has_moved:
         explained = (
-            f" The mix alone would give {estimated[0].change:+.3g}." if estimated and same_examples else ""
+            f" The mix alone would give {figure(estimated[0].change, sign='+')}."
+            if estimated and same_examples
+            else ""
         )
         message = f"Measured on its labels, {measured.words}.{explained}"
         yield measured.finding("production_gap", message, RESAMPLE)
@@ -43,7 +45,7 @@ def _because(cause: dict[str, Any] | None, move: Move) -> str:
         return ""
     return (
         f" {cause['segment']} = {cause['slice']} is {cause['reference_share']:.1%} of {move.reference} and "
-        f"{cause['share']:.1%} of {move.dataset}, which accounts for {cause['mix']:+.3g}."
+        f"{cause['share']:.1%} of {move.dataset}, which accounts for {figure(cause['mix'], sign='+')}."
     )
 
 
@@ -61,8 +63,8 @@ def undecided(estimated: Move | None, measured: Move | None, mostly_labelled: bo
         "too_uncertain",
         "warn",
         f"Too few examples to tell whether {move.model}'s {move.metric} has moved from {move.reference} to "
-        f"{move.dataset}: the change is known to ±{(move.high - move.low) / 2:.3g}, which is over half of "
-        f"{move.reference}'s distance from perfect, {move.distance:.3g}.",
+        f"{move.dataset}: the change is known to ±{figure((move.high - move.low) / 2)}, which is over half of "
+        f"{move.reference}'s distance from perfect, {figure(move.distance)}.",
         f"Label more examples of {move.reference} or {move.dataset}, or widen window_days.",
         move.dataset,
         move.model,
@@ -79,7 +81,7 @@ def winner_changes(
     return Finding(
         "winner_changes",
         "warn",
-        f"{reference} ranks {winner} first, but {how} {rival} is better: by {lead:.3g} in {metric} "
+        f"{reference} ranks {winner} first, but {how} {rival} is better: by {figure(lead)} in {metric} "
         f"(paired {p_text(p_value)}).",
         f"{RESAMPLE} Then choose between the models again.",
         dataset,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .drift import POOL, RESAMPLE
-from .findings import Finding
+from .findings import Finding, figure
 
 POWER_FACTOR = (1.959964 + 0.841621) / 1.959964
 """A difference of this many half-widths of its 95% interval is found four times in five."""
@@ -48,9 +48,9 @@ class Move:
     def words(self) -> str:
         metric = self.metric if self.weighted else f"unweighted {self.metric}"
         return (
-            f"{self.model}'s {metric} goes from {self.start:.4g} on {self.reference} to "
-            f"{self.start + self.change:.4g} on {self.dataset} (a change of {self.low:+.3g} to {self.high:+.3g}; "
-            f"{self.margin:.3g} is tolerated)"
+            f"{self.model}'s {metric} goes from {figure(self.start, 4)} on {self.reference} to "
+            f"{figure(self.start + self.change, 4)} on {self.dataset} (a change of {figure(self.low, sign='+')} "
+            f"to {figure(self.high, sign='+')}; {figure(self.margin)} is tolerated)"
         )
 
     def finding(self, check_name: str, message: str, action: str, changes_sets: bool = True) -> Finding:
@@ -130,8 +130,8 @@ def too_small(
         "set_too_small",
         "warn",
         f"{dataset}'s {n:,} examples cannot tell {models[0]} from {models[1]}: their {metric} differs by "
-        f"{abs(difference):.3g} ± {half:.3g}. About {needed:,} would find a difference of {wanted:.3g} four "
-        "times in five.",
+        f"{figure(abs(difference))} ± {figure(half)}. About {needed:,} would find a difference of "
+        f"{figure(wanted)} four times in five.",
         f"Label more examples: `boresight resample --size {needed} --out DIR` chooses them.",
         dataset,
         metric=metric,

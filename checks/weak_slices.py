@@ -1,6 +1,6 @@
 """What a confirmed pocket says, in words."""
 
-from .findings import Finding, p_text
+from .findings import Finding, figure, p_text
 
 
 def weak_slice(
@@ -10,8 +10,8 @@ def weak_slice(
     return Finding(
         "weak_slice",
         "info",
-        f"{model}'s {metric} in {dataset} is {value:.4g} on the {n:,} examples where {rule}, and {rest:.4g} on the "
-        f"rest ({p_text(p_adjusted)}).",
+        f"{model}'s {metric} in {dataset} is {figure(value, 4)} on the {n:,} examples where {rule}, "
+        f"and {figure(rest, 4)} on the rest ({p_text(p_adjusted)}).",
         "To follow it, weigh it or gate it, paste the condition under [tags].",
         dataset,
         model,

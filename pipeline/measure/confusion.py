@@ -156,7 +156,7 @@ class OfMatrix(Metric):
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
         actual, predicted, size = rows.actual, rows.columns["predicted"], len(rows.costs)
-        weights = np.bincount(cell := actual * size + predicted, rows.w)
+        weights = np.bincount(cell := actual * size + predicted, rows.w).astype(float, copy=False)
         occupied = np.flatnonzero(weights)
         point = margins(occupied // size, occupied % size, weights[occupied], rows.costs)
         value, covered = self._value(*self.parts(point), target)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...checks.findings import figure
 from ..ranking import ahead
 from ..results import Row, groups, setting
 from .charts import Axis, Guide, Line, Point, lines
@@ -49,7 +50,7 @@ def _chart(source: Source, rows: list[Row], crossings: list[Row], *, wide: bool)
     ]
     guides = [
         Guide(
-            f"break-even {_weight(row['weight'])}" if len(crossings) == 1 else "",
+            f"break-even {figure(row['weight'])}" if len(crossings) == 1 else "",
             x=row["weight"],
             strong=True,
         )
@@ -74,10 +75,6 @@ def _chart(source: Source, rows: list[Row], crossings: list[Row], *, wide: bool)
 def _crossing(row: Row) -> str:
     ends = ""
     if row["low"] is not None:
-        high = "or more" if row["high"] is None else f"to {_weight(row['high'])}"
-        ends = f" (95% interval: {_weight(row['low'])} {high})"
-    return f"{short(row['better_above'])} takes the lead at a weight of {_weight(row['weight'])}{ends}."
-
-
-def _weight(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
+        high = "or more" if row["high"] is None else f"to {figure(row['high'])}"
+        ends = f" (95% interval: {figure(row['low'])} {high})"
+    return f"{short(row['better_above'])} takes the lead at a weight of {figure(row['weight'])}{ends}."

@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass, field, replace
 
+from ...checks.findings import figure
 from ...checks.gates import outclassed
 from ..measure.means import Calibration
 from ..plan.target import metrics_of
@@ -63,7 +64,7 @@ def advise(study: Study, examples: Examples, conflicts: Conflicts) -> tuple[str,
             shown = [
                 name for name in ranking(trial, changed) if any(name in pair for pair in conflicts.wanted)
             ]
-            result = ", ".join(f"{name} {values[name]:.4g}" for name in shown)
+            result = ", ".join(f"{name} {figure(values[name], 4)}" for name in shown)
             return f"{change.words}. Recomputed that way, {metric.name} agrees: {result}. {where}", toml
     if barred_favourites := [better for better, _ in conflicts.held if better in search.barred]:
         return (

@@ -24,6 +24,8 @@ from .study import Study
 from .verdict import model_in_question
 
 MOST_EXAMPLES = 100_000
+MOST_OF_ALL = pockets.LARGEST_SHARE + 0.1
+"""The share of all examples that a pocket may hold, with room for the luck of the half that was searched."""
 
 
 class _Candidate(NamedTuple):
@@ -100,7 +102,10 @@ def _search(study: Study, examples: Examples) -> Iterator[tuple[Model, Metric, l
 def _measured(
     study: Study, examples: Examples, model: Model, metric: Metric, confirmed: Sequence[_Candidate]
 ) -> Iterator[dict[str, Any]]:
-    """On all examples, so that the figures are those that the pasted tag will have."""
+    """On all examples, so that the figures are those that the pasted tag will have.
+
+    A later pocket was found with the earlier ones set aside. With them back, it must still be small and much worse.
+    """
     rules = {rule(one.conditions, study.plan.taggable): one for one in confirmed}
     tagged = with_tags(examples, {text: one.conditions for text, one in rules.items()})
     slicings = [
@@ -112,6 +117,11 @@ def _measured(
         for one in pairs_of(tagged, model, model, [metric], grain)
     }
     for text, candidate in rules.items():
-        inside, rest = sides[text, "in"], sides[text, "rest"].second[metric.name]
-        if metric.badness(value := inside.second[metric.name]) > metric.badness(rest):
+        inside, outside = sides[text, "in"], sides[text, "rest"]
+        value, rest = inside.second[metric.name], outside.second[metric.name]
+        losses, worst = (
+            (abs(value - metric.perfect), abs(rest - metric.perfect)),
+            metric.bounds[1] - metric.bounds[0],
+        )
+        if inside.n <= MOST_OF_ALL * (inside.n + outside.n) and pockets.is_much_worse(*losses, worst):
             yield {"rule": text, "n": inside.n, "value": value, "rest": rest, "p_adjusted": candidate.p_value}

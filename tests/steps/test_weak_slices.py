@@ -146,3 +146,18 @@ def test_the_order_of_rows_changes_nothing(tmp_path):
     )
     assert first["rule"].to_list() == second["rule"].to_list() != []
     assert first["p_adjusted"].to_list() == pytest.approx(second["p_adjusted"].to_list(), rel=1e-9)
+
+
+def test_most_of_the_examples_are_no_pocket(tmp_path):
+    """With the worst two bands set aside, everyone over 19 is a small and weak part of what is left."""
+    random = np.random.default_rng(0)
+    age = random.integers(0, 100, 20_000)
+    rate = np.select([age < 20, (age >= 25) & (age < 55), (age >= 60) & (age < 95)], [0, 0.5, 0.3], 0.12)
+    predictions = {
+        "id": range(20_000),
+        "label": age % 2,
+        "prediction": (age + (random.random(20_000) < rate)) % 2,
+    }
+    found = weak(run_project(tmp_path, predictions, features={"id": range(20_000), "age": age}))
+    assert found
+    assert all(row["n"] <= 12_000 and row["value"] > 1.5 * row["rest"] for row in found)
