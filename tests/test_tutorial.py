@@ -1,4 +1,4 @@
-"""Runs docs/tutorial.md: every `sh` block must succeed, and print the `text` block that follows it."""
+"""Runs the README and the tutorial: every `sh` block must succeed, and print the `text` block that follows it."""
 
 import os
 import re
@@ -11,14 +11,20 @@ import pytest
 from boresight.pipeline import query
 from boresight.pipeline.cli import main
 from projects import ROOT
+from simulated import two_models
 
-BLOCKS = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
+README, BLOCKS = (
+    re.findall(r"```(sh|text)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    for page in ("README.md", "docs/tutorial.md")
+)
 
 
 def execute(line):
-    program, *arguments = shlex.split(line)
+    program, *arguments = shlex.split(line, comments=True)
     if program == "cd":
         os.chdir(*arguments)
+    elif program == "make":  # `make test` is what runs this, and the demo is run below
+        subprocess.run(["make", "--dry-run", *arguments], cwd=ROOT, check=True, capture_output=True)
     elif program == "python":
         subprocess.run([sys.executable, *arguments], check=True)
     else:
@@ -56,3 +62,14 @@ def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path, monkeypatch, capsy
             )
         if block is BLOCKS[0][1]:
             check_the_demo(printed)
+
+
+def test_the_readme_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rows = two_models("binary", 400)
+    rows.select("id", "model", "score").write_csv("predictions.csv")
+    rows.select("id", "label", "device").unique().write_csv("labels.csv")
+    for line in (line for _, block in README for line in block.splitlines()):
+        execute(line)
+    assert "Verdict: keep" in capsys.readouterr().out
+    assert "<svg" in Path("report.html").read_text("utf-8")

@@ -78,8 +78,12 @@ class Shift(NamedTuple):
 
 def between_numbers(a: Numbers, b: Numbers) -> Shift:
     """Kolmogorov and Smirnov's test. Of binned values it takes the points where both curves are known exactly."""
-    points = np.unique(np.concatenate([a.highest, b.highest]))
-    passed = [np.searchsorted(side.highest, points, "right") for side in (a, b)]
+    both = np.concatenate([a.highest, b.highest])
+    order = np.argsort(both, kind="stable")  # which merges two rising runs in one pass
+    both = both[order]
+    last = np.flatnonzero(np.append(both[1:] != both[:-1], True))
+    points, of_a = both[last], (order < len(a.highest)).cumsum()[last]
+    passed = [of_a, last + 1 - of_a]
     known = np.logical_and(
         *(points < np.append(side.lowest, np.inf)[at] for side, at in zip((a, b), passed, strict=True))
     )

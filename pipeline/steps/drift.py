@@ -77,17 +77,25 @@ def _numbers(pair: Pair, columns: Sequence[Column], wanted: dict[Side, set[Colum
         if column.kind == "number"
         if (samples := [_sampled(side, column)[column.alias] for side in large if column in wanted[side]])
     }
-    tallies: Tallies = {side: {} for side in wanted}
-    for side, found in tallies.items():
+
+    slicings = pair.all_slicings
+
+    def of_side(side: Side) -> dict[Column, Tallied]:
+        found: dict[Column, Tallied] = {}
         for population, own in _populations(side, [one for one in columns if one in wanted[side]]).items():
-            sliced = not own[0].describes and len(pair.all_slicings) > 1
+            sliced = not own[0].describes and len(slicings) > 1
             if not sliced or population.is_large:  # else the slices add up to all examples, exactly
                 found |= population.numbers(own, knots)
             own = own if EVERY in found else [*own, EVERY]
-            for grain in grains_of(population.examples, pair.all_slicings) if sliced else ():
+            for grain in grains_of(population.examples, slicings) if sliced else ():
                 for column, tallied in population.numbers(own, knots, grain).items():
                     found[column] = tallied | found.get(column, {})
-    return tallies
+        return found
+
+    sides = sorted(
+        wanted, key=lambda side: side.population.n
+    )  # a small one's Python overlaps a large one's query
+    return dict(zip(sides, pair.reference.examples.engine.together(of_side, sides), strict=True))
 
 
 def _populations(side: Side, columns: Sequence[Column]) -> dict[Population, list[Column]]:

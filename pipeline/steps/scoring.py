@@ -94,7 +94,7 @@ def _designs(
     for one, positions in sample.split([slicing for grain in grains for slicing, _ in grain.slicings]):
         if one != ALL and sample.rate < 1 and len(positions) < FEWEST_SAMPLED:
             continue
-        rows, sampling = all_rows.take(positions), all_sampling.take(positions)
+        rows, sampling = all_rows if one == ALL else all_rows.take(positions), all_sampling.take(positions)
         cautious = sampling.design(np.zeros(len(rows)), rows.w)  # as if each group were one example
         designs[one] = {
             (metric.name, target): cautious

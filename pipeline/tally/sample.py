@@ -24,6 +24,8 @@ MOST_VALUES = 40_000_000
 VECTOR_WIDTH = 500
 MOST_IN_A_SCAN = 400
 """Columns. A scan holds buffers for each, however few rows it keeps."""
+MOST_OF_WIDE = 12_000_000
+"""The values of a sample that takes several scans, as one of hundreds of classes does."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,10 @@ def sample_of(
         + VECTOR_WIDTH * features * sum(f.kind == "vector" for f in examples.features)
     )
     n = examples.n_labelled if labelled else examples.n
-    size = min(most or (WHOLE if n <= WHOLE else DRAWN), MOST_VALUES // width)
+    size = min(
+        most or (WHOLE if n <= WHOLE else DRAWN),
+        (MOST_VALUES if len(columns) <= MOST_IN_A_SCAN else MOST_OF_WIDE) // width,
+    )
     rate = min(size / max(n, 1), 1.0)
     table = _thinned(examples, rate).table
     first, *others = (
