@@ -100,10 +100,12 @@ class Population:
             rate=rate,
         )
         tallied: dict[Column, Tallied] = {}
+        whole = {name: frame[name].to_numpy() for name in frame.columns}
+        places = np.where(whole["n"] > 0, whole.pop("place"), -1).astype(np.int16)
         for place, column in enumerate(columns):
-            part = frame.filter(pl.col("place") == place, pl.col("n") > 0)
-            order = np.argsort(part["bin"].to_numpy())
-            arrays = {name: part[name].to_numpy()[order] for name in part.drop("place").columns}
+            own = np.flatnonzero(places == place)
+            order = own[np.argsort(whole["bin"][own])]
+            arrays = {name: values[order] for name, values in whole.items()}
             tallied[column] = {
                 one: self._merged(column, arrays, rows) for one, rows in grain.split(arrays["cell"])
             }
