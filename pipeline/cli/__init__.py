@@ -16,9 +16,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(
-        100_000
-    )  # the libraries are millions of objects, and sweeping them as they load takes a second
+    # The libraries are millions of objects, and sweeping them as they load takes a second.
+    gc.set_threshold(100_000)
     with failure.stoppable():
         try:
             from .app import app

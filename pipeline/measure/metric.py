@@ -98,6 +98,11 @@ class Metric(ABC):
     def perfect(self) -> float:
         return {"lower": self.bounds[0], "higher": self.bounds[1], "zero": 0.0}[self.better]
 
+    @property
+    def span(self) -> float:
+        """The most by which two of its values can differ."""
+        return self.bounds[1] - self.bounds[0]
+
     def badness(self, value: float) -> float:
         """The distance from perfect, so lower is better whatever the metric."""
         return abs(value - self.perfect)

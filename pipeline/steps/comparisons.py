@@ -90,7 +90,7 @@ class _Pair:
                         yield {
                             **one._asdict(),
                             "metric": metric.name,
-                            **difference.within(metric.bounds[1] - metric.bounds[0])._asdict(),
+                            **difference.within(metric.span)._asdict(),
                             "paired": bool(self.shared),
                             "n": n,
                         }

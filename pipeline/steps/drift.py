@@ -92,9 +92,8 @@ def _numbers(pair: Pair, columns: Sequence[Column], wanted: dict[Side, set[Colum
                     found[column] = tallied | found.get(column, {})
         return found
 
-    sides = sorted(
-        wanted, key=lambda side: side.population.n
-    )  # a small one's Python overlaps a large one's query
+    # The smallest first, so that its Python overlaps a large one's query.
+    sides = sorted(wanted, key=lambda side: side.population.n)
     return dict(zip(sides, pair.reference.examples.engine.together(of_side, sides), strict=True))
 
 

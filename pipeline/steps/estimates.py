@@ -103,10 +103,8 @@ class Estimator:
 
     def _inputs(self, model: Model) -> Inputs:
         """Rivals' outputs tell of a model's mistakes. With many, a few serve, or time would grow with their square."""
-        inputs, endings = (
-            self.joint.inputs,
-            tuple(one.column("") for one in [model, *self.models[:MOST_RIVALS]]),
-        )
+        inputs = self.joint.inputs
+        endings = tuple(one.column("") for one in [model, *self.models[:MOST_RIVALS]])
         return inputs.only([one.source != "output" or one.alias.endswith(endings) for one in inputs.columns])
 
     @cached_property

@@ -85,7 +85,7 @@ def _search(study: Study, examples: Examples) -> Iterator[tuple[Model, Metric, l
         loss = np.abs(
             sample.frame[model.column(f"loss_{metric.alias}")].fill_null(0).to_numpy() - metric.perfect
         )
-        worst, unseen, candidates = metric.bounds[1] - metric.bounds[0], scored & ~first, []
+        worst, unseen, candidates = metric.span, scored & ~first, []
         for pocket in pockets.search(binned, loss, w, scored & first, min_n, worst):
             inside = pockets.members(pocket, binned)
             within, rest, p_value = pockets.confirm(
@@ -119,9 +119,6 @@ def _measured(
     for text, candidate in rules.items():
         inside, outside = sides[text, "in"], sides[text, "rest"]
         value, rest = inside.second[metric.name], outside.second[metric.name]
-        losses, worst = (
-            (abs(value - metric.perfect), abs(rest - metric.perfect)),
-            metric.bounds[1] - metric.bounds[0],
-        )
-        if inside.n <= MOST_OF_ALL * (inside.n + outside.n) and pockets.is_much_worse(*losses, worst):
+        losses = metric.badness(value), metric.badness(rest)
+        if inside.n <= MOST_OF_ALL * (inside.n + outside.n) and pockets.is_much_worse(*losses, metric.span):
             yield {"rule": text, "n": inside.n, "value": value, "rest": rest, "p_adjusted": candidate.p_value}

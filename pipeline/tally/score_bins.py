@@ -26,22 +26,22 @@ class Binned:
     highest: Floats
 
     @property
+    def sides(self) -> tuple[tuple[Floats, Floats], ...]:
+        """Positives and negatives: weighted, and then unweighted. The bound holds for both."""
+        ranks = self.ranks
+        return (ranks.positive, ranks.negative), (ranks.positive_s, ranks.negative_s)
+
+    @property
     def is_close(self) -> bool:
-        ranks, mixed = self.ranks, self.ranks.score < self.highest
-        sides = ((ranks.positive, ranks.negative), (ranks.positive_s, ranks.negative_s))
-        return not mixed.any() or all(
-            binning_error(positive, negative, mixed) <= MOST_ERROR for positive, negative in sides
-        )
+        mixed = self.ranks.score < self.highest
+        return not mixed.any() or all(binning_error(*side, mixed) <= MOST_ERROR for side in self.sides)
 
     def finer(self, edges: Floats) -> Floats:
         """More edges: at the slice's own quantiles, and around each bin that adds most to the error."""
-        ranks = self.ranks
-        sides = ((ranks.positive, ranks.negative), (ranks.positive_s, ranks.negative_s))
-        harm = sum(pos * neg / (pos.sum() * neg.sum() or 1) for pos, neg in sides) * (
-            ranks.score < self.highest
-        )
+        ranks, mixed = self.ranks, self.ranks.score < self.highest
+        harm = sum(pos * neg / (pos.sum() * neg.sum() or 1) for pos, neg in self.sides) * mixed
         worst = np.argsort(-np.round(harm, 12), kind="stable")[:PIECES]
-        quantiles = _edges(ranks.score[::-1], self.highest[::-1], _mass(*sides[1])[::-1], PIECES)
+        quantiles = _edges(ranks.score[::-1], self.highest[::-1], _mass(*self.sides[1])[::-1], PIECES)
         low, high = ranks.score[worst], np.nextafter(self.highest[worst], np.inf)
         # The geometric middle halves a bin whose scores span many powers of ten.
         middle = np.clip(np.sign(low + high) * np.sqrt(np.abs(low)) * np.sqrt(np.abs(high)), low, high)
