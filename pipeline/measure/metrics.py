@@ -21,7 +21,7 @@ CLASSIFICATION = ("binary", "multiclass")
 REGRESSION = ("regression",)
 UNBOUNDED = (0.0, math.inf)
 EPSILON = "2.220446049250313e-16"
-WRONG = "case when predicted{m} = actual then 0e0 else 1e0 end"
+WRONG = "cast(predicted{m} <> actual as double)"
 
 
 def _correlation(m: Margins) -> tuple[Floats, Floats]:

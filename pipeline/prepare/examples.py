@@ -166,6 +166,7 @@ def examples_of(
         tags=[(names.tags[name], flags) for name, flags in sources.items()],
         models=aliases,
         weights=sorted(has & set(WEIGHTS)),
+        leaves_out=bool(joined.count("n", ("excluded", "quarantined"))),
         has_id=dataset.has_id,
         has_positive=task.has_positive,
     )

@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ..measure.columns import Column
 from ..measure.distances import LARGEST, MOST_LEVELS, Levels, Numbers, Size
 from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
-from .ranks import EXACT, Columns
+from .ranks import EXACT
 from .runs import Runs
 from .score_bins import Knots
 from .slices import WHOLE, Grain, Slice, grains_of
@@ -111,7 +113,7 @@ class Population:
             }
         return tallied
 
-    def _merged(self, column: Column, arrays: Columns, rows: Ints) -> Numbers | Levels:
+    def _merged(self, column: Column, arrays: Mapping[str, NDArray[Any]], rows: Ints) -> Numbers | Levels:
         """`rows` are in the order of their bins, with nulls last."""
         bins = arrays["bin"][rows]
         given, absent = np.split(rows, [np.searchsorted(bins, np.nan)])

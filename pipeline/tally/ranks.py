@@ -1,27 +1,22 @@
 """Tallies of scores, for AUC and curves: exact up to a million examples, and in bins with a bounded error beyond."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ..measure.tallies import Floats, Ints, Ranks
 from ..prepare import Examples, Model
-from .runs import Runs
+from .merging import ByCell
 from .sample import sample_of
 from .score_bins import BINS, Binned, cuts, fewest_edges
-from .slices import Grain, Slice
+from .slices import Grain, Slice, Slicing
 
 EXACT = 1_000_000
 MOST_ROUNDS = 8
 """Of refining one slice's bins. Each makes the worst of them hundreds of times narrower."""
 KNOT_SAMPLE = 100_000
 MOST_TARGETS = 100
-SUMS = ("positive", "negative", "positive_w2", "negative_w2", "positive_s", "negative_s")
-
-Columns = dict[str, NDArray[Any]]
 
 
 class Ranker:
@@ -51,13 +46,12 @@ class Ranker:
             targets = {
                 target: self.edges.get(target) for target in list(self.columns)[start : start + together]
             }
-            for target, columns in self._collect(sliced, targets, even=grain.is_even(self.examples)):
+            for target, rows in self._collect(sliced, targets, even=grain.is_even(self.examples)):
                 for slicing, level in grain.slicings:
                     coarse = {}
-                    for one, rows in slicing.split(level[columns["cell"]]):
-                        if self.skips_absent and not columns["positive_s"][rows].any():
+                    for one, binned in rows.merged(slicing, level):
+                        if self.skips_absent and not binned.ranks.positive_s.any():
                             continue
-                        binned = _merged(columns, rows)
                         if binned.is_close:
                             yield one, target, binned.ranks
                         else:
@@ -82,7 +76,7 @@ class Ranker:
                 if sizes[one] <= EXACT or binned.is_close:
                     break
                 edges = binned.finer(edges)
-                (binned,) = self._of_slices(sliced, target, [cells[one]], edges)
+                ((_, binned),) = self._of_slices(sliced, target, {one: cells[one]}, edges)
             if binned.is_close:
                 yield one, binned.ranks
             elif packs and sum(sizes[other] for other in [*packs[-1], one]) <= EXACT:
@@ -90,17 +84,16 @@ class Ranker:
             else:
                 packs.append([one])
         for pack in packs:
-            exact = self._of_slices(sliced, target, [cells[one] for one in pack], None)
-            yield from zip(pack, (binned.ranks for binned in exact), strict=True)
+            for one, binned in self._of_slices(sliced, target, {one: cells[one] for one in pack}, None):
+                yield one, binned.ranks
 
     def _of_slices(
-        self, sliced: str, target: int, cells: Sequence[Ints], edges: Floats | None
-    ) -> list[Binned]:
-        regrouped = pl.DataFrame(
-            {"cell": np.concatenate(cells), "part": np.repeat(range(len(cells)), list(map(len, cells)))}
-        )
-        ((_, columns),) = self._collect(sliced, {target: edges}, self.examples.engine.register(regrouped))
-        return [_merged(columns, np.flatnonzero(columns["cell"] == part)) for part in range(len(cells))]
+        self, sliced: str, target: int, cells: Mapping[Slice, Ints], edges: Floats | None
+    ) -> Iterator[tuple[Slice, Binned]]:
+        parts, own = np.arange(len(cells)), list(cells.values())
+        regrouped = pl.DataFrame({"cell": np.concatenate(own), "part": parts.repeat(list(map(len, own)))})
+        ((_, rows),) = self._collect(sliced, {target: edges}, self.examples.engine.register(regrouped))
+        return rows.merged(Slicing(tuple(cells)), parts)
 
     def _collect(
         self,
@@ -108,8 +101,8 @@ class Ranker:
         targets: Mapping[int, Floats | None],
         regrouped: str | None = None,
         even: bool = False,
-    ) -> Iterator[tuple[int, Columns]]:
-        """The rows of `sql/tally/scores.sql` for each class, the highest bin first."""
+    ) -> Iterator[tuple[int, ByCell]]:
+        """For each class."""
         frame = self.examples.engine.collect(
             "tally/scores",
             sliced=sliced,
@@ -122,18 +115,4 @@ class Ranker:
             even=even,
         )
         for part in frame.partition_by("target") if len(targets) > 1 else [frame] * bool(frame.height):
-            order = np.argsort(-part["bin"].to_numpy())
-            yield (
-                part["target"][0],
-                {name: part[name].to_numpy()[order] for name in part.drop("target").columns},
-            )
-
-
-def _merged(columns: Columns, rows: Ints) -> Binned:
-    """One slice's rows, with those of one bin added up. In an exact tally, a bin is its score."""
-    bins = columns["bin"][rows]
-    runs = Runs(bins)
-    sums = (runs.sum(columns[name][rows]) for name in SUMS)
-    if "lowest" not in columns:
-        return Binned(Ranks(scores := bins[runs.starts], *sums), scores)
-    return Binned(Ranks(runs.lowest(columns["lowest"][rows]), *sums), runs.highest(columns["highest"][rows]))
+            yield part["target"][0], ByCell(part)

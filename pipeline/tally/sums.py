@@ -73,7 +73,12 @@ def pair_sums(
 ) -> pl.DataFrame:
     """The rows of `sql/tally/pairs.sql`, for metrics that have a `loss`, over a view that has a `cell`."""
     terms = [
-        {"name": metric.alias, "a": Snippet(a.sql(metric.loss)), "b": Snippet(b.sql(metric.loss))}
+        {
+            "name": metric.alias,
+            "a": Snippet(a.sql(metric.loss)),
+            "b": Snippet(b.sql(metric.loss)),
+            "nullable": metric.can_be_null,
+        }
         for metric in metrics
         if metric.loss
     ]

@@ -5,7 +5,7 @@ select
     {% for model in priced %}
     coalesce(
         {% if costs %}costs_{{ model }}.cost,{% endif %}
-        case when predicted_{{ model }} = examples.actual then 0e0 else 1e0 end
+        cast(predicted_{{ model }} <> examples.actual as double)
     ) as cost_{{ model }},
     {% endfor %}
     {% if plain %}

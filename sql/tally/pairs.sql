@@ -16,15 +16,21 @@ select
     cell,
     {% for term in terms %}
     {% set d = "d_" ~ term.name %}
-    count({{ d }}) as {{ term.name }}_n,
+    count({% if term.nullable %}{{ d }}{% else %}*{% endif %}) as {{ term.name }}_n,
     {{ weighted("weight", "b_" ~ term.name, even) | snippet }} as {{ term.name }}_b_w,
     {{ weighted("weight", d, even) | snippet }} as {{ term.name }}_d_w,
     {{ weighted("weight * weight", d, even) | snippet }} as {{ term.name }}_d_w2,
     {{ weighted("weight * weight", d ~ " * " ~ d, even) | snippet }} as {{ term.name }}_d_xw2,
     {% endfor %}
     count(*) as n,
+    {% if even %}
+    weight * count(*) as w,
+    weight * weight * count(*) as w2,
+    weight as w_max
+    {% else %}
     sum(weight) as w,
     sum(weight * weight) as w2,
     max(weight) as w_max
+    {% endif %}
 from differences
 group by cell{% if even %}, weight{% endif %}

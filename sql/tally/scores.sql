@@ -32,14 +32,17 @@ with binned as (
 sided as (
     select
         *,
-        case when actual = target then 1e0 else 0e0 end as is_target,
-        case when actual = target then 0e0 else 1e0 end as is_rest
+        {% if targets[0].knots %}
+        -- One key groups more quickly than two.
+        cell * {{ 2 ** 32 }} + cast(bin as bigint) as slot,
+        {% endif %}
+        cast(actual = target as double) as is_target,
+        cast(actual <> target as double) as is_rest
     from binned
 )
 
 select
     {% if targets | length > 1 %}target{% else %}{{ targets[0].number }} as target{% endif %},
-    cell,
     {% if even %}
     {% for side, count in (("positive", "sum(is_target)"), ("negative", "(count(*) - sum(is_target))")) %}
     max(w) * {{ count | snippet }} as {{ side }},
@@ -56,9 +59,11 @@ select
     {% if targets[0].knots %}
     min(score) as lowest,
     max(score) as highest,
-    cast(bin as double) as bin
+    cast(floor(slot / {{ 2 ** 32 }}) as bigint) as cell,
+    slot % {{ 2 ** 32 }} as bin
     {% else %}
+    cell,
     score as bin
     {% endif %}
 from sided
-group by {% if targets | length > 1 %}target, {% endif %}cell, {% if targets[0].knots %}bin{% else %}score{% endif %}
+group by {% if targets | length > 1 %}target, {% endif %}{% if targets[0].knots %}slot{% else %}cell, score{% endif %}

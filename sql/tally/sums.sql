@@ -64,13 +64,14 @@ select
     {% endif %}
     {% endfor %}
     count(*) as n_scored,
-    count(case when weight > 0 then 1 end) as n,
     {% if even %}
+    case when weight > 0 then count(*) else 0 end as n,
     weight * count(*) as w,
     weight * weight * count(*) as w2,
     weight as w_max,
     sampled * count(*) as s
     {% else %}
+    count(case when weight > 0 then 1 end) as n,
     sum(weight) as w,
     sum(weight * weight) as w2,
     max(weight) as w_max,
