@@ -1,12 +1,13 @@
 """What an engine does. Tables are Parquet files in a work folder, so engines differ only in who runs the SQL."""
 
 import itertools
+import operator
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from ... import sql
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
+Other = TypeVar("Other")
 
 
 class Engine(ABC):
@@ -68,6 +70,11 @@ class Engine(ABC):
     def together(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
         """Runs Python that queries the engine, for jobs that do not depend on each other. Some may run at once."""
         return list(map(work, jobs))
+
+    def both(self, first: Callable[[], Done], second: Callable[[], Other]) -> tuple[Done, Other]:
+        """`together`, for two jobs of different kinds."""
+        results: list[Any] = self.together(operator.call, [first, second])
+        return results[0], results[1]
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """True only where the engine can tell cheaply that no two rows of a bucket agree in these columns."""

@@ -9,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from .columns import Column, Drawn
 from .distances import LARGEST
+from .late import IMPORTING
 from .tallies import Floats, Ints
 
 MOST_CATEGORIES = 250
@@ -74,7 +76,8 @@ def _encoded(values: pl.Series, column: Column) -> Iterator[Floats]:
 
 def _components(vectors: pl.Series) -> Iterator[Floats]:
     """A vector of another length than the commonest counts as null, and its length tells it apart."""
-    from sklearn.utils.extmath import randomized_svd
+    with IMPORTING:
+        from sklearn.utils.extmath import randomized_svd
 
     lengths = vectors.list.len().fill_null(0).to_numpy()
     yield lengths.astype(float)
@@ -99,7 +102,8 @@ class Boosted:
     """A regression on some rows. It runs on one thread, which makes it repeatable, and no slower on a busy machine."""
 
     def __init__(self, inputs: Inputs, rows: Ints, target: Floats) -> None:
-        from sklearn.ensemble import HistGradientBoostingRegressor
+        with IMPORTING:
+            from sklearn.ensemble import HistGradientBoostingRegressor
 
         x = inputs.x[rows]
         self.given = ~np.isnan(x).all(axis=0)
@@ -145,9 +149,9 @@ def _shrunk_means(codes: Ints, target: Floats) -> Floats:
 
 
 @functools.cache
-def _threads() -> Any:
+def _threads() -> ThreadpoolController:
     """Made after scikit-learn has loaded its libraries, and once, since finding them is slow."""
-    import sklearn.ensemble  # noqa: F401
-    from threadpoolctl import ThreadpoolController
+    with IMPORTING:
+        import sklearn.ensemble  # noqa: F401
 
-    return ThreadpoolController()
+        return ThreadpoolController()

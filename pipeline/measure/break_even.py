@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from .comparisons import Difference, PairSums, paired_means, tested
 from .intervals import INDEPENDENT, Design
+from .late import IMPORTING
 from .metric import Metric
 from .tallies import Floats, Rows
 
@@ -213,6 +214,7 @@ def chart_weights(current: float, crossings: Sequence[Crossing]) -> list[float]:
 
 
 def _root(function: Callable[[float], float], one: float, other: float) -> float:
-    from scipy.optimize import brentq  # slow to import, and most runs never need it
+    with IMPORTING:
+        from scipy.optimize import brentq
 
     return float(brentq(function, min(one, other), max(one, other), xtol=1e-13, rtol=1e-12, disp=False))

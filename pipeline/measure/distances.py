@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from .late import IMPORTING
 from .tallies import Floats
 
 MOST_LEVELS = 20
@@ -138,7 +139,8 @@ def _chi2_p_value(shares: Floats, sizes: Floats) -> float:
 
 
 def _ks_p_value(distance: float, a: Numbers, b: Numbers) -> float:
-    from scipy import stats
+    with IMPORTING:
+        from scipy import stats
 
     if all(side.size.n == side.size.w == side.size.w2 <= MOST_FOR_EXACT_P for side in (a, b)) and all(
         np.array_equal(side.lowest, side.highest) for side in (a, b)

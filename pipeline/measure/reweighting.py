@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .columns import Drawn
 from .domain import Domain
+from .late import IMPORTING
 from .tallies import Floats, Ints
 
 FEWEST_IN_A_LEVEL = 10
@@ -73,7 +74,8 @@ def _pooled(margin: Margin, reference: Drawn, production: Drawn) -> Margin:
 
 def _strata(domain: Domain, covered: NDArray[np.bool_]) -> Margin:
     """Runs of scores over which production's share is level, by isotonic regression, each with enough rows."""
-    from scipy.optimize import isotonic_regression
+    with IMPORTING:
+        from scipy.optimize import isotonic_regression
 
     scores, place = np.unique(domain.scores, return_inverse=True)
     ours, theirs = domain.inputs.sides(place)

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from .columns import Column, Drawn
+from .late import IMPORTING
 from .tallies import Floats
 
 MOST_NAMED = 3
@@ -47,7 +48,8 @@ def by_column(
 
 def p_value_of(share: float, by_chance: float, n: float, m: float) -> float:
     """Fisher's test of a share of production's `m` examples against a count of the reference's `n`."""
-    from scipy import stats
+    with IMPORTING:
+        from scipy import stats
 
     n, m = max(round(n), 1), max(round(m), 1)
     seen, by_chance = round(share * m), min(round(by_chance), n)

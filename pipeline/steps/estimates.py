@@ -1,8 +1,8 @@
 """Fills `estimates`: each model's primary metric as production would see it, without production's labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -28,6 +28,8 @@ class Estimator:
     """For the reference set and one production dataset."""
 
     joint: Joint
+    projected: dict[tuple[str, str], Projected | str] = field(default_factory=dict)
+    """By model and method, after `fit`: the estimate, or why there is none."""
 
     @cached_property
     def models(self) -> list[Model]:
@@ -73,32 +75,29 @@ class Estimator:
         )
         return Projection(self.joint.study.primary, mix, rows, scored)
 
-    @cached_property
-    def projected(self) -> dict[tuple[str, str], Projected | str]:
-        """By model and method: the estimate, or why there is none."""
-        return {
-            (model.name, method): found
-            for model in self.models
-            for method, found in zip(METHODS, self._project(model), strict=True)
-        }
+    def fit(self) -> None:
+        project = partial(self._project, self.mix)
+        found = self.joint.study.prepared.engine.together(project, self.models)
+        for model, both in zip(self.models, found, strict=True):
+            self.projected.update(zip([(model.name, method) for method in METHODS], both, strict=True))
 
     def changes(self, model: str) -> list[Difference]:
         found = (self.projected.get((model, method)) for method in METHODS)
         return [one.change for one in found if isinstance(one, Projected)]
 
-    def _project(self, model: Model) -> tuple[Projected | str, Projected | str]:
+    def _project(self, mix: Mix | None, model: Model) -> tuple[Projected | str, Projected | str]:
         pair, metric = self.joint.pair, self.joint.study.primary
         reference, dataset = pair.names.values()
         undefined = f"the metric is undefined on {reference}, or too few examples have a label and a weight"
         if self.obstacle or pair.reference.value(model.name, pair.weighted).value is None:
             return (self.obstacle or undefined,) * 2
-        if not self.mix:
+        if not mix:
             return (f"no example of {dataset} is in slices that {reference} has",) * 2
-        projection = self.projection(model, self.mix)
+        projection = self.projection(model, mix)
         if not metric.loss:
             return projection.reweighted() or undefined, f"{metric.name} is not a mean of each example's loss"
         losses = projection.rows.columns[f"loss_{metric.alias}"]
-        by_model = projection.by_loss_model(self._inputs(model), losses, self.harm * self.mix.covered)
+        by_model = projection.by_loss_model(self._inputs(model), losses, self.harm * mix.covered)
         return projection.reweighted() or undefined, by_model or undefined
 
     def _inputs(self, model: Model) -> Inputs:

@@ -13,7 +13,6 @@ from ..tally.sample import sample_of
 from .drift import Row
 from .estimates import Estimator
 from .gaps import gaps_of
-from .joint import Joint
 from .pairs import MOST_SAMPLED, Side
 from .winner import ranked_on, winner_changes
 
@@ -21,8 +20,8 @@ SURER = 0.1
 """Setting labels aside hides what only they can show, so it takes this share of `alpha`."""
 
 
-def judge_production(joint: Joint) -> None:
-    study, pair, estimator = joint.study, joint.pair, Estimator(joint)
+def judge_production(estimator: Estimator) -> None:
+    study, pair = estimator.joint.study, estimator.joint.pair
     study.add("estimates", list(estimator.rows()), **pair.names)
     bias = label_bias(pair.other)
     study.report([bias] if bias else [])

@@ -1,5 +1,6 @@
 """Do dev and test still look like production? Drift, its price in the metric, and the health of the sets."""
 
+import warnings
 from collections.abc import Iterator
 
 import polars as pl
@@ -9,6 +10,7 @@ from ...checks import production as checks
 from ...checks.findings import Finding
 from . import health
 from .drift import measure_drift
+from .estimates import Estimator
 from .joint import Joint
 from .pairs import Pair, pairs_of_sets
 from .production import judge_production
@@ -19,20 +21,33 @@ SEE_DRIFT = "See what it does to the metric with `boresight drift`."
 
 def compare_sets(study: Study) -> None:
     pairs = pairs_of_sets(study)
-    measure_drift(study, pairs)
     joints, reported = [Joint(study, pair) for pair in pairs], set[tuple[str, str]]()
-    for joint in joints:
+    # Drift mostly waits for queries, and the fits need none. Both set warning filters, which threads share.
+    with warnings.catch_warnings():
+        estimators, _ = study.prepared.engine.both(
+            lambda: list(map(_fitted, joints)), lambda: measure_drift(study, pairs)
+        )
+    for joint, estimator in zip(joints, estimators, strict=True):
         pair, action = joint.pair, SEE_DRIFT if joint.of_production else drift_checks.POOL
         # What production's drift from dev has said of a column is not said again of test.
         new = [one for one in _drifted(study, pair, action) if _subject(one) not in reported]
         reported.update(map(_subject, new) if joint.of_production else ())
         study.report(new)
-        is_reference = study.reference is not None and pair.reference.name == study.reference.name
-        joint.record(action if is_reference or not joint.of_production else None)
-        if is_reference and joint.of_production:
-            judge_production(joint)
+        joint.record(action if estimator or not joint.of_production else None)
+        if estimator:
+            judge_production(estimator)
     study.report([*health.leaks(study), *health.overfitting(study, joints), *health.too_small(study)])
     study.report(_lacking(study))
+
+
+def _fitted(joint: Joint) -> Estimator | None:
+    """Only the reference set against production has estimates."""
+    reference = joint.study.reference
+    if joint.of_production and reference and joint.pair.reference.name == reference.name:
+        estimator = Estimator(joint)
+        estimator.fit()
+        return estimator
+    return None
 
 
 def _subject(finding: Finding) -> tuple[str, str]:
