@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from .levels import Levels, distinct_of
+from .spellings import Spellings, distinct_of
 
 WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
 SCIENTIFIC = r"^-?[0-9]+(?:[.,][0-9]+)?[eE]\+[0-9]+$"
@@ -63,7 +63,7 @@ def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl
     parsed = parse(distinct)
     if parsed.dtype == pl.String and parsed.equals(distinct):
         return cells
-    return parsed.gather(Levels.of(cells, distinct).places)
+    return parsed.gather(Spellings.of(cells, distinct).places)
 
 
 def is_missing(cells: pl.Series) -> pl.Series:

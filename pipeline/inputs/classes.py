@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from .levels import Levels
+from .spellings import Spellings
 
 TAG_SEPARATOR = "\x1f"
 _TRUTH = {"true": "1", "false": "0"}
@@ -26,5 +26,5 @@ def class_key(name: str, binary: bool = False) -> str:
     return (_TRUTH | _ANSWERS if binary else _TRUTH).get(key, key)
 
 
-def encode(names: Levels, key: Callable[[str], str]) -> pl.Series:
+def encode(names: Spellings, key: Callable[[str], str]) -> pl.Series:
     return pl.Series([code(key(name)) for name in names.distinct], dtype=pl.Int64).gather(names.places)

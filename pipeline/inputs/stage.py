@@ -13,10 +13,10 @@ import polars as pl
 
 from ..errors import BoresightError
 from .classes import TAG_SEPARATOR, code, encode
-from .levels import Levels
 from .read import Batch, batches
 from .rules import Column, Fetch, Value
 from .spec import QUARANTINE, ROW_BITS, Job, Staged, is_probability
+from .spellings import Spellings
 from .validate import Validator
 
 MOST_NAMES = 200_000
@@ -105,19 +105,19 @@ class _Reader:
                 found.unreadable[column.name] += unreadable
         return self._keyed(rows.filter(kept), found), found
 
-    def _coded(self, parsed: dict[str, pl.Series], batch: Batch) -> tuple[pl.DataFrame, dict[str, Levels]]:
+    def _coded(self, parsed: dict[str, pl.Series], batch: Batch) -> tuple[pl.DataFrame, dict[str, Spellings]]:
         """The parsed rows with codes for names, and those names as they were spelled."""
         job, model, spellings = self.job, self.job.reading.model, {}
         for alias, field in job.fields.items():
             if alias in parsed and field.coded == "tags":
-                spellings[alias] = Levels.of(parsed[alias].list.join(TAG_SEPARATOR).replace("", None))
+                spellings[alias] = Spellings.of(parsed[alias].list.join(TAG_SEPARATOR).replace("", None))
                 parsed[alias] = encode(spellings[alias], str.casefold)
             elif alias in parsed and field.coded:
                 blanks = dict.fromkeys(job.vocabulary.blanks)
-                spellings[alias] = Levels.of(parsed[alias].replace(blanks) if blanks else parsed[alias])
+                spellings[alias] = Spellings.of(parsed[alias].replace(blanks) if blanks else parsed[alias])
                 parsed[alias] = encode(spellings[alias], job.vocabulary.key)
         if "model" in parsed:
-            spellings["model"] = Levels.of(parsed["model"])
+            spellings["model"] = Spellings.of(parsed["model"])
             parsed["model"] = encode(spellings["model"], str)
         day = pl.lit(job.reading.layout.source.date, pl.Date)
         if "time" in parsed:

@@ -2,7 +2,7 @@ from collections import Counter
 
 import polars as pl
 import pytest
-from boresight.pipeline.inputs.levels import Levels
+from boresight.pipeline.inputs.spellings import Spellings
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from boresight.pipeline.inputs.levels import Levels
     ids=["few", "one rare", "constant", "null", "almost null", "many", "empty"],
 )
 def test_levels_give_back_their_cells(cells):
-    levels = Levels.of(pl.Series(cells, dtype=pl.String))
+    levels = Spellings.of(pl.Series(cells, dtype=pl.String))
     assert levels.distinct.gather(levels.places).to_list() == cells
     odd = pl.Series([n % 2 == 1 for n in range(len(cells))], dtype=pl.Boolean)
     assert levels.counts(odd) == Counter(cell for cell in cells[1::2] if cell is not None)

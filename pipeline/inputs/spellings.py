@@ -17,7 +17,7 @@ def distinct_of(cells: pl.Series) -> pl.Series:
     return cells.unique().drop_nulls()
 
 
-class Levels(NamedTuple):
+class Spellings(NamedTuple):
     distinct: pl.Series
     places: pl.Series
     """Where each cell's value stands in `distinct`; null for a null."""
