@@ -2,7 +2,7 @@
 
 import datetime as dt
 import zoneinfo
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,9 +15,10 @@ from .config import Config
 from .config_file import store_folder
 from .engines import Settings
 from .errors import BoresightError, listing, suggestion
+from .measure.late import importing
 from .plan import Plan, make_plan, naming_only_labelled
 from .plan.target import definition
-from .prepare import prepare
+from .prepare import prepare, read
 from .steps import (
     break_even,
     comparisons,
@@ -86,7 +87,8 @@ def run(
     store = Path(store or store_folder(config))
     settings, clock = Settings(engine, memory, master, work_dir, spark), Clock(progress)
     with workspace(store) as scratch:
-        with opened(config, date, settings, clock, store, scratch, naming_only_labelled) as study:
+        late = ["sklearn.ensemble"] * (len(config.datasets) > 1)  # it compares sets
+        with opened(config, date, settings, clock, store, scratch, naming_only_labelled, late) as study:
             for name, step in STEPS:
                 clock(name)
                 step(study)
@@ -146,10 +148,11 @@ def opened(
     store: Path | None = None,
     scratch: Path | None = None,
     adapt: Callable[[Plan], Plan] = lambda plan: plan,
+    late: Sequence[str] = (),
 ) -> Iterator[Study]:
     """A study whose examples can be tallied, for as long as the context lasts.
 
-    `adapt` changes what is staged.
+    `adapt` changes what is staged. The `late` modules are imported while Python waits for the join.
     """
     day = run_date(date, config.timezone)
     progress("Finding the files")
@@ -160,9 +163,12 @@ def opened(
         # Threads only slow the many short dot products of the metrics: tenfold, on a busy machine.
         threadpool_limits(1, "blas"),
     ):
-        yield Study(
-            plan, prepare(engine, plan, progress), day, definition(config, plan.task, plan.primary), store
-        )
+        progress("Reading and validating")
+        staged = read(engine, plan)
+        progress("Joining")
+        with importing(*late):
+            prepared = prepare(engine, plan, *staged)
+        yield Study(plan, prepared, day, definition(config, plan.task, plan.primary), store)
 
 
 def run_date(date: dt.date | str | None, timezone: str) -> dt.date:

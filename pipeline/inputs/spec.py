@@ -118,9 +118,13 @@ class Job:
     def schema(self) -> pl.Schema:
         """Of the staged files. `day` counts from 1970."""
         keys = ["k1", "k2", "pos", *["model"] * bool(self.reading.slots), *self.hashed]
+        narrow = {"k2": pl.Int32()} if self.reading.ids else {}
         day = {"day": pl.Int32()} if self.windows else {}
         return pl.Schema(
-            dict.fromkeys(keys, pl.Int64()) | day | {a: field.dtype for a, field in self.fields.items()}
+            dict.fromkeys(keys, pl.Int64())
+            | narrow
+            | day
+            | {a: field.dtype for a, field in self.fields.items()}
         )
 
 

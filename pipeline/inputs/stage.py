@@ -1,6 +1,6 @@
 """One file, batch by batch, into validated Parquet that is split by id.
 
-Joins run on `k1` and `k2`, two independent hashes of the id, 126 bits between them: integers join at twice the
+Joins run on `k1` and `k2`, two independent hashes of the id, 93 bits between them: integers join at twice the
 speed of text. The ids themselves are kept aside, for the few places that show one.
 """
 
@@ -21,7 +21,7 @@ from .validate import Validator
 
 MOST_NAMES = 200_000
 """Spellings of classes and models, and combinations of tags, in one file."""
-IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int64, "id": pl.String, "parts": pl.String})
+IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int32, "id": pl.String, "parts": pl.String})
 """`id` is for people to read. `parts` is a composite id that can be taken apart again, and null otherwise."""
 
 
@@ -167,7 +167,7 @@ class _Reader:
                 id=whole.str.replace_all(TAG_SEPARATOR, ",", literal=True) if ids[1:] else whole,
                 parts=whole if ids[1:] else pl.lit(None, pl.String),
             )
-            rows = rows.with_columns(k1=_hash(whole, 1, 62), k2=_hash(whole, 2, 64))
+            rows = rows.with_columns(k1=_hash(whole, 1, 62), k2=_hash(whole, 2, 31).cast(pl.Int32))
             found.lowest_id = rows.select(pl.col("id").min()).item()
             defining.append("k1")
         else:  # every row is an example; its content, and not its place, decides which samples it is in

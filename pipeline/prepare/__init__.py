@@ -1,10 +1,10 @@
 """From a Plan to examples: read, validate, settle repeats, join, weigh, and account for every row."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...checks.findings import Finding
 from ..engines import Engine
+from ..inputs.spec import Vocabulary
 from ..plan import Plan
 from .account import Account, accounts, version
 from .examples import Examples, Model, examples_of
@@ -12,7 +12,7 @@ from .join import Joiner
 from .names import Names, first_vocabulary, names_of, second_vocabulary, spellings, unknown_names
 from .staging import StagedDataset, stage_dataset
 
-__all__ = ["Examples", "Model", "Prepared", "PreparedDataset", "prepare"]
+__all__ = ["Examples", "Model", "Prepared", "PreparedDataset", "prepare", "read"]
 
 
 @dataclass(frozen=True)
@@ -36,22 +36,23 @@ class Prepared:
     findings: list[Finding]
 
 
-def prepare(engine: Engine, plan: Plan, progress: Callable[[str], None]) -> Prepared:
-    progress("Reading and validating")
+def read(engine: Engine, plan: Plan) -> tuple[Vocabulary, list[StagedDataset]]:
     vocabulary = first_vocabulary(plan)
     while True:
         staged = [
             stage_dataset(engine, one, vocabulary, plan.config.timezone) for one in plan.datasets.values()
         ]
         if (wiser := second_vocabulary(plan, vocabulary, staged)) == vocabulary:
-            break
+            return vocabulary, staged
         vocabulary = wiser
         for dataset in staged:
             dataset.discard(engine)
+
+
+def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[StagedDataset]) -> Prepared:
+    """Joins what `read` has staged."""
     names = names_of(plan, vocabulary, staged)
     findings = list(unknown_names(plan, names, staged))
-
-    progress("Joining")
     joined = {}
     for dataset in (one for one in staged if one.inputs):
         joiner, window = Joiner(engine, plan, names, dataset), dataset.plan.window

@@ -22,9 +22,14 @@ def measure_models(study: Study) -> None:
         for examples in study.datasets.values()
         for model in examples.models.values()
     ]
-    measured = study.prepared.engine.together(lambda job: _measure(study, *job), jobs)
-    for (examples, _, model), tables in zip(jobs, measured, strict=True):
-        for table, rows in tables.items():
+    # Datasets take turns, so that a small one's Python overlaps a large one's queries.
+    turns = sorted(jobs, key=lambda job: (job[2].number, job[0].n))
+    measured = study.prepared.engine.together(lambda job: _measure(study, *job), turns)
+    tables = {
+        (examples.name, model.name): own for (examples, _, model), own in zip(turns, measured, strict=True)
+    }
+    for examples, _, model in jobs:
+        for table, rows in tables[examples.name, model.name].items():
             study.add(table, rows, dataset=examples.name, model=model.name)
 
 
