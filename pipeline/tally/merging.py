@@ -41,6 +41,6 @@ class ByCell:
         np.maximum.at(highest, slots, columns["highest"])
         filled = np.flatnonzero(lowest <= highest)
         lowest, highest = lowest[filled], highest[filled]
-        sums = [np.bincount(slots, columns[name])[filled] for name in SUMS]
+        sums = [np.bincount(slots, columns[name])[filled].astype(float, copy=False) for name in SUMS]
         for one, rows in slicing.split(filled // width):
             yield one, Binned(Ranks(lowest[rows], *(values[rows] for values in sums)), highest[rows])
