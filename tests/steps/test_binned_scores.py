@@ -18,8 +18,8 @@ def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     exact, collect = [], ranks.Ranker._of_slices
 
     def watched(self, sliced, target, cells, edges):
-        found = collect(self, sliced, target, cells, edges)
-        exact.append(0 if edges is not None else sum(len(binned.highest) for binned in found))
+        found = list(collect(self, sliced, target, cells, edges))
+        exact.append(0 if edges is not None else sum(len(binned.highest) for _, binned in found))
         return found
 
     monkeypatch.setattr(ranks.Ranker, "_of_slices", watched)
