@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import polars as pl
 
@@ -75,6 +75,10 @@ class Engine(ABC):
         """`together`, for two jobs of different kinds."""
         results: list[Any] = self.together(operator.call, [first, second])
         return results[0], results[1]
+
+    def sized(self, cells: int) -> Self:
+        """The engine to query a table of this many cells with."""
+        return self
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """True only where the engine can tell cheaply that no two rows of a bucket agree in these columns."""

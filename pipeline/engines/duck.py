@@ -1,12 +1,14 @@
 """One machine: DuckDB, under a memory limit."""
 
+import copy
 import glob
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Self
 
 import duckdb
 import numpy as np
@@ -22,6 +24,8 @@ QUERIERS = 2
 SHARE_OF_MEMORY = 0.5
 """DuckDB's part. The rest is for Python's libraries, batches being read, and tallies."""
 SMALLEST_MEMORY = 128e6
+BYTES_A_CELL = 300
+"""A table is small where the memory has this much for each of its cells."""
 
 
 class DuckDB(Engine):
@@ -30,7 +34,8 @@ class DuckDB(Engine):
         self.memory = max(memory * SHARE_OF_MEMORY, SMALLEST_MEMORY)
         self.threads = max(1, min(pl.thread_pool_size(), int(self.memory // SMALLEST_MEMORY)))
         self._own = threading.local()
-        self._tallying = threading.Lock()  # two large tallies at once would make each other spill
+        # Two large tallies at once would make each other spill.
+        self._tallying: AbstractContextManager[object] = threading.Lock()
         self.database = duckdb.connect(
             config={
                 "memory_limit": f"{int(self.memory)}B",
@@ -53,6 +58,14 @@ class DuckDB(Engine):
 
     def buckets(self, size: float) -> int:
         return max(1, min(math.ceil(5 * size / self.memory), 512))
+
+    def sized(self, cells: int) -> Self:
+        """A small table's tallies need not wait for their turn."""
+        if cells * BYTES_A_CELL > self.memory:
+            return self
+        unqueued = copy.copy(self)
+        unqueued._tallying = nullcontext()
+        return unqueued
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """Sorting a bucket's hashes takes a tenth of the time that grouping its rows does."""

@@ -180,7 +180,7 @@ def examples_of(
         name=dataset.name,
         role=dataset.role,
         task=task,
-        engine=engine,
+        engine=engine.sized(joined.count("n") * len(joined.columns)),
         unweighed=table,
         ids=ids if dataset.has_id else None,
         files=tuple(reading.layout.source.name for reading in dataset.inputs["predictions"].readings),
