@@ -6,6 +6,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -79,6 +80,11 @@ class Engine(ABC):
     def sized(self, cells: int) -> Self:
         """The engine to query a table of this many cells with."""
         return self
+
+    @contextmanager
+    def joining_as_written(self) -> Iterator[None]:
+        """A hint, for queries that have the smaller side of each join on the right."""
+        yield
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """True only where the engine can tell cheaply that no two rows of a bucket agree in these columns."""

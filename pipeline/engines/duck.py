@@ -67,6 +67,13 @@ class DuckDB(Engine):
         unqueued._tallying = nullcontext()
         return unqueued
 
+    @contextmanager
+    def joining_as_written(self) -> Iterator[None]:
+        """DuckDB guesses that a filter keeps a fifth of the rows, and so would hash the predictions again and again."""
+        self.connection.sql("set disabled_optimizers = 'join_order,build_side_probe_side'")
+        yield
+        self.connection.sql("reset disabled_optimizers")
+
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """Sorting a bucket's hashes takes a tenth of the time that grouping its rows does."""
         keys = pl.read_parquet(sorted(folder.iterdir()), columns=list(columns), glob=False)

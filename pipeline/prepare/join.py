@@ -82,9 +82,10 @@ class Joiner:
             name: Settler(engine, name, input, self.codes if name == "predictions" else [])
             for name, input in dataset.inputs.items()
         }
-        folders = engine.together(
-            lambda bucket: self._bucket(bucket, days, settlers), range(self.staged.buckets)
-        )
+        with engine.joining_as_written():
+            folders = engine.together(
+                lambda bucket: self._bucket(bucket, days, settlers), range(self.staged.buckets)
+            )
         if dataset.late:
             folders = self._with_rules(folders)
         columns = {*dataset.aliases, *self._columns()}
