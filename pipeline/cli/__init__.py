@@ -3,6 +3,7 @@
 The modules here import Polars, DuckDB and the pipeline inside their functions, so that `--help` is quick.
 """
 
+import atexit
 import gc
 import io
 import sys
@@ -16,8 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # The libraries are millions of objects, and sweeping them as they load takes a second.
+    # The libraries are millions of objects, and sweeping them takes a second as they load, and another at the end.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with failure.stoppable():
         try:
             from .app import app
