@@ -20,6 +20,8 @@ FAR_IN_THE_TAIL = 18
 LARGEST = 1e300
 """An infinite value counts as this."""
 REST = "(other)"
+INEXACT = "ks_2samp: Exact calculation unsuccessful"
+"""SciPy's warning that it approximates a p-value, which serves as well."""
 
 
 class Size(NamedTuple):
@@ -145,9 +147,8 @@ def _ks_p_value(distance: float, a: Numbers, b: Numbers) -> float:
     if all(side.size.n == side.size.w == side.size.w2 <= MOST_FOR_EXACT_P for side in (a, b)) and all(
         np.array_equal(side.lowest, side.highest) for side in (a, b)
     ):
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # where it cannot be exact, it says so and approximates
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", INEXACT)
             first, second = (side.lowest.repeat(side.w.astype(int)) for side in (a, b))
             return float(stats.ks_2samp(first, second).pvalue)
     n = round(a.size.effective * b.size.effective / (a.size.effective + b.size.effective))

@@ -1,7 +1,7 @@
 """Fills `drift` and `histograms`, column by column."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,22 +14,38 @@ from ..tally.slices import ALL, MISSING, Slice, grains_of
 from .pairs import Pair, Side
 from .study import Study
 
-MOST_TALLIED = 3_000_000
-"""Rows of tallies held at once. Columns are taken a few at a time to keep to it."""
+MOST_TALLIED = 2_000_000
+"""Rows of tallies that one job holds. Columns are taken a few at a time to keep to it."""
 MOST_IN_A_QUERY = 32
 MOST_SLICED_BINS = 200_000
 NOTHING = Levels({}, Size())
 
 Row = dict[str, Any]
+Wanted = dict[Side, set[Column]]
 Tallies = dict[Side, dict[Column, Tallied]]
 
 
+class Compared(NamedTuple):
+    drift: list[Row]
+    histograms: list[Row]
+
+
 def measure_drift(study: Study, pairs: Sequence[Pair]) -> None:
-    rows: list[list[Row]] = [[] for _ in pairs]
-    for tallies in _tallies(pairs):
-        for pair, found in zip(pairs, rows, strict=True):
-            found += _compared(study, pair, tallies)
-    for pair, found in zip(pairs, rows, strict=True):
+    wanted: Wanted = {}
+    for pair in pairs:
+        for side in pair.sides:
+            wanted.setdefault(side, set()).update(pair.columns)
+
+    def compare(columns: Sequence[Column]) -> dict[Pair, Compared]:
+        """Each dataset is scanned once for all its pairs."""
+        is_text = columns[0].kind == "category"
+        tallies = _categories(columns[0], wanted) if is_text else _numbers(pairs[0], columns, wanted)
+        return {pair: _compared(study, pair, tallies) for pair in pairs}
+
+    parts = study.prepared.engine.together(compare, list(_batches(pairs, wanted)))
+    for pair in pairs:
+        study.add("histograms", [row for part in parts for row in part[pair].histograms], **pair.names)
+        found = [row for part in parts for row in part[pair].drift]
         slices = [ALL, *(one for slicing in pair.slicings() for one in slicing.slices)]
         places = {key: place for place, key in enumerate([*slices, *(one.name for one in pair.columns)])}
         found.sort(
@@ -49,27 +65,26 @@ def flag(family: Sequence[Row], alarms: Alarms) -> None:
             row.update(p_adjusted=adjusted, drifted=adjusted < alarms.alpha and large)
 
 
-def _tallies(pairs: Sequence[Pair]) -> Iterator[Tallies]:
-    """Every dataset's tallies of a few columns at a time, so that each is scanned once for all its pairs."""
-    wanted: dict[Side, set[Column]] = {}
-    for pair in pairs:
-        for side in pair.sides:
-            wanted.setdefault(side, set()).update(pair.columns)
+def _batches(pairs: Sequence[Pair], wanted: Wanted) -> Iterator[list[Column]]:
+    """Columns of text one by one, and the others a few at a time."""
     columns = list(dict.fromkeys(column for pair in pairs for column in pair.columns))
-    for column in (one for one in columns if one.kind == "category"):
-        sides = [side for side in wanted if column in wanted[side]]
-        found = categories_of([side.population for side in sides], column)
-        yield {side: {column: {ALL: levels}} for side, levels in zip(sides, found, strict=True)}
+    yield from ([one] for one in columns if one.kind == "category")
     numeric = [one for one in columns if one.kind in ("number", "coded")]
     held = sum(MOST_SLICED_BINS if side.population.is_large else side.population.n for side in wanted)
     together = max(1, min(MOST_TALLIED // max(held, 1), MOST_IN_A_QUERY))
     # Outputs and labels come last and together, since each scan by slices has joins to pay for.
     for kind in ([one for one in numeric if one.describes == describes] for describes in (True, False)):
         for start in range(0, len(kind), together):
-            yield _numbers(pairs[0], kind[start : start + together], wanted)
+            yield kind[start : start + together]
 
 
-def _numbers(pair: Pair, columns: Sequence[Column], wanted: dict[Side, set[Column]]) -> Tallies:
+def _categories(column: Column, wanted: Wanted) -> Tallies:
+    sides = [side for side in wanted if column in wanted[side]]
+    found = categories_of([side.population for side in sides], column)
+    return {side: {column: {ALL: levels}} for side, levels in zip(sides, found, strict=True)}
+
+
+def _numbers(pair: Pair, columns: Sequence[Column], wanted: Wanted) -> Tallies:
     large = [side for side in wanted if any(one.is_large for one in _populations(side, columns))]
     knots = {
         column: knots_for(samples)
@@ -109,7 +124,8 @@ def _sampled(side: Side, column: Column) -> pl.DataFrame:
     return (side.labelled if column.source == "label" else side.sample).frame
 
 
-def _compared(study: Study, pair: Pair, tallies: Tallies) -> Iterator[Row]:
+def _compared(study: Study, pair: Pair, tallies: Tallies) -> Compared:
+    found = Compared([], [])
     first, second = (tallies.get(side, {}) for side in pair.sides)
     shared = {ALL, *(one for slicing in pair.slicings() for one in slicing.slices)}
     for column in (one for one in pair.columns if one in first):
@@ -121,14 +137,16 @@ def _compared(study: Study, pair: Pair, tallies: Tallies) -> Iterator[Row]:
                 row["reason"] = f"on a sample of {MOST_IN_SLICES:,} examples"
             shift = _between(a, b) if a.size.n and b.size.n else None
             method = "ks" if column.kind == "number" else "chi2"
-            yield row | _tested(study, pair, method, shift, a.size, b.size)
+            found.drift.append(row | _tested(study, pair, method, shift, a.size, b.size))
             # An example with no label, or that a model did not score, is not a null of that column.
             has_nulls = column.describes and bool(a.nulls.n or b.nulls.n)
             if has_nulls and (sizes := [side.size.plus(side.nulls) for side in (a, b)]):
                 nulls = between_nulls(a, b) if all(size.n for size in sizes) else None
-                yield row | _tested(study, pair, "nulls", nulls, *sizes)
+                found.drift.append(row | _tested(study, pair, "nulls", nulls, *sizes))
             if one == ALL:
-                study.add("histograms", _bins(shift, a, b, has_nulls), column_name=column.name, **pair.names)
+                named = {"column_name": column.name}
+                found.histograms.extend(part | named for part in _bins(shift, a, b, has_nulls))
+    return found
 
 
 def _between(a: Numbers | Levels, b: Numbers | Levels) -> Shift:

@@ -8,6 +8,7 @@ import polars as pl
 from ...checks import drift as drift_checks
 from ...checks import production as checks
 from ...checks.findings import Finding
+from ..measure.distances import INEXACT
 from . import health
 from .drift import measure_drift
 from .estimates import Estimator
@@ -22,8 +23,10 @@ SEE_DRIFT = "See what it does to the metric with `boresight drift`."
 def compare_sets(study: Study) -> None:
     pairs = pairs_of_sets(study)
     joints, reported = [Joint(study, pair) for pair in pairs], set[tuple[str, str]]()
-    # Drift mostly waits for queries, and the fits need none. Both set warning filters, which threads share.
+    # Threads share warning filters, so one that ends its own can undo another's.
     with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", INEXACT)
+        # Drift mostly waits for queries, and the fits need none.
         estimators, _ = study.prepared.engine.both(
             lambda: list(map(_fitted, joints)), lambda: measure_drift(study, pairs)
         )

@@ -107,9 +107,9 @@ class Population:
         for place, column in enumerate(columns):
             own = np.flatnonzero(places == place)
             order = own[np.argsort(whole["bin"][own])]
-            arrays = {name: values[order] for name, values in whole.items()}
             tallied[column] = {
-                one: self._merged(column, arrays, rows) for one, rows in grain.split(arrays["cell"])
+                one: self._merged(column, whole, order[rows])
+                for one, rows in grain.split(whole["cell"][order])
             }
         return tallied
 
