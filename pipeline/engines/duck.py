@@ -41,6 +41,7 @@ class DuckDB(Engine):
                 "memory_limit": f"{int(self.memory)}B",
                 "threads": self.threads,
                 "temp_directory": str(folder / "spill"),
+                "perfect_ht_threshold": 17,  # groups of a smallint need no hashing
                 "preserve_insertion_order": False,
                 "autoinstall_known_extensions": False,
                 "enable_external_file_cache": False,

@@ -100,6 +100,7 @@ class Population:
             scans=[described[start : start + together] for start in range(0, len(columns), together)],
             parts=parts,
             rate=rate,
+            whole=grain is self.whole,
         )
         tallied: dict[Column, Tallied] = {}
         whole = {name: frame[name].to_numpy() for name in frame.columns}
