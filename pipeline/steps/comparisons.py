@@ -26,14 +26,12 @@ Values = dict[tuple[Slice, str], tuple[Estimate, int]]
 
 
 def compare_models(study: Study) -> None:
-    jobs = [(examples, *pair) for examples in study.labelled for pair in pairs_to_compare(study, examples)]
-    compared = study.prepared.engine.together(lambda job: list(_Pair(study, *job).rows()), jobs)
+    """One pair at a time: two samples of a million rows would not fit in 2 GB."""
     for examples in study.labelled:
         rows = [
             {**row, "model_a": a.name, "model_b": b.name}
-            for (dataset, a, b), own in zip(jobs, compared, strict=True)
-            if dataset is examples
-            for row in own
+            for a, b in pairs_to_compare(study, examples)
+            for row in _Pair(study, examples, a, b).rows()
         ]
         # A metric's overall differences are one family of tests, and its differences on slices are another.
         for _, members in itertools.groupby(sorted(rows, key=_family), key=_family):
