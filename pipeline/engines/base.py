@@ -68,13 +68,16 @@ class Engine(ABC):
         self._sweeper.shutdown()
         self._close()
 
-    def together(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
-        """Runs Python that queries the engine, for jobs that do not depend on each other. Some may run at once."""
+    def together(self, work: Callable[[Job], Done], jobs: Sequence[Job], heavy: bool = False) -> list[Done]:
+        """Runs Python that queries the engine, for jobs that do not depend on each other.
+
+        Some may run at once, unless they are too `heavy` for the memory.
+        """
         return list(map(work, jobs))
 
-    def both(self, first: Callable[[], Done], second: Callable[[], Other]) -> tuple[Done, Other]:
+    def both(self, first: Callable[[], Done], second: Callable[[], Other], heavy: bool) -> tuple[Done, Other]:
         """`together`, for two jobs of different kinds."""
-        results: list[Any] = self.together(operator.call, [first, second])
+        results: list[Any] = self.together(operator.call, [first, second], heavy)
         return results[0], results[1]
 
     def sized(self, cells: int) -> Self:

@@ -84,8 +84,8 @@ class DuckDB(Engine):
     def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
         return _in_threads(READERS, work, jobs)
 
-    def together(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
-        if min(self.threads, len(jobs)) < QUERIERS:
+    def together(self, work: Callable[[Job], Done], jobs: Sequence[Job], heavy: bool = False) -> list[Done]:
+        if heavy or min(self.threads, len(jobs)) < QUERIERS:
             return super().together(work, jobs)
         return list(_in_threads(QUERIERS, work, jobs))
 

@@ -16,6 +16,8 @@ from .study import Study
 
 MOST_TALLIED = 2_000_000
 """Rows of tallies that one job holds. Columns are taken a few at a time to keep to it."""
+HEAVY = 600_000
+"""Where one column's tallies have more rows, nothing runs beside them."""
 MOST_IN_A_QUERY = 32
 MOST_SLICED_BINS = 200_000
 NOTHING = Levels({}, Size())
@@ -42,7 +44,7 @@ def measure_drift(study: Study, pairs: Sequence[Pair]) -> None:
         tallies = _categories(columns[0], wanted) if is_text else _numbers(pairs[0], columns, wanted)
         return {pair: _compared(study, pair, tallies) for pair in pairs}
 
-    parts = study.prepared.engine.together(compare, list(_batches(pairs, wanted)))
+    parts = study.prepared.engine.together(compare, list(_batches(pairs)), is_heavy(pairs))
     for pair in pairs:
         study.add("histograms", [row for part in parts for row in part[pair].histograms], **pair.names)
         found = [row for part in parts for row in part[pair].drift]
@@ -65,13 +67,21 @@ def flag(family: Sequence[Row], alarms: Alarms) -> None:
             row.update(p_adjusted=adjusted, drifted=adjusted < alarms.alpha and large)
 
 
-def _batches(pairs: Sequence[Pair], wanted: Wanted) -> Iterator[list[Column]]:
+def is_heavy(pairs: Sequence[Pair]) -> bool:
+    return _rows_a_column(pairs) > HEAVY
+
+
+def _rows_a_column(pairs: Sequence[Pair]) -> int:
+    sides = {side for pair in pairs for side in pair.sides}
+    return sum(MOST_SLICED_BINS if side.population.is_large else side.population.n for side in sides)
+
+
+def _batches(pairs: Sequence[Pair]) -> Iterator[list[Column]]:
     """Columns of text one by one, and the others a few at a time."""
     columns = list(dict.fromkeys(column for pair in pairs for column in pair.columns))
     yield from ([one] for one in columns if one.kind == "category")
     numeric = [one for one in columns if one.kind in ("number", "coded")]
-    held = sum(MOST_SLICED_BINS if side.population.is_large else side.population.n for side in wanted)
-    together = max(1, min(MOST_TALLIED // max(held, 1), MOST_IN_A_QUERY))
+    together = max(1, min(MOST_TALLIED // max(_rows_a_column(pairs), 1), MOST_IN_A_QUERY))
     # Outputs and labels come last and together, since each scan by slices has joins to pay for.
     for kind in ([one for one in numeric if one.describes == describes] for describes in (True, False)):
         for start in range(0, len(kind), together):

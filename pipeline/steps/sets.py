@@ -10,7 +10,7 @@ from ...checks import production as checks
 from ...checks.findings import Finding
 from ..measure.distances import INEXACT
 from . import health
-from .drift import measure_drift
+from .drift import is_heavy, measure_drift
 from .estimates import Estimator
 from .joint import Joint
 from .pairs import Pair, pairs_of_sets
@@ -28,7 +28,7 @@ def compare_sets(study: Study) -> None:
         warnings.filterwarnings("ignore", INEXACT)
         # Drift mostly waits for queries, and the fits need none.
         estimators, _ = study.prepared.engine.both(
-            lambda: list(map(_fitted, joints)), lambda: measure_drift(study, pairs)
+            lambda: list(map(_fitted, joints)), lambda: measure_drift(study, pairs), is_heavy(pairs)
         )
     for joint, estimator in zip(joints, estimators, strict=True):
         pair, action = joint.pair, SEE_DRIFT if joint.of_production else drift_checks.POOL

@@ -26,3 +26,8 @@ def test_only_a_large_table_waits_for_another_tally(engine):
         assert counted == [(3, 3)]
     large.join()
     assert counted == [(3, 3), (10**9, 3)]
+
+
+def test_heavy_jobs_run_one_by_one(engine):
+    threads = engine.together(lambda _: threading.get_ident(), range(4), heavy=True)
+    assert threads == [threading.get_ident()] * 4
