@@ -27,8 +27,8 @@ def compare_sets(study: Study) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", INEXACT)
         # Drift mostly waits for queries, and the fits need none.
-        estimators, _ = study.prepared.engine.both(
-            lambda: list(map(_fitted, joints)), lambda: measure_drift(study, pairs), is_heavy(pairs)
+        _, estimators = study.prepared.engine.both(
+            lambda: measure_drift(study, pairs), lambda: list(map(_fitted, joints)), is_heavy(pairs)
         )
     for joint, estimator in zip(joints, estimators, strict=True):
         pair, action = joint.pair, SEE_DRIFT if joint.of_production else drift_checks.POOL
