@@ -120,7 +120,7 @@ def parse(key: str, text: str) -> pl.Expr:
         cause = str(error).partition("\n")[0]
         raise BoresightError(
             f"{key}: {text!r} is not a SQL expression: {cause}. Put text in 'single quotes', and a column name "
-            'with spaces in "double quotes".'
+            'that has spaces or is a word of SQL in "double quotes".'
         ) from None
 
 

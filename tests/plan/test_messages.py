@@ -42,6 +42,7 @@ DATA = {"id": [1, 2], "label": ["cat", "dog"], "score": [0.9, 0.2], "device": ["
         ({"tags": {"sure": "score > 0.9"}}, "tags.sure uses 'score', which is a model's output"),
         ({"tags": {"sure": "odds > 9"}, "derive": {"odds": "score / (1 - score)"}}, "a model's output"),
         ({"tags": {"wide": "width >"}}, "tags.wide: 'width >' is not a SQL expression"),
+        ({"tags": {"early": "user < 5"}}, 'is a word of SQL in "double quotes"'),
         ({"tags": {"wide": "width"}}, "must be a condition"),
         ({"tags": {"wide": "width > avg(width)"}}, "looks at other rows"),
         ({"tags": {"wide": "widht > 1"}}, "no column 'widht', which tags.wide needs. Did you mean 'width'?"),
