@@ -24,6 +24,7 @@ def datasets(dev_version, day):
 def tallies(dataset, rows):
     return [
         {"dataset": dataset, "model": "A", **ALL, "score": s, "positive": p, "negative": n}
+        | {"positive_w2": p, "negative_w2": n}
         for s, p, n in rows
     ]
 
@@ -68,6 +69,7 @@ NEWEST = {
         metric(0.93, metric="auc", model="C"),
         metric(0.03, low=0.01, high=0.08, unweighted=0.02),
         metric(0.05, model="B", low=0.02, high=0.11, unweighted=0.05),
+        metric(0.89, metric="average_precision", dataset="test"),
         metric(0.12, dataset="production", low=0.07, high=0.2),
         metric(0.01, **device("laptop"), n=70),
         metric(0.2, **device("phone"), n=25),

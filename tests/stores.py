@@ -28,7 +28,9 @@ RUN = {
 
 
 def metric(value, **columns):
-    return {"dataset": "dev", "model": "A", **ALL, "metric": "error", "value": value, "n": 100} | columns
+    n = columns.get("n", 100)
+    sizes = {"n": n, "weight": n, "heaviest": 1}
+    return {"dataset": "dev", "model": "A", **ALL, "metric": "error", "value": value, **sizes} | columns
 
 
 def tables(date="2024-03-01", *, run=None, definition="d1", **rows):

@@ -7,17 +7,20 @@ import polars as pl
 
 from ..figures import number
 from ..inputs.classes import class_key
-from ..measure.thresholds import Aim, Point, TradeOff
+from ..measure.thresholds import Aim, Point, TradeOff, intervals_at
 from ..results import Row, setting
 from .night import Night
 from .rows import Rows
 
 RECALLS = (0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
 _LINE = ("model", "segment", "slice", "slice_keys", "class")
+_SLICE = ("dataset", "model", "segment", "slice_keys")
+_ENDS = {name: (f"{name}_low", f"{name}_high") for name in ("precision", "recall", "fpr")}
 _SCHEMA = pl.Schema(
     dict.fromkeys(("dataset", *_LINE, "aim", "chosen_on"), pl.String)
     | dict.fromkeys(Point._fields, pl.Float64)
     | {"kept": pl.Boolean, "reason": pl.String}
+    | {end: pl.Float64 for ends in _ENDS.values() for end in ends}
 )
 _BEST = {"cost": "least cost", "f1": "best f1", "recall": "most recall", "precision": "best precision"}
 _LIMITS = {"min_precision": "precision >=", "min_recall": "recall >=", "max_fpr": "fpr <="}
@@ -51,7 +54,7 @@ def choices(night: Night, tallies: Rows, dataset: str | None, wanted: Mapping[st
     chosen_on = source.values("dataset")[0]
     training = [row["dataset"] for row in night.rows("datasets").dicts() if row["role"] == "train"]
     shown = [chosen_on, *(name for name in known if name not in (chosen_on, *training))]
-    costs = _costs(night)
+    costs, unseen = _costs(night), _unseen(night)
     rows: list[Row] = []
     for line, frame in tallies.frame.partition_by(_LINE, as_dict=True).items():
         parts = frame.partition_by("dataset", as_dict=True)
@@ -62,9 +65,10 @@ def choices(night: Night, tallies: Rows, dataset: str | None, wanted: Mapping[st
         }
         if chosen_on in curves:
             shared = dict(zip(_LINE, line, strict=True), chosen_on=chosen_on)
-            rows += [
+            found = [
                 shared | row | {"aim": words} for words, aim in wanted.items() for row in _rows(aim, curves)
             ]
+            rows += [row | _ends(row, parts[row["dataset"],], unseen) for row in found]
     frame = pl.DataFrame(rows, schema=_SCHEMA)
     return Rows(
         frame if night.run["task"] == "binary" else frame.with_columns(cost=pl.lit(None, pl.Float64)), ""
@@ -86,6 +90,21 @@ def _rows(aim: Aim, curves: Mapping[str, TradeOff]) -> Iterator[Row]:
             "threshold": choice.threshold,
             "kept": aim.is_kept_by(point),
         }
+
+
+def _unseen(night: Night) -> dict[tuple[str, ...], float]:
+    """How much each slice's heaviest example outweighs its mean."""
+    slices = night.rows("metrics").frame.filter(pl.col("n") > 0)
+    excess = (pl.col("heaviest") - pl.col("weight") / pl.col("n")).clip(0)
+    return {row[:-1]: row[-1] for row in slices.select(*_SLICE, excess).unique(_SLICE).rows()}
+
+
+def _ends(row: Row, tally: pl.DataFrame, unseen: Mapping[tuple[str, ...], float]) -> Row:
+    if "reason" in row or tally["positive_w2"].has_nulls():
+        return {}
+    columns = {column.name: column.to_numpy() for column in tally.select(pl.col(pl.Float64))}
+    found = intervals_at(row["threshold"], columns, unseen[tuple(row[key] for key in _SLICE)])
+    return {end: value for name, ends in found.items() for end, value in zip(_ENDS[name], ends, strict=True)}
 
 
 def _why_none(aim: Aim, curve: TradeOff, dataset: str) -> str:

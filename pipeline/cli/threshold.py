@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import BoresightError
+from ..figures import interval
 from ..results import Row, groups
 from .cells import figure
 from .formats import Format
@@ -97,6 +98,12 @@ def threshold(
             _show_choices(own, binary)
         else:
             _show_trade_off(own, binary)
+    if tallies.frame["positive_w2"].has_nulls():
+        say()
+        say(
+            "Examples that come in groups get no intervals here. Set `threshold`, run, and see `metrics`.",
+            "dim",
+        )
     if len(groups(rows, "dataset")) == 1:
         say()
         say(
@@ -110,6 +117,10 @@ def _exact(row: Row) -> Cell:
     return Cell("above all" if row["threshold"] is None else repr(row["threshold"]), right=True)
 
 
+def _with_interval(row: Row, name: str) -> Cell:
+    return Cell(interval(row[name], row.get(f"{name}_low"), row.get(f"{name}_high")))
+
+
 def _show_choices(rows: list[Row], binary: bool) -> None:
     for position, (aim, own) in enumerate(groups(rows, "aim").items()):
         if position:
@@ -119,15 +130,10 @@ def _show_choices(rows: list[Row], binary: bool) -> None:
             continue
         say(f"{aim}: threshold = {_exact(own[0]).text}", "green")
         measures = _MEASURES if binary else _MEASURES[:-1]
-        lines: list[Line] = [
-            [
-                row["dataset"],
-                *(figure(row[name]) for name in measures),
-                Cell("" if row["kept"] else "misses the aim", "yellow"),
-            ]
-            for row in own
-        ]
-        table(["dataset", *measures, ""], lines)
+        lines: list[Line] = [[name, *(_with_interval(row, name) for row in own)] for name in measures]
+        table(["metric", *(row["dataset"] for row in own)], lines)
+        if missed := [row["dataset"] for row in own if not row["kept"]]:
+            say(f"It misses the aim on {' and '.join(missed)}.", "yellow")
 
 
 def _show_trade_off(rows: list[Row], binary: bool) -> None:
@@ -139,6 +145,12 @@ def _show_trade_off(rows: list[Row], binary: bool) -> None:
         if position:
             say()
         lines: list[Line] = [
-            [row["aim"], _exact(row), *(figure(row[each]) for each in measures)] for row in own
+            [
+                row["aim"],
+                _exact(row),
+                _with_interval(row, "precision"),
+                *(figure(row[each]) for each in measures[1:]),
+            ]
+            for row in own
         ]
         table([f"on {name}", "threshold", *measures], lines)

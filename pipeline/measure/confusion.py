@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .intervals import Design, Interval, Z, unseen_weight, weighted_wilson
+from .intervals import Design, Interval, Z, cautious_wilson, unseen_weight
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
 from .tallies import Cells, Floats, Ints, Rows
 
@@ -211,6 +211,5 @@ class Share(OfMatrix):
         )
         hits, hits2 = max(hits, 0.0), max(hits2, 0.0)
         misses, misses2 = max(whole - hits, 0.0), max(whole2 - hits2, 0.0)
-        unseen = unseen_weight(n, whole, whole2, matrix.cells.w_max) / 2
-        low = weighted_wilson(hits, misses + unseen, hits2, misses2 + unseen**2, design)[0]
-        return low, weighted_wilson(hits + unseen, misses, hits2 + unseen**2, misses2, design)[1]
+        unseen = unseen_weight(n, whole, whole2, matrix.cells.w_max)
+        return cautious_wilson(hits, misses, hits2, misses2, unseen, design)

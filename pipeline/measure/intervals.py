@@ -58,6 +58,15 @@ def unseen_weight(n: float, w: float, w2: float, w_max: float) -> float:
     return w_max - w / n if n * w2 > w**2 * (1 + 1e-9) else 0.0
 
 
+def cautious_wilson(
+    hits: float, misses: float, hits2: float, misses2: float, unseen: float, design: Design
+) -> Interval:
+    """`weighted_wilson`, with half of the `unseen` weight as one more miss for its low end, and hit for its high."""
+    half = unseen / 2
+    low = weighted_wilson(hits, misses + half, hits2, misses2 + half**2, design)[0]
+    return low, weighted_wilson(hits + half, misses, hits2 + half**2, misses2, design)[1]
+
+
 def on_logit_scale(value: float, half: float) -> Interval:
     """For a value strictly inside (0, 1), from the half-width of its symmetric interval."""
     centre, reach = special.logit(value), half / (value * (1 - value))

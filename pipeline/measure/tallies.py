@@ -45,13 +45,16 @@ class Sums:
     def total(self, column: str) -> float:
         return float(self.columns[column].sum())
 
+    @property
+    def w_max(self) -> float:
+        return float(self.columns["w_max"].max(initial=0))
+
     @functools.cached_property
     def cells(self) -> Cells:
         size = len(self.costs)
         keys, cell = np.unique(self.columns["actual"] * size + self.columns["predicted"], return_inverse=True)
         n, w, w2, s = (np.bincount(cell, self.columns[name], len(keys)) for name in ("n", "w", "w2", "s"))
-        w_max = float(self.columns["w_max"].max(initial=0))
-        return Cells(keys // size, keys % size, n, w, w2, s, self.costs, w_max)  # type: ignore[arg-type]
+        return Cells(keys // size, keys % size, n, w, w2, s, self.costs, self.w_max)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """Chooses a threshold for a stated aim, from the weight of positives and negatives at each score."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from .intervals import INDEPENDENT, Interval, cautious_wilson
+from .tallies import Floats
+
 _NOISE = 1e-12  # sums of weights differ this much with their order, and that must not decide anything
 
 
@@ -86,6 +89,22 @@ class TradeOff:
     def _point(self, index: int) -> Point:
         values = (float(self._measures[name][index]) for name in Point._fields)
         return Point(*(value if np.isfinite(value) else None for value in values))
+
+
+def intervals_at(threshold: float | None, tally: Mapping[str, Floats], unseen: float) -> dict[str, Interval]:
+    """Of precision, recall and fpr, where they are defined. `tally` has the columns of `score_tallies`."""
+    passed = tally["score"] >= (np.inf if threshold is None else threshold)
+    tp, fn, fp, tn = (
+        (float(tally[side][rows].sum()), float(tally[f"{side}_w2"][rows].sum()))
+        for side in ("positive", "negative")
+        for rows in (passed, ~passed)
+    )
+    shares = {"precision": (tp, fp), "recall": (tp, fn), "fpr": (fp, tn)}
+    return {
+        name: cautious_wilson(hits, misses, hits2, misses2, unseen, INDEPENDENT)
+        for name, ((hits, hits2), (misses, misses2)) in shares.items()
+        if hits2 + misses2 > 0
+    }
 
 
 def _keeps(aim: Aim, measures: dict[str, Floats]) -> NDArray[np.bool_]:

@@ -45,16 +45,19 @@ class Curves:
         if one != ALL:
             self.segment_rows[one.segment] = self.segment_rows.get(one.segment, 0) + int(counted.sum())
         if self.segment_rows.get(one.segment, 0) <= self.most_in_slices:
-            columns = (values[counted] for values in (ranks.score, ranks.positive, ranks.negative))
-            self.parts["score_tallies"][one, target] = self._within_limit(*columns)
+            sums = {"positive": ranks.positive, "negative": ranks.negative}
+            if not examples.has_groups:  # else intervals from these would be too sure
+                sums |= {"positive_w2": ranks.positive_w2, "negative_w2": ranks.negative_w2}
+            kept = {name: values[counted] for name, values in sums.items()}
+            self.parts["score_tallies"][one, target] = self._within_limit(ranks.score[counted], kept)
 
-    def _within_limit(self, score: Floats, positive: Floats, negative: Floats) -> dict[str, Floats]:
+    def _within_limit(self, score: Floats, sums: dict[str, Floats]) -> dict[str, Floats]:
         """Neighbouring scores share a row where they must. It has the lowest, so its threshold's figures stay exact."""
         if (step := math.ceil(len(score) / self.most_overall)) > 1:
             starts = np.arange(0, len(score), step)
             score = np.minimum.reduceat(score, starts)
-            positive, negative = (np.add.reduceat(side, starts) for side in (positive, negative))
-        return {"score": score, "positive": positive, "negative": negative}
+            sums = {name: np.add.reduceat(values, starts) for name, values in sums.items()}
+        return {"score": score, **sums}
 
     def tables(self, order: dict[Slice | None, int]) -> Iterator[tuple[str, pl.DataFrame]]:
         """Of `score_tallies`, whole segments are kept, the smallest first, while they fit."""

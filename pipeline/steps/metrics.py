@@ -65,7 +65,12 @@ def _metric_rows(
     """A metric that the model cannot have gets its row of nulls on `all`, and on slices only if it is judged."""
     one, sums = scored.summed.slice, scored.tally.sums
     coverage = sums.total("n_scored") / float(scored.summed.counts["n_scored"].sum())
-    shared = {"n": int(sums.total("n")), "weight": sums.total("w"), "label_coverage": coverage}
+    shared = {
+        "n": int(sums.total("n")),
+        "weight": sums.total("w"),
+        "label_coverage": coverage,
+        "heaviest": sums.w_max,
+    }
     judged = {study.primary.name, *(gate.metric for gate in study.config.gates)}
     for metric in study.plan.metrics:
         for target in targets(examples, metric, one):

@@ -140,6 +140,7 @@ _TABLES = (
         WEIGHT,
         _number("label_coverage", "the share of the model's predictions that have a label"),
         REASON,
+        _number("heaviest", "the largest weight of one example"),
     ),
     _table(
         "confusion",
@@ -175,6 +176,10 @@ _TABLES = (
         _number("score", "the score, or the lowest score of a bin"),
         _number("positive", "the weight of positives"),
         _number("negative", "the weight of negatives"),
+        _number(
+            "positive_w2", "the sum of the positives' squared weights; null where examples have a `group`"
+        ),
+        _number("negative_w2", "the same of the negatives"),
     ),
     _table(
         "calibration",

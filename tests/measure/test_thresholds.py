@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from boresight.pipeline.measure.thresholds import Aim, Point, TradeOff
+from boresight.pipeline.measure.thresholds import Aim, Point, TradeOff, intervals_at
 from sklearn.metrics import confusion_matrix
 
 AIMS = [
@@ -81,3 +81,32 @@ def test_one_class_gives_no_choice(positive, negative):
 
 def test_an_aim_out_of_reach_gives_no_choice():
     assert TradeOff([0.5], [1], [1]).choose(Aim("recall", min_precision=0.6)) is None
+
+
+def test_an_undefined_share_has_no_interval():
+    one = np.ones(1)
+    tally = {"score": one, "positive": one, "positive_w2": one, "negative": 0 * one, "negative_w2": 0 * one}
+    assert intervals_at(None, tally, 0).keys() == {"recall"}
+    assert intervals_at(1, tally, 0).keys() == {"precision", "recall"}
+
+
+@pytest.mark.parametrize(
+    ("n", "share", "weight", "recalls"), [(400, 0.02, 20, (0.6, 0.95)), (1000, 0.01, 100, (0.8, 0.97))]
+)
+def test_intervals_cover_where_a_few_heavy_examples_are_missed_more_often(n, share, weight, recalls):
+    random, covered = np.random.default_rng(0), []
+    truth = np.average(recalls, weights=[share * weight, 1 - share])
+    for _ in range(1000):
+        heavy = random.random(n) < share
+        found, w = random.random(n) < np.where(heavy, *recalls), np.where(heavy, weight, 1.0)
+        tally = {
+            "score": 1.0 * found,
+            "positive": w,
+            "positive_w2": w**2,
+            "negative": 0 * w,
+            "negative_w2": 0 * w,
+        }
+        low, high = intervals_at(1, tally, w.max() - w.mean())["recall"]
+        covered.append(low <= truth <= high)
+    print(f"covers {np.mean(covered)}")
+    assert 0.92 <= np.mean(covered) <= 0.99
