@@ -50,9 +50,9 @@ def inputs_of(reference: Drawn, other: Drawn, columns: Sequence[Column]) -> Inpu
         if not np.isnan(values).all() and not (values == values[0]).all()
     ]
     is_other = np.repeat([False, True], [len(reference.w), len(other.w)])
-    x = np.array([values for _, values in parts]).reshape(len(parts), len(is_other)).T
+    x = np.column_stack([np.empty((len(is_other), 0)), *(values for _, values in parts)])
     fold = np.concatenate([_fold(side.frame) for side in (reference, other)])
-    return Inputs(np.ascontiguousarray(x), [column for column, _ in parts], is_other, fold)
+    return Inputs(x, [column for column, _ in parts], is_other, fold)
 
 
 def _fold(frame: pl.DataFrame) -> Ints:

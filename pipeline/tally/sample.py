@@ -104,7 +104,7 @@ def sample_of(
     )
     rate = min(size / max(n, 1), 1.0)
     table = _thinned(examples, rate).table
-    first, *others = (
+    scans = (
         examples.engine.collect(
             "tally/sample",
             examples=table,
@@ -112,12 +112,19 @@ def sample_of(
             terms=[] if start else list(terms.items()),
             rate=rate,
             labelled=labelled,
-        ).sort("u", "k2")
+        )
         for start in range(0, len(columns), MOST_IN_A_SCAN)
     )
+    first, *others = map(_in_order, scans)
     return Sample(
         examples, first.hstack([one for part in others for one in part.drop("u", "k1", "k2")]), rate
     )
+
+
+def _in_order(frame: pl.DataFrame) -> pl.DataFrame:
+    """A column at a time: sorting the whole frame would hold two more copies of it."""
+    order = frame.select(pl.arg_sort_by("u", "k2")).to_series()
+    return pl.DataFrame([column.rechunk().gather(order) for column in frame])
 
 
 def _thinned(examples: Examples, rate: float) -> Examples:
