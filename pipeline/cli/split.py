@@ -104,17 +104,17 @@ def split(
         names = list(dict.fromkeys(datasets or pools.pooled_by_default(project, bool(folds))))
         pools.check_names(project, names)
     settings = Settings(engine.value, memory, master, work_dir)
-    with steps() as progress, flow.opened(project, date, settings, progress) as study:
+    with steps() as progress, flow.opened(project, date, settings, progress) as night:
         progress("Splitting")
-        pool = pools.pool_of(study, names)
+        pool = pools.pool_of(night, names)
         if label and not pool.has_labels:
-            found = study.plan.datasets[names[0]].column_names["predictions"]
+            found = night.plan.datasets[names[0]].column_names["predictions"]
             raise BoresightError(
                 f"{names[0]} has no column {label!r} to stratify by.{suggestion(label, found)} "
                 f"Found: {listing(found)}. Name it with --label."
             )
-        sizes = sizes or splitting.present_shares(study, pool, by_name=not files)
-        made = splitting.split(study, pool, "fold" if folds else "split", sizes, seed, out)
+        sizes = sizes or splitting.present_shares(night, pool, by_name=not files)
+        made = splitting.split(night, pool, "fold" if folds else "split", sizes, seed, out)
     _show(made, form)
     if not pool.has_labels:
         note("There are no labels to stratify by." + " Name their column with --label." * bool(files))

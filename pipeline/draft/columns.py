@@ -8,14 +8,14 @@ import polars as pl
 from ..inputs.read import fold
 from . import names
 from .outputs import named, resemblance, task_of
-from .sample import Column, Sample, called
+from .sample import Sample, SampledColumn, called
 
 LONGEST_ID = 3
 TOO_FEW_TO_JUDGE = 100
 
 
 def id_columns(
-    predictions: Sample, others: Sequence[Sample], model: Column | None, earlier: list[str]
+    predictions: Sample, others: Sequence[Sample], model: SampledColumn | None, earlier: list[str]
 ) -> list[str]:
     """The fewest columns that tell examples apart, and that another file has too, if there is one."""
     if earlier and predictions.has(earlier):
@@ -42,17 +42,17 @@ def id_columns(
 
 def label_column(
     samples: Sequence[Sample], ids: list[str], earlier: str
-) -> tuple[Sample | None, Column | None]:
+) -> tuple[Sample | None, SampledColumn | None]:
     """With the sample that holds it. The predictions come last."""
 
-    def as_before(sample: Sample) -> Column | None:
+    def as_before(sample: Sample) -> SampledColumn | None:
         return sample.columns.get(fold(earlier))
 
-    def by_word(sample: Sample) -> Column | None:
+    def by_word(sample: Sample) -> SampledColumn | None:
         unlike = names.PREDICTION_WORDS | names.SCORE_WORDS | names.NOT_OUTPUT_WORDS
         return next((c for c in sample if c.words & names.LABEL_WORDS and not c.words & unlike), None)
 
-    def alone(sample: Sample) -> Column | None:
+    def alone(sample: Sample) -> SampledColumn | None:
         rest = [column for column in sample if fold(column.name) not in map(fold, ids)]
         fits = len(rest) == 1 and sample is not samples[-1] and not called(sample, names.TAGS)
         return rest[0] if fits else None
@@ -64,7 +64,7 @@ def label_column(
     return None, None
 
 
-def nearest_to_prediction(columns: Sequence[Column]) -> Column | None:
+def nearest_to_prediction(columns: Sequence[SampledColumn]) -> SampledColumn | None:
     """The column that the prediction resembles most."""
     predictions, scores = named(columns)
     if not predictions:
@@ -75,7 +75,7 @@ def nearest_to_prediction(columns: Sequence[Column]) -> Column | None:
     return max((column for column in near if near[column] > 0), key=near.__getitem__, default=None)
 
 
-def aligned(label: Column, holder: Sample, predictions: Sample, ids: list[str]) -> Column:
+def aligned(label: SampledColumn, holder: Sample, predictions: Sample, ids: list[str]) -> SampledColumn:
     """The label of each row of the predictions.
 
     Where the samples of two large files share no id, any labels do: their classes are all there is to go by.
@@ -88,7 +88,7 @@ def aligned(label: Column, holder: Sample, predictions: Sample, ids: list[str]) 
         .to_frame("key")
         .join(labels, on="key", how="left", maintain_order="left")["label"]
     )
-    return Column(
+    return SampledColumn(
         label.name,
         label.kind,
         joined if joined.count() else label.cells.sample(len(joined), with_replacement=True, seed=0),

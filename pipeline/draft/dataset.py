@@ -11,7 +11,7 @@ from ..inputs.read import fold
 from . import names
 from .columns import aligned, id_columns, label_column, nearest_to_prediction
 from .outputs import Outputs, named, outputs_of, task_of
-from .sample import Column, Sample, called, share
+from .sample import Sample, SampledColumn, called, share
 
 
 @dataclass
@@ -23,12 +23,12 @@ class Guess:
     columns: dict[str, str | list[str]]
     """What `[columns]` would say."""
     outputs: Outputs = field(default_factory=Outputs)
-    truth: Column | None = None
+    truth: SampledColumn | None = None
     """Aligned with the rows of the predictions."""
     file_per_model: bool = False
 
     @property
-    def spare(self) -> list[Column]:
+    def spare(self) -> list[SampledColumn]:
         """The columns that have no part yet."""
         given = (
             name for value in self.columns.values() for name in ([value] if isinstance(value, str) else value)

@@ -8,7 +8,7 @@ import polars as pl
 
 from ..inputs.classes import class_key
 from . import names
-from .sample import NEARLY_ALL, Column, share
+from .sample import NEARLY_ALL, SampledColumn, share
 
 FEW_CLASSES = 20
 USEFUL_AUC = 0.55
@@ -18,7 +18,7 @@ USEFUL_AUC = 0.55
 class Outputs:
     patterns: dict[str, str] = field(default_factory=dict)
     """By their key of `[columns]`."""
-    columns: list[Column] = field(default_factory=list)
+    columns: list[SampledColumn] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     """Empty unless the config must list them."""
     classes: list[str] = field(default_factory=list)
@@ -28,7 +28,7 @@ class Outputs:
     """False for scores that are no probabilities, and come with no predicted class."""
 
 
-def named(columns: Iterable[Column]) -> tuple[list[Column], list[Column]]:
+def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[SampledColumn]]:
     """The columns that are called predictions, and those that are called scores."""
     found = [c for c in columns if c.words & names.OUTPUT_WORDS and c.kind not in ("time", "vector", None)]
     found = [column for column in found if not column.words & names.NOT_OUTPUT_WORDS]
@@ -41,13 +41,13 @@ def named(columns: Iterable[Column]) -> tuple[list[Column], list[Column]]:
         if c.is_probability or names.words(c.name)[0] in names.PLAIN_OUTPUT_WORDS or c.name.endswith(".score")
     ]
 
-    def plainest(some: list[Column]) -> list[Column]:
+    def plainest(some: list[SampledColumn]) -> list[SampledColumn]:
         return [column for column in some if column.words <= names.PLAIN_OUTPUT_WORDS][:1] or some
 
     return plainest(predictions), plainest(scores)
 
 
-def task_of(truth: Column | None, columns: Sequence[Column]) -> str:
+def task_of(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> str:
     """`truth` is aligned with the other columns."""
     predictions, scores = named(columns)
     shown = truth or next(iter(predictions), None)
@@ -68,7 +68,7 @@ def task_of(truth: Column | None, columns: Sequence[Column]) -> str:
     return "multiclass" if is_class else "regression"
 
 
-def outputs_of(task: str, truth: Column | None, columns: Sequence[Column]) -> Outputs:
+def outputs_of(task: str, truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
     """By their names; or else the columns that resemble the truth, each as a model."""
     predictions, scores = named(columns)
     if task == "binary":
@@ -91,7 +91,7 @@ def outputs_of(task: str, truth: Column | None, columns: Sequence[Column]) -> Ou
     return outputs
 
 
-def resemblance(output: Column, truth: Column, task: str) -> float:
+def resemblance(output: SampledColumn, truth: SampledColumn, task: str) -> float:
     """Above 0 where the output is closer to the truth than a constant is."""
     if task == "regression":
         both = pl.DataFrame({"output": output.numbers, "truth": truth.numbers}).drop_nulls()
@@ -105,7 +105,10 @@ def resemblance(output: Column, truth: Column, task: str) -> float:
 
 
 def _binary(
-    truth: Column | None, columns: Sequence[Column], predictions: list[Column], scores: list[Column]
+    truth: SampledColumn | None,
+    columns: Sequence[SampledColumn],
+    predictions: list[SampledColumn],
+    scores: list[SampledColumn],
 ) -> Outputs:
     scores = scores or [column for column in predictions if column.has_fractions]
     predictions = [column for column in predictions if not column.has_fractions]
@@ -143,7 +146,7 @@ def _binary(
     return outputs
 
 
-def _auc(score: Column, truth: Column, positive: str) -> float:
+def _auc(score: SampledColumn, truth: SampledColumn, positive: str) -> float:
     both = pl.DataFrame({"score": score.numbers, "is": truth.keys == positive}).drop_nulls()
     positives = int(both["is"].sum())
     pairs = positives * (both.height - positives)
@@ -151,9 +154,9 @@ def _auc(score: Column, truth: Column, positive: str) -> float:
     return (ranks - positives * (positives + 1) / 2) / pairs if pairs else 0.5
 
 
-def _by_class(truth: Column, columns: Sequence[Column]) -> dict[str, dict[str, Column]]:
+def _by_class(truth: SampledColumn, columns: Sequence[SampledColumn]) -> dict[str, dict[str, SampledColumn]]:
     """Patterns such as `p_{class}` whose columns cover the classes and add up to 1."""
-    found: dict[str, dict[str, Column]] = {}
+    found: dict[str, dict[str, SampledColumn]] = {}
     for column in filter(lambda column: column.is_probability, columns):
         name = column.name
         edges = [0, *(match.end() for match in re.finditer(r"[\W_]|(?<=\D)(?=\d)", name))]
@@ -162,14 +165,14 @@ def _by_class(truth: Column, columns: Sequence[Column]) -> dict[str, dict[str, C
             if (key := class_key(name[start:end], binary=True)) in truth.classes:
                 found.setdefault(f"{name[:start]}{{class}}{name[end:]}", {})[key] = column
 
-    def adds_up(group: dict[str, Column]) -> bool:
+    def adds_up(group: dict[str, SampledColumn]) -> bool:
         total = pl.select(pl.sum_horizontal(column.numbers for column in group.values())).to_series()
         return share(total.is_between(0.9, 1.05)) > 0.8
 
     return {p: group for p, group in found.items() if len(group) == len(truth.classes) > 1 and adds_up(group)}
 
 
-def _combined(found: dict[str, list[str]], columns: Sequence[Column]) -> Outputs:
+def _combined(found: dict[str, list[str]], columns: Sequence[SampledColumn]) -> Outputs:
     """A pattern for each kind of output. Where one kind has a column for each model, all that are kept do."""
     found = {key: some for key, some in found.items() if some}
     if all(len(some) == 1 for some in found.values()):

@@ -7,7 +7,7 @@ from ..inputs.read import fold
 from . import names
 from .dataset import Guess, guess_dataset
 from .outputs import named
-from .sample import Column, Sample, called
+from .sample import Sample, SampledColumn, called
 
 ORDER = ("dev", "test", "train", "production")
 MOST_SEGMENTS = 4
@@ -58,7 +58,7 @@ def guess_segments(guesses: Sequence[Guess]) -> list[str]:
     everywhere = set.intersection(*({fold(column.name) for column in guess.spare} for guess in guesses))
     lead = guesses[0]
 
-    def fits(column: Column) -> bool:
+    def fits(column: SampledColumn) -> bool:
         slices = column.cells.drop_nulls().n_unique()
         if fold(column.name) not in everywhere or column.words & (names.CALENDAR_WORDS | names.SCORE_WORDS):
             return False

@@ -20,7 +20,7 @@ NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class SampledColumn:
     name: str
     kind: Kind | None
     cells: pl.Series
@@ -69,7 +69,7 @@ class Column:
 @dataclass(frozen=True, eq=False)
 class Sample:
     layouts: Sequence[Layout]
-    columns: dict[str, Column]
+    columns: dict[str, SampledColumn]
     """By folded name."""
     files: pl.Series
     """The number of the file that each row is from."""
@@ -83,11 +83,13 @@ class Sample:
         kinds = guess_kinds(
             max(zip(map(len, heads), layouts, strict=False), key=lambda one: one[0])[1], names
         )
-        columns = {fold(name): Column(name, kinds[name], frame[:, at]) for at, name in enumerate(names)}
+        columns = {
+            fold(name): SampledColumn(name, kinds[name], frame[:, at]) for at, name in enumerate(names)
+        }
         files = pl.concat(pl.repeat(number, len(head), eager=True) for number, head in enumerate(heads))
         return cls(layouts, columns, files)
 
-    def __iter__(self) -> Iterator[Column]:
+    def __iter__(self) -> Iterator[SampledColumn]:
         return iter(self.columns.values())
 
     def has(self, names: Iterable[str]) -> bool:
@@ -103,7 +105,7 @@ class Sample:
         return rows.n_unique() >= NEARLY_ALL * rows.height
 
 
-def called(columns: Iterable[Column], names: Sequence[str]) -> Column | None:
+def called(columns: Iterable[SampledColumn], names: Sequence[str]) -> SampledColumn | None:
     """The column with the earliest of these names, perhaps as a nested field."""
     by_name = {"_".join(words(column.name.rpartition(".")[2])): column for column in reversed(list(columns))}
     return next((by_name[name] for name in names if name in by_name), None)

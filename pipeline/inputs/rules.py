@@ -19,15 +19,15 @@ DTYPES: dict[Kind, pl.DataType] = {
     "tags": pl.List(pl.String()),
     "vector": pl.List(pl.Float64()),
 }
-Fetch = Callable[["Column"], pl.Series]
+Fetch = Callable[["FileColumn"], pl.Series]
 
 
 @dataclass(frozen=True)
-class Column:
+class FileColumn:
     name: str
     kind: Kind
 
-    def roots(self) -> Iterator["Column"]:
+    def roots(self) -> Iterator["FileColumn"]:
         yield self
 
     def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
@@ -47,7 +47,7 @@ class Rule:
     timezone: str = "UTC"
     """It sees times, and gives them, by this zone's clock."""
 
-    def roots(self) -> Iterator[Column]:
+    def roots(self) -> Iterator[FileColumn]:
         for _, value in self.inputs:
             yield from value.roots()
 
@@ -92,7 +92,7 @@ class Bins:
     def name(self) -> str:
         return self.value.name
 
-    def roots(self) -> Iterator[Column]:
+    def roots(self) -> Iterator[FileColumn]:
         return self.value.roots()
 
     def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
@@ -101,7 +101,7 @@ class Bins:
         return pl.Series(bin_names(self.edges)).gather(position).set(numbers.is_null(), None)
 
 
-Value = Column | Rule | Bins
+Value = FileColumn | Rule | Bins
 
 
 def bin_names(edges: tuple[float, ...]) -> list[str]:

@@ -14,7 +14,7 @@ import polars as pl
 from ..errors import BoresightError
 from .classes import TAG_SEPARATOR, code, encode
 from .read import Batch, batches
-from .rules import Column, Fetch, Value
+from .rules import Fetch, FileColumn, Value
 from .spec import QUARANTINE, ROW_BITS, Job, Staged, is_probability
 from .spellings import Spellings
 from .validate import Validator
@@ -76,7 +76,7 @@ class _Reader:
     def sift(self, batch: Batch) -> tuple[pl.DataFrame, Staged]:
         height, found = len(batch.rows), Staged()
 
-        def fetch(column: Column) -> pl.Series:
+        def fetch(column: FileColumn) -> pl.Series:
             return batch.values[self.aliases[column]]
 
         parsed = {alias: value.evaluate(fetch, height) for alias, value in self.values.items()}

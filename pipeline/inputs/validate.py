@@ -8,7 +8,7 @@ from ...checks import schemas
 from ...checks.schemas import Expectation
 from . import cells
 from .read import Batch
-from .rules import Column, Value
+from .rules import FileColumn, Value
 from .spec import Job, is_probability
 
 FAULTS = pl.Schema({"index": pl.Int64, "column_name": pl.String, "value": pl.String, "reason": pl.String})
@@ -26,7 +26,7 @@ def slot_of(alias: str) -> int:
 
 
 class Validator:
-    def __init__(self, job: Job, values: Mapping[str, Value], aliases: Mapping[Column, str]) -> None:
+    def __init__(self, job: Job, values: Mapping[str, Value], aliases: Mapping[FileColumn, str]) -> None:
         """`values` is what each column of the parsed rows comes from, and `aliases` names the batch's columns."""
         self.job, self.values, self.aliases = job, values, aliases
         self.outputs = {
@@ -118,7 +118,7 @@ class Validator:
                 index, "probabilities", rows[index].select(names).sum_horizontal(), failed["reason"]
             )
         value = self.values[alias]
-        if isinstance(value, Column):
+        if isinstance(value, FileColumn):
             raw = batch.raw[self.aliases[value]]
         else:
             raw = value.evaluate(lambda column: batch.values[self.aliases[column]], rows.height)

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from .columns import Column, Drawn
+from .columns import Drawn, DriftColumn
 from .distances import LARGEST
 from .late import IMPORTING
 from .tallies import Floats, Ints
@@ -28,7 +28,7 @@ class Inputs:
     """The reference's rows, and then the other dataset's, as numbers."""
 
     x: Floats
-    columns: list[Column]
+    columns: list[DriftColumn]
     """Where each column of `x` comes from."""
     is_other: NDArray[np.bool_]
     fold: Ints
@@ -41,7 +41,7 @@ class Inputs:
         return replace(self, x=self.x[:, kept], columns=list(itertools.compress(self.columns, kept)))
 
 
-def inputs_of(reference: Drawn, other: Drawn, columns: Sequence[Column]) -> Inputs:
+def inputs_of(reference: Drawn, other: Drawn, columns: Sequence[DriftColumn]) -> Inputs:
     """Columns that never vary are left out."""
     parts = [
         (column, values)
@@ -61,7 +61,7 @@ def _fold(frame: pl.DataFrame) -> Ints:
     return ((frame["u"] * 2**30).cast(pl.Int64) % 2).to_numpy()
 
 
-def _encoded(values: pl.Series, column: Column) -> Iterator[Floats]:
+def _encoded(values: pl.Series, column: DriftColumn) -> Iterator[Floats]:
     if column.kind == "vector":
         yield from _components(values)
     elif column.kind == "number":

@@ -9,7 +9,7 @@ import polars as pl
 from .tallies import Floats, Ints
 
 
-class Column(NamedTuple):
+class DriftColumn(NamedTuple):
     name: str
     alias: str
     kind: Literal["number", "category", "coded", "vector"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .boosting import Boosted, Inputs
-from .columns import Column, Drawn
+from .columns import Drawn, DriftColumn
 from .distances import Numbers, Shift, between_numbers
 from .tallies import Floats, Ints
 
@@ -39,7 +39,7 @@ class Domain:
             )
         )
 
-    def telling(self) -> list[Column]:
+    def telling(self) -> list[DriftColumn]:
         """The columns that the model most depends on to tell the sides apart: it does worst with them shuffled."""
         inputs, model, random = self.inputs, self.models[0], np.random.default_rng(0)
         rows = [np.flatnonzero((inputs.fold == 0) & (inputs.is_other == side)) for side in (False, True)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from .columns import Column, Drawn
+from .columns import Drawn, DriftColumn
 from .late import IMPORTING
 from .tallies import Floats
 
@@ -23,11 +23,11 @@ class Uncovered(NamedTuple):
     p_value: float
     part: str
     """Which examples, in words that follow "those where"."""
-    column: Column | None = None
+    column: DriftColumn | None = None
 
 
 def by_column(
-    reference: Drawn, production: Drawn, columns: Sequence[Column], alpha: float
+    reference: Drawn, production: Drawn, columns: Sequence[DriftColumn], alpha: float
 ) -> list[Uncovered]:
     """The columns with a significant share, the largest first. The parts of one column are disjoint, and add up."""
     found = []
@@ -56,7 +56,7 @@ def p_value_of(share: float, by_chance: float, n: float, m: float) -> float:
     return float(stats.hypergeom.cdf(by_chance, n + m, seen + by_chance, n)) if seen else 1.0
 
 
-def _of_numbers(reference: Drawn, production: Drawn, column: Column) -> Iterator[Uncovered]:
+def _of_numbers(reference: Drawn, production: Drawn, column: DriftColumn) -> Iterator[Uncovered]:
     known, values = (side.frame[column.alias].cast(pl.Float64).to_numpy() for side in (reference, production))
     shares, sizes = production.shares, (reference.effective, production.effective)
 
@@ -80,7 +80,7 @@ def _of_numbers(reference: Drawn, production: Drawn, column: Column) -> Iterator
         yield part(gaps[at], 0, f"between {edges[at]:.6g} and {edges[at + 1]:.6g}", len(gaps))
 
 
-def _of_categories(reference: Drawn, production: Drawn, column: Column) -> Iterator[Uncovered]:
+def _of_categories(reference: Drawn, production: Drawn, column: DriftColumn) -> Iterator[Uncovered]:
     """Good and Turing: the share of values seen once is the share of new values to expect with no shift."""
     known, values = (_by_value(side, column) for side in (reference, production))
     unseen = values.join(known, "value", "anti", nulls_equal=True)
@@ -99,7 +99,7 @@ def _of_categories(reference: Drawn, production: Drawn, column: Column) -> Itera
     yield Uncovered(1 - (1 - share) / (1 - once), p_value, " or ".join(names) + more)
 
 
-def _by_value(side: Drawn, column: Column) -> pl.DataFrame:
+def _by_value(side: Drawn, column: DriftColumn) -> pl.DataFrame:
     """Each value's share, the largest first, and in how many examples or groups it was seen."""
     units = np.arange(len(side.w)) if side.groups is None else side.groups
     rows = pl.DataFrame({"value": side.frame[column.alias], "share": side.shares, "seen": units})
@@ -107,7 +107,7 @@ def _by_value(side: Drawn, column: Column) -> pl.DataFrame:
     return grouped.sort(-pl.col("share").round(12), "value")
 
 
-def _spelled(value: str | int | None, column: Column) -> str:
+def _spelled(value: str | int | None, column: DriftColumn) -> str:
     if value is None:
         return "missing"
     return repr(column.levels[int(value)] if column.levels else str(value)[:60])

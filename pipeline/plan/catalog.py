@@ -12,7 +12,7 @@ from ..config import INPUTS, Config
 from ..errors import BoresightError, listing, suggestion
 from ..inputs.find import find
 from ..inputs.read import Kind, Layout, fold, guess_kinds, inspect
-from ..inputs.rules import Column, Rule, Value, on_nothing, parse
+from ..inputs.rules import FileColumn, Rule, Value, on_nothing, parse
 from ..inputs.source import Source
 from .window import window_of
 
@@ -90,7 +90,7 @@ class Catalog:
             if folded in header:
                 if kind is None:
                     self.kinds.learn(list(self.all_layouts()), [folded])
-                return Column(header[folded], kind or self.kinds.known.get(folded, "text"))
+                return FileColumn(header[folded], kind or self.kinds.known.get(folded, "text"))
         return None
 
     def rule(self, key: str, text: str, kind: Kind | None, within: tuple[str, ...] = ()) -> Rule | None:
@@ -101,7 +101,7 @@ class Catalog:
         for name in names:
             if (value := self.value(name, None, within)) is None:
                 return None
-            options.append(self._readings(value, key, text) if isinstance(value, Column) else [value])
+            options.append(self._readings(value, key, text) if isinstance(value, FileColumn) else [value])
         errors = []
         for values in itertools.islice(itertools.product(*options), 64):
             rule = Rule(key, text, tuple(zip(names, values, strict=True)), kind, self.config.timezone)
@@ -113,13 +113,13 @@ class Catalog:
                 return rule
         raise errors[0]
 
-    def _readings(self, column: Column, key: str, rule: str) -> list[Value]:
+    def _readings(self, column: FileColumn, key: str, rule: str) -> list[Value]:
         """So that `zip = '10115'`, `paid = 'yes'` and `seen >= '2026-01-01'` each mean what they say."""
-        as_text: Value = Column(column.name, "text")
+        as_text: Value = FileColumn(column.name, "text")
         if column.kind == "time":
             as_text = Rule(key, "moment", (("moment", column),), "text", self.config.timezone)
         if fold(column.name) not in self.kinds.known:  # empty so far
-            return [column, Column(column.name, "number")]
+            return [column, FileColumn(column.name, "number")]
         spells = re.search(r"(?i)\|\||\bconcat|(\bas\s+|::)(varchar|text|string)\b", rule)  # 7, and not 7.0
         answers = column.kind == "boolean" and re.search("(?i)'(yes|no)'", rule)
         return [as_text, column] if spells or answers else [column, as_text]

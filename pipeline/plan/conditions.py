@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ..inputs.read import fold
-from ..inputs.rules import Column, on_nothing
+from ..inputs.rules import FileColumn, on_nothing
 from .attributes import Feature
 from .catalog import Catalog
 
@@ -52,7 +52,7 @@ def taggable(
         value = next(filter(None, (catalog.value(feature.name, None) for catalog in catalogs)), None)
         if value is None or any(fold(root.name) in outputs for root in value.roots()):
             continue
-        dtype, is_derived = on_nothing(value).dtype, not isinstance(value, Column)
+        dtype, is_derived = on_nothing(value).dtype, not isinstance(value, FileColumn)
         unseen = not is_derived and fold(value.name) not in catalogs[0].kinds.known
         if feature.kind == "number":
             fits = dtype.is_numeric() or unseen

@@ -8,7 +8,7 @@ from ..config import Role
 from ..errors import BoresightError
 from ..inputs.classes import class_key, code
 from ..inputs.read import Kind, Layout, fold
-from ..inputs.rules import Column, Rule, Value
+from ..inputs.rules import FileColumn, Rule, Value
 from ..inputs.spec import Field, Part, Reading
 from ..tasks import Task
 from .catalog import FACT_ORDER, Catalog, has
@@ -46,7 +46,7 @@ class DatasetPlan:
     """Whether the ids of unlabelled examples are wanted as text."""
     late: dict[str, Value] = field(default_factory=dict)
     """Worked out after the join, since they need more than the predictions. `keep` is the dataset's `where`."""
-    roots: dict[Column, str] = field(default_factory=dict)
+    roots: dict[FileColumn, str] = field(default_factory=dict)
     """The aliases of the columns that those are made of."""
     gaps: list[tuple[str, str]] = field(default_factory=list)
     """A column and a file that lacks it, while other files of the input have it."""
@@ -100,7 +100,7 @@ class Builder:
                 )
         predictions = self.plan.inputs["predictions"]
         models = {(reading.model, reading.layer) for reading in predictions.readings}
-        predictions.repeats |= len(models) > 1 or isinstance(models.pop()[0], Column | Rule)
+        predictions.repeats |= len(models) > 1 or isinstance(models.pop()[0], FileColumn | Rule)
         if (
             predictions.repeats
             and not self.plan.slots
@@ -117,7 +117,7 @@ class Builder:
         fields = self.plan.inputs["predictions"].fields
         models = {reading.model for reading in readings}
         of_rows = {fold(field.name) for field in fields.values() if field.part in ("output", "key")}
-        of_rows |= {fold(model.name) for model in models if isinstance(model, Column)}
+        of_rows |= {fold(model.name) for model in models if isinstance(model, FileColumn)}
         for value in (value for alias, value in attributes.items() if value and alias.startswith("seg_")):
             for root in (root for root in value.roots() if fold(root.name) in of_rows):
                 raise BoresightError(
@@ -207,7 +207,7 @@ class Builder:
     def _carry(self, alias: str, value: Value, part: Part) -> None:
         """A rule over another input waits for the join, where an example without a row there has nulls."""
         owners = {self.catalog.owner(root) for root in value.roots()}
-        if isinstance(value, Column) or owners <= {"predictions"}:
+        if isinstance(value, FileColumn) or owners <= {"predictions"}:
             assert value.kind
             self._add(
                 next(filter(None, owners), "predictions"), alias, value, Field(value.name, value.kind, part)

@@ -11,7 +11,7 @@ import polars as pl
 
 from ..engines import Engine
 from ..inputs.classes import code
-from ..inputs.rules import DTYPES, Column, Value
+from ..inputs.rules import DTYPES, FileColumn, Value
 from ..inputs.source import MOST_CELLS
 from ..inputs.validate import slot_of
 from ..plan import Plan
@@ -221,7 +221,7 @@ class Joiner:
         return [target]
 
 
-def _apply_rules(rules: dict[str, Value], roots: dict[Column, str], paths: tuple[Path, Path]) -> None:
+def _apply_rules(rules: dict[str, Value], roots: dict[FileColumn, str], paths: tuple[Path, Path]) -> None:
     source = pl.scan_parquet(paths[0], glob=False)
     height, step = source.select(pl.len()).collect().item(), MOST_CELLS // len(source.collect_schema())
     for start in range(0, max(height, 1), step):

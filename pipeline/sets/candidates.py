@@ -8,9 +8,9 @@ import polars as pl
 
 from ..errors import BoresightError
 from ..prepare import Examples
+from ..steps.night import Night
 from ..steps.pairs import Side
 from ..steps.production import label_bias
-from ..steps.study import Study
 from ..tally.sample import Sample, sample_of
 
 KEY = ["k1", "k2"]
@@ -40,29 +40,29 @@ class Candidates:
     """Examples that share an id or a group with train."""
 
 
-def candidates_of(study: Study, size: int, reuse: bool) -> Candidates:
+def candidates_of(night: Night, size: int, reuse: bool) -> Candidates:
     def sampled(examples: Examples, labelled: bool) -> Sample:
         models, most = list(examples.models.values()), max(SAMPLED, 10 * size)
         return sample_of(examples, models, features=True, labelled=labelled, most=most)
 
-    production = _production(study)
+    production = _production(night)
     target = sampled(production, labelled=False)
-    replaced = [one for role in ("dev", "test") for one in study.with_role(role)[:1]]
+    replaced = [one for role in ("dev", "test") for one in night.with_role(role)[:1]]
     old = [sampled(one, labelled=True) for one in replaced]
-    complete = not _lacks_tags(study, production)
+    complete = not _lacks_tags(night, production)
     parts = [_offered(sample, Price.OLD) for sample in old if reuse]
-    measured = study.datasets.get(production.name)
-    if measured and measured.n_labelled and complete and _labels_are_fair(study, production):
+    measured = night.datasets.get(production.name)
+    if measured and measured.n_labelled and complete and _labels_are_fair(night, production):
         parts.insert(0, _offered(sampled(measured, labelled=True), Price.LABELLED_PRODUCTION))
     drawn = _offered(target, Price.DRAWN).with_columns(
         needs_label=pl.col("needs_label") | (not complete), b=pl.col("b") / pl.col("s"), s=1.0
     )
     rows = pl.concat([*parts, drawn], how="diagonal_relaxed").filter(pl.col("s") > 0)
     rows = rows.unique(KEY, keep="first", maintain_order=True)
-    in_train = _held_by(rows, study.with_role("train"))
+    in_train = _held_by(rows, night.with_role("train"))
     # With no dev set, models were chosen on test. So it counts as dev, and stays out of the new test set.
-    tuned_on = _held_by(rows, study.with_role("dev") or replaced)
-    tested_on = _held_by(rows, study.with_role("test"))
+    tuned_on = _held_by(rows, night.with_role("dev") or replaced)
+    tested_on = _held_by(rows, night.with_role("test"))
     side = pl.when(tuned_on).then(pl.lit("dev")).when(tested_on).then(pl.lit("test"))
     sources = {sample.examples.name: sample.examples for sample in (*old, target)}
     return Candidates(
@@ -70,19 +70,19 @@ def candidates_of(study: Study, size: int, reuse: bool) -> Candidates:
     )
 
 
-def _production(study: Study) -> Examples:
-    names = [name for name in study.config.datasets if study.config.role(name) == "production"]
+def _production(night: Night) -> Examples:
+    names = [name for name in night.config.datasets if night.config.role(name) == "production"]
     if not names:
         raise BoresightError(
             "resample draws sets that match production, and the config has no such dataset. Add "
             "[datasets.production], or use `boresight split` to divide the examples that you have."
         )
     name = "production" if "production" in names else names[0]
-    if name not in study.fresh:
+    if name not in night.fresh:
         raise BoresightError(
-            f"Dataset {name!r} has no examples for {study.date}. Pass a --date that has logs, or raise window_days."
+            f"Dataset {name!r} has no examples for {night.date}. Pass a --date that has logs, or raise window_days."
         )
-    return study.fresh[name]
+    return night.fresh[name]
 
 
 def _offered(sample: Sample, price: Price) -> pl.DataFrame:
@@ -91,16 +91,16 @@ def _offered(sample: Sample, price: Price) -> pl.DataFrame:
     )
 
 
-def _lacks_tags(study: Study, production: Examples) -> bool:
+def _lacks_tags(night: Night, production: Examples) -> bool:
     """Whether a weight hangs on tags that people gave to the old sets only. A label alone is then not enough."""
     weighted = (alias for name, alias in production.tags.items() if production.weights.get(name, 1) != 1)
-    from_files = any(alias in study.prepared.names.tagsets.columns for alias in weighted)
+    from_files = any(alias in night.prepared.names.tagsets.columns for alias in weighted)
     return from_files and "tagset" not in production.has
 
 
-def _labels_are_fair(study: Study, production: Examples) -> bool:
+def _labels_are_fair(night: Night, production: Examples) -> bool:
     """Whether the labelled examples are like the rest. If not, production is drawn without regard to labels."""
-    return "sample_weight" not in production.has and not label_bias(Side(study, production))
+    return "sample_weight" not in production.has and not label_bias(Side(night, production))
 
 
 def _held_by(rows: pl.DataFrame, datasets: Sequence[Examples]) -> pl.Series:

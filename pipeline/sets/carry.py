@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from ..inputs.read import fold
-from ..inputs.rules import DTYPES, Column, Value
+from ..inputs.rules import DTYPES, FileColumn, Value
 from ..inputs.spec import Field
 from ..plan import DatasetPlan, Feature, Plan
 from ..plan.catalog import FACT_ORDER, has
@@ -16,7 +16,7 @@ from ..plan.catalog import FACT_ORDER, has
 class Carried(Feature):
     """A column that is only passed through, and is not compared."""
 
-    source: Column
+    source: FileColumn
 
 
 def carrying(plan: Plan) -> Plan:

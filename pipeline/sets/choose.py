@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from ..errors import BoresightError
-from ..measure.columns import Column
+from ..measure.columns import DriftColumn
 from ..measure.tallies import Floats
-from ..steps.study import Study
+from ..steps.night import Night
 from .candidates import KEY, Candidates, Price
 from .draw import Aim, draw
 from .strata import strata_of
@@ -28,13 +28,15 @@ class Chosen:
     """The alias of each such tag."""
 
 
-def choose(study: Study, candidates: Candidates, columns: Sequence[Column], size: int, seed: int) -> Chosen:
+def choose(
+    night: Night, candidates: Candidates, columns: Sequence[DriftColumn], size: int, seed: int
+) -> Chosen:
     """The sets are matched to production in these columns."""
     rng, production = np.random.default_rng(seed), candidates.production
     weights, tags = production.examples.weights, production.examples.tags
     favoured = {name: alias for name, alias in tags.items() if weights.get(name, 1) > 1}
     shown = [alias for alias in favoured.values() if any(column.alias == alias for column in columns)]
-    enough = min(study.config.alarms.min_n, size // (2 * max(len(favoured), 1)))
+    enough = min(night.config.alarms.min_n, size // (2 * max(len(favoured), 1)))
     slack = max(len(favoured) - 1, 0)  # where tags overlap, rounding can cost each an example
 
     rows, cells = _stratified(candidates, columns, shown)
@@ -63,7 +65,7 @@ def choose(study: Study, candidates: Candidates, columns: Sequence[Column], size
 
 
 def _stratified(
-    candidates: Candidates, columns: Sequence[Column], tags: Sequence[str]
+    candidates: Candidates, columns: Sequence[DriftColumn], tags: Sequence[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The candidates that have a `stratum` in production; and each stratum's tags and `len` there."""
     reused, target = candidates.rows.filter(pl.col("price") < Price.DRAWN), candidates.production.frame

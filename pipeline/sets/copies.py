@@ -8,7 +8,7 @@ import polars as pl
 
 from ..inputs.read import fold
 from ..prepare import Examples
-from ..steps.study import Study
+from ..steps.night import Night
 from ..tally.sample import with_ids
 from .candidates import KEY
 from .carry import own_columns
@@ -29,11 +29,11 @@ class Copy:
     """The names in the files, by their key of `[columns]`."""
 
 
-def copy_of(study: Study, sources: Mapping[str, Examples], name: str, chosen: pl.DataFrame) -> Copy:
-    config, ranks_items = study.config, study.plan.task.ranks_items
+def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl.DataFrame) -> Copy:
+    config, ranks_items = night.config, night.plan.task.ranks_items
     parts = {source: _identified(one, chosen.filter(source=source)) for source, one in sources.items()}
     rows = pl.concat(parts.values()).sort(~pl.col("needs_label"), "id", "parts")
-    keys = key_names(study.plan, list(sources), [*NOTES, "sample_weight"])
+    keys = key_names(night.plan, list(sources), [*NOTES, "sample_weight"])
     sheet = rows.select(*id_columns(keys), *NOTES, "sample_weight")
     ids = pl.concat([rows.select(KEY), sheet.select(keys)], how="horizontal")
     columns: dict[str, str | list[str]] = {"query": keys[0]} if ranks_items else {"id": keys}
@@ -50,17 +50,17 @@ def copy_of(study: Study, sources: Mapping[str, Examples], name: str, chosen: pl
 
     columns["sample_weight"] = unused("sample_weight", config)
     facts = {unused("sample_weight", config): rows["sample_weight"]}
-    facts |= {called(key): values for key, values in _facts(study, sources, rows).items()}
+    facts |= {called(key): values for key, values in _facts(night, sources, rows).items()}
     sheet = sheet.with_columns(**facts)
-    outputs = [one for source, part in parts.items() for one in outputs_of(study, sources[source], part)]
+    outputs = [one for source, part in parts.items() for one in outputs_of(night, sources[source], part)]
     predictions, patterns = laid_out(config, outputs)
     columns |= patterns
     files = {f"{name}.csv": sheet, f"{name}_predictions.csv": by_id(predictions)}
     settings: dict[str, object] = {"predictions": f"{name}_predictions.csv", "labels": f"{name}.csv"}
     in_sheet = {fold(column) for column in (*keys, *facts)}
-    features = [values for folded, values in own_columns(study.plan, rows).items() if folded not in in_sheet]
+    features = [values for folded, values in own_columns(night.plan, rows).items() if folded not in in_sheet]
     if ranks_items:  # labels have a row per item, so the sheet is read for its tags alone
-        judgments = _judgments(study, sources, parts).rename({"actual": called("relevance")})
+        judgments = _judgments(night, sources, parts).rename({"actual": called("relevance")})
         files[f"{name}_judgments.csv"] = by_id(judgments)
         settings |= {
             "labels": f"{name}_judgments.csv",
@@ -82,13 +82,13 @@ def _identified(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _facts(study: Study, sources: Mapping[str, Examples], rows: pl.DataFrame) -> dict[str, pl.Series]:
+def _facts(night: Night, sources: Mapping[str, Examples], rows: pl.DataFrame) -> dict[str, pl.Series]:
     """By their key of `[columns]`. What only a labeller can say of an example is empty."""
     facts, any_source = {}, next(iter(sources.values()))
     if "grp" in rows.columns:
         facts["group"] = rows["grp"].fill_null(rows["id"])
     if any("weight" in one.has for one in sources.values()):
-        unknown = [name for name, one in sources.items() if not _logs_weight(study, one)]
+        unknown = [name for name, one in sources.items() if not _logs_weight(night, one)]
         is_known = ~(pl.col("source").is_in(unknown) & pl.col("actual").is_null())
         facts["weight"] = rows.select(
             pl.when(is_known).then(pl.col("b") / pl.col("s")).round_sig_figs(14)
@@ -97,7 +97,7 @@ def _facts(study: Study, sources: Mapping[str, Examples], rows: pl.DataFrame) ->
         facts["label"] = spelled(any_source, rows["actual"])
     if any("tagset" in one.has for one in sources.values()):
         from_files = {
-            name: a for name, a in any_source.tags.items() if a in study.prepared.names.tagsets.columns
+            name: a for name, a in any_source.tags.items() if a in night.prepared.names.tagsets.columns
         }
         flags = rows.select("k1", *from_files.values()).rows()
         cells = [_tag_cell([tag for tag, on in zip(from_files, row[1:], strict=True) if on]) for row in flags]
@@ -105,9 +105,9 @@ def _facts(study: Study, sources: Mapping[str, Examples], rows: pl.DataFrame) ->
     return facts
 
 
-def _logs_weight(study: Study, examples: Examples) -> bool:
+def _logs_weight(night: Night, examples: Examples) -> bool:
     """Whether an example has its weight before it has a label."""
-    inputs = study.plan.datasets[examples.name].inputs
+    inputs = night.plan.datasets[examples.name].inputs
     return any("weight" in input.fields for name, input in inputs.items() if name != "labels")
 
 
@@ -118,13 +118,13 @@ def _tag_cell(tags: list[str]) -> str | None:
 
 
 def _judgments(
-    study: Study, sources: Mapping[str, Examples], parts: Mapping[str, pl.DataFrame]
+    night: Night, sources: Mapping[str, Examples], parts: Mapping[str, pl.DataFrame]
 ) -> pl.DataFrame:
     none = pl.DataFrame(schema={"k1": pl.Int64, "k2": pl.Int64, "item": pl.String, "actual": pl.Float64})
     found = [
-        staged_rows(study, sources[source], input, rows).select(none.columns)
+        staged_rows(night, sources[source], input, rows).select(none.columns)
         for source, rows in parts.items()
-        for input, plan in study.plan.datasets[source].inputs.items()
+        for input, plan in night.plan.datasets[source].inputs.items()
         if "actual" in plan.fields
     ]
     return pl.concat([none, *found]).drop_nulls("actual").unique()

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 import polars as pl
 
 from ..measure.boosting import inputs_of
-from ..measure.columns import Column, Drawn
+from ..measure.columns import Drawn, DriftColumn
 from ..measure.distances import Levels, Numbers, Size, between_levels, between_nulls, between_numbers
 from ..measure.domain import classify
 from ..prepare import Examples
+from ..steps.night import Night
 from ..steps.pairs import Pair, Side
-from ..steps.study import Study
 from .carry import Carried
 
 TOGETHER = "(together)"
 
 
-def shared_columns(study: Study, production: Examples, old: Sequence[Examples]) -> list[Column]:
+def shared_columns(night: Night, production: Examples, old: Sequence[Examples]) -> list[DriftColumn]:
     """Those that drift compares, and that every example has before it is labelled."""
-    target = Side(study, production)
-    pairs = [set(Pair(Side(study, one), target, []).columns) for one in old]
+    target = Side(night, production)
+    pairs = [set(Pair(Side(night, one), target, []).columns) for one in old]
     unfit = {one.column for one in production.features if isinstance(one, Carried)} | {"actual"}
     unfit |= {
         model.column(output)
@@ -31,7 +31,7 @@ def shared_columns(study: Study, production: Examples, old: Sequence[Examples]) 
     return [one for one in target.columns if one.alias not in unfit and all(one in pair for pair in pairs)]
 
 
-def distances(drawn: Drawn, production: Drawn, columns: Sequence[Column]) -> dict[str, float]:
+def distances(drawn: Drawn, production: Drawn, columns: Sequence[DriftColumn]) -> dict[str, float]:
     """By column, and of the domain classifier's scores for all of them together."""
     found = {}
     if domain := classify(drawn, production, inputs_of(drawn, production, columns)):
@@ -46,7 +46,7 @@ def distances(drawn: Drawn, production: Drawn, columns: Sequence[Column]) -> dic
     return found
 
 
-def _tallied(drawn: Drawn, column: Column) -> Numbers | Levels:
+def _tallied(drawn: Drawn, column: DriftColumn) -> Numbers | Levels:
     rows = pl.DataFrame({"value": drawn.frame[column.alias], "w": drawn.w})
     given, missing = rows.drop_nulls(), rows.filter(pl.col("value").is_null())
     size, nulls = (Size(len(w), w.sum(), w @ w) for w in (given["w"].to_numpy(), missing["w"].to_numpy()))

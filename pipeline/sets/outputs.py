@@ -10,7 +10,7 @@ from ..plan.dataset import OUTPUT_ALIASES
 from ..prepare import Examples
 from ..prepare.join import EPOCH, Joiner
 from ..prepare.settle import Settler
-from ..steps.study import Study
+from ..steps.night import Night
 from .candidates import KEY
 from .ids import unused
 
@@ -26,15 +26,15 @@ class Output:
     class_name: str = ""
 
 
-def outputs_of(study: Study, examples: Examples, rows: pl.DataFrame) -> Iterator[Output]:
+def outputs_of(night: Night, examples: Examples, rows: pl.DataFrame) -> Iterator[Output]:
     """Of the chosen `rows` of one dataset."""
     if examples.task.ranks_items:
-        yield from _results(study, examples, rows)
+        yield from _results(night, examples, rows)
         return
-    given = study.plan.datasets[examples.name].aliases
+    given = night.plan.datasets[examples.name].aliases
     # A prediction that a threshold made is left to be made again, under whatever threshold is set then.
     has_predictions = any(alias.startswith("predicted_") for alias in given)
-    columns = study.config.columns
+    columns = night.config.columns
     score = "probability" if columns.probability and not columns.score else "score"
     for model in examples.models.values():
         own = rows.filter(model.column("scored"))
@@ -83,24 +83,24 @@ def laid_out(config: Config, outputs: list[Output]) -> tuple[pl.DataFrame, dict[
     return table, patterns
 
 
-def staged_rows(study: Study, examples: Examples, input: str, rows: pl.DataFrame) -> pl.DataFrame:
+def staged_rows(night: Night, examples: Examples, input: str, rows: pl.DataFrame) -> pl.DataFrame:
     """Retrieval: the results or judgments of the chosen queries, which the examples hold only the sums of."""
-    engine, staged = examples.engine, study.prepared.datasets[examples.name].staged
+    engine, staged = examples.engine, night.prepared.datasets[examples.name].staged
     table = engine.attach([staged.folder / input / str(bucket) for bucket in range(staged.buckets)])
     table = engine.view("sets/chosen_rows", table=table, chosen=engine.register(rows.select(KEY)))
     if (window := staged.plan.window) and input == "predictions":
         first, last = (window.measured[0] - EPOCH).days, (window.fresh[1] - EPOCH).days
         table = engine.view("prepare/window", staged=table, first=first, last=last)
-    codes = Joiner(engine, study.plan, study.prepared.names, staged).codes if input == "predictions" else []
+    codes = Joiner(engine, night.plan, night.prepared.names, staged).codes if input == "predictions" else []
     table = Settler(engine, input, staged.plan.inputs[input], codes).settle(table)
     return engine.collect("sets/chosen_rows", table=table, chosen=engine.register(rows.select(KEY)))
 
 
-def _results(study: Study, examples: Examples, rows: pl.DataFrame) -> Iterator[Output]:
-    results, names = staged_rows(study, examples, "predictions", rows), study.prepared.names
-    staged = study.prepared.datasets[examples.name].staged
+def _results(night: Night, examples: Examples, rows: pl.DataFrame) -> Iterator[Output]:
+    results, names = staged_rows(night, examples, "predictions", rows), night.prepared.names
+    staged = night.prepared.datasets[examples.name].staged
     for model, name in zip(
-        Joiner(examples.engine, study.plan, names, staged).models, examples.models, strict=True
+        Joiner(examples.engine, night.plan, names, staged).models, examples.models, strict=True
     ):
         own = results if model["code"] is None else results.filter(model=model["code"])
         for key in examples.task.outputs:

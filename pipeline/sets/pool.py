@@ -10,7 +10,7 @@ import polars as pl
 from ..config import Config
 from ..config_file import load_config
 from ..errors import BoresightError, listing, suggestion
-from ..steps.study import Study
+from ..steps.night import Night
 from ..tally.sample import sample_of
 
 BINS = 10
@@ -64,17 +64,17 @@ def check_names(config: Config, names: Sequence[str]) -> None:
         )
 
 
-def pool_of(study: Study, names: Sequence[str]) -> Pool:
-    for name in (name for name in names if name not in study.datasets):
+def pool_of(night: Night, names: Sequence[str]) -> Pool:
+    for name in (name for name in names if name not in night.datasets):
         raise BoresightError(f"{name!r} has no valid examples to split. `boresight validate` says why.")
-    datasets = [study.datasets[name] for name in names]
+    datasets = [night.datasets[name] for name in names]
     lead, grouped = datasets[0], [one.name for one in datasets if one.has_groups]
     if grouped and (lacking := [name for name in names if name not in grouped]):
         raise BoresightError(
             f"{lacking[0]!r} lacks the group column that {grouped[0]!r} has, so groups could not be kept "
             "together. Add the column, or leave it out of the pool."
         )
-    label, is_number = _label(study)
+    label, is_number = _label(night)
     has = [bool(one.n_labelled if label == "actual" else one.features) for one in datasets]
     edges = []
     if is_number and any(has):
@@ -98,11 +98,11 @@ def pool_of(study: Study, names: Sequence[str]) -> Pool:
     return Pool(lead.engine.attach([table]), tuple(names), bool(grouped), any(has))
 
 
-def _label(study: Study) -> tuple[str, bool]:
+def _label(night: Night) -> tuple[str, bool]:
     """The column to stratify by, and whether it is a quantity."""
-    if _STRATUM not in study.config.derive:
-        return "actual", not study.plan.task.has_classes
-    return next(((one.column, one.kind == "number") for one in study.plan.attributes.features), ("", False))
+    if _STRATUM not in night.config.derive:
+        return "actual", not night.plan.task.has_classes
+    return next(((one.column, one.kind == "number") for one in night.plan.attributes.features), ("", False))
 
 
 def _edges(labels: pl.Series) -> list[float]:

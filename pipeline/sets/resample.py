@@ -12,7 +12,7 @@ from .. import flow
 from ..config import Config
 from ..engines import Settings
 from ..errors import BoresightError
-from ..measure.columns import Column, Drawn
+from ..measure.columns import Drawn, DriftColumn
 from .candidates import Candidates, candidates_of
 from .carry import carrying
 from .choose import Chosen, choose
@@ -67,27 +67,27 @@ def resample(
     refuse_to_replace(out, FILES)
     for name in (name for name in SETS if name in config.datasets and config.role(name) not in SETS):
         raise BoresightError(f"Dataset {name!r} has another role, and a new set needs its name. Rename it.")
-    with flow.opened(config, date, settings or Settings(), progress, adapt=carrying) as study:
+    with flow.opened(config, date, settings or Settings(), progress, adapt=carrying) as night:
         progress("Drawing")
-        candidates = candidates_of(study, size, reuse)
+        candidates = candidates_of(night, size, reuse)
         old = [sample.examples for sample in candidates.old]
-        columns = shared_columns(study, candidates.production.examples, old)
-        chosen = choose(study, candidates, columns, size, seed)
-        copies = {name: copy_of(study, candidates.sources, name, rows) for name, rows in chosen.sets.items()}
+        columns = shared_columns(night, candidates.production.examples, old)
+        chosen = choose(night, candidates, columns, size, seed)
+        copies = {name: copy_of(night, candidates.sources, name, rows) for name, rows in chosen.sets.items()}
     progress("Measuring distances")
     sets = {name: _described(name, chosen, candidates, columns) for name in SETS}
     with written_aside(out) as scratch:
         formulas = sum(
             _write(rows, scratch / name) for one in copies.values() for name, rows in one.files.items()
         )
-        text = config_text(study.plan, copies, [examples.name for examples in old], out)
+        text = config_text(night.plan, copies, [examples.name for examples in old], out)
         (scratch / CONFIG).write_text(text, encoding="utf-8")
     named = copies["dev"].columns
     to_fill = [str(named[key]) for key in ("label", "tag", "weight") if key in named]
     return Resampled(sets, to_fill, candidates.barred, formulas)
 
 
-def _described(name: str, chosen: Chosen, candidates: Candidates, columns: Sequence[Column]) -> NewSet:
+def _described(name: str, chosen: Chosen, candidates: Candidates, columns: Sequence[DriftColumn]) -> NewSet:
     rows, production = chosen.sets[name], candidates.production.frame
     target = Drawn(production, np.ones(production.height))
     was = next(

@@ -11,7 +11,7 @@ from ..engines import Engine
 from ..errors import BoresightError
 from ..figures import counted
 from ..measure.tallies import Floats
-from ..steps.study import Study
+from ..steps.night import Night
 from ..tally.sample import with_ids
 from . import dealing
 from .files import append_csv, written_aside
@@ -37,16 +37,16 @@ class Split:
     """Cells that a spreadsheet would run."""
 
 
-def present_shares(study: Study, pool: Pool, by_name: bool) -> dict[str, float]:
+def present_shares(night: Night, pool: Pool, by_name: bool) -> dict[str, float]:
     """Datasets keep their names and sizes. A lone one, or files, are cut in three."""
     if len(pool.datasets) == 1 or not by_name:
         return USUAL_SHARES
-    return {name: study.datasets[name].n for name in pool.datasets}
+    return {name: night.datasets[name].n for name in pool.datasets}
 
 
-def split(study: Study, pool: Pool, column: str, sizes: Mapping[str, float], seed: int, out: Path) -> Split:
+def split(night: Night, pool: Pool, column: str, sizes: Mapping[str, float], seed: int, out: Path) -> Split:
     """`sizes` gives each part its share, in any unit."""
-    engine = study.datasets[pool.datasets[0]].engine
+    engine = night.datasets[pool.datasets[0]].engine
     shares = np.array(list(sizes.values())) / sum(sizes.values())
     dealt = _dealt(engine, pool, shares, seed)
     names, sources = pl.Series(list(sizes)), pl.Series(pool.datasets)
@@ -57,18 +57,18 @@ def split(study: Study, pool: Pool, column: str, sizes: Mapping[str, float], see
             f"{column.capitalize()} {names[empty[0]]} would be empty: the pool has only "
             f"{counted(units, 'group' if pool.has_groups else 'example')}. Ask for fewer or larger {column}s."
         )
-    ids, formulas = id_columns(key_names(study.plan, pool.datasets, ["source", column])), 0
+    ids, formulas = id_columns(key_names(night.plan, pool.datasets, ["source", column])), 0
     with written_aside(out.parent) as scratch:
         for rows in _batches(dealt):
             for (source,), part in rows.group_by("source", maintain_order=True):
-                examples = study.datasets[pool.datasets[source]]
+                examples = night.datasets[pool.datasets[source]]
                 named = (part if examples.ids else with_ids(examples, part)).select(
                     *ids,
                     sources.gather(part["source"]).alias("source"),
                     names.gather(part["part"]).alias(column),
                 )
                 formulas += append_csv(named, scratch / out.name)
-    accounts = (one for name in pool.datasets for one in study.prepared.datasets[name].accounts)
+    accounts = (one for name in pool.datasets for one in night.prepared.datasets[name].accounts)
     return Split(
         column,
         counts.with_columns(part=names.gather(counts["part"]), source=sources.gather(counts["source"])),

@@ -10,7 +10,7 @@ import polars as pl
 from scipy.special import chdtri
 
 from ..measure.boosting import Inputs, inputs_of
-from ..measure.columns import Column, Drawn
+from ..measure.columns import Drawn, DriftColumn
 from ..measure.domain import classify
 from ..measure.tallies import Ints
 
@@ -25,7 +25,9 @@ SCORE_BINS = 8
 _LARGEST = 1e30
 
 
-def strata_of(reused: pl.DataFrame, target: pl.DataFrame, columns: Sequence[Column]) -> tuple[Ints, Ints]:
+def strata_of(
+    reused: pl.DataFrame, target: pl.DataFrame, columns: Sequence[DriftColumn]
+) -> tuple[Ints, Ints]:
     """The stratum of each labelled candidate, and of each row of production's sample."""
     sides = Drawn(reused, reused["s"].to_numpy()), Drawn(target, np.ones(target.height))
     inputs = inputs_of(*sides, columns if reused.height else [])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ..config import Alarms
-from ..measure.columns import Column
+from ..measure.columns import DriftColumn
 from ..measure.comparisons import holm
 from ..measure.distances import Levels, Numbers, Shift, Size, between_levels, between_nulls, between_numbers
 from ..tally.distributions import EVERY, MOST_IN_SLICES, Population, Tallied, categories_of, knots_for
@@ -23,8 +23,8 @@ MOST_SLICED_BINS = 200_000
 NOTHING = Levels({}, Size())
 
 Row = dict[str, Any]
-Wanted = dict[Side, set[Column]]
-Tallies = dict[Side, dict[Column, Tallied]]
+Wanted = dict[Side, set[DriftColumn]]
+Tallies = dict[Side, dict[DriftColumn, Tallied]]
 
 
 class Compared(NamedTuple):
@@ -38,7 +38,7 @@ def measure_drift(study: Study, pairs: Sequence[Pair]) -> None:
         for side in pair.sides:
             wanted.setdefault(side, set()).update(pair.columns)
 
-    def compare(columns: Sequence[Column]) -> dict[Pair, Compared]:
+    def compare(columns: Sequence[DriftColumn]) -> dict[Pair, Compared]:
         """Each dataset is scanned once for all its pairs."""
         is_text = columns[0].kind == "category"
         tallies = _categories(columns[0], wanted) if is_text else _numbers(pairs[0], columns, wanted)
@@ -76,7 +76,7 @@ def _rows_a_column(pairs: Sequence[Pair]) -> int:
     return sum(MOST_SLICED_BINS if side.population.is_large else side.population.n for side in sides)
 
 
-def _batches(pairs: Sequence[Pair]) -> Iterator[list[Column]]:
+def _batches(pairs: Sequence[Pair]) -> Iterator[list[DriftColumn]]:
     """Columns of text one by one, and the others a few at a time."""
     columns = list(dict.fromkeys(column for pair in pairs for column in pair.columns))
     yield from ([one] for one in columns if one.kind == "category")
@@ -88,13 +88,13 @@ def _batches(pairs: Sequence[Pair]) -> Iterator[list[Column]]:
             yield kind[start : start + together]
 
 
-def _categories(column: Column, wanted: Wanted) -> Tallies:
+def _categories(column: DriftColumn, wanted: Wanted) -> Tallies:
     sides = [side for side in wanted if column in wanted[side]]
     found = categories_of([side.population for side in sides], column)
     return {side: {column: {ALL: levels}} for side, levels in zip(sides, found, strict=True)}
 
 
-def _numbers(pair: Pair, columns: Sequence[Column], wanted: Wanted) -> Tallies:
+def _numbers(pair: Pair, columns: Sequence[DriftColumn], wanted: Wanted) -> Tallies:
     large = [side for side in wanted if any(one.is_large for one in _populations(side, columns))]
     knots = {
         column: knots_for(samples)
@@ -105,8 +105,8 @@ def _numbers(pair: Pair, columns: Sequence[Column], wanted: Wanted) -> Tallies:
 
     slicings = pair.all_slicings
 
-    def of_side(side: Side) -> dict[Column, Tallied]:
-        found: dict[Column, Tallied] = {}
+    def of_side(side: Side) -> dict[DriftColumn, Tallied]:
+        found: dict[DriftColumn, Tallied] = {}
         for population, own in _populations(side, [one for one in columns if one in wanted[side]]).items():
             sliced = not own[0].describes and len(slicings) > 1
             if not sliced or population.is_large:  # else the slices add up to all examples, exactly
@@ -122,7 +122,7 @@ def _numbers(pair: Pair, columns: Sequence[Column], wanted: Wanted) -> Tallies:
     return dict(zip(sides, pair.reference.examples.engine.together(of_side, sides), strict=True))
 
 
-def _populations(side: Side, columns: Sequence[Column]) -> dict[Population, list[Column]]:
+def _populations(side: Side, columns: Sequence[DriftColumn]) -> dict[Population, list[DriftColumn]]:
     """Labels are tallied in the window that has waited for them, and all else in the fresh one."""
     if side.measured is None or side.measured is side.examples:
         return {side.population: list(columns)} if columns else {}
@@ -130,7 +130,7 @@ def _populations(side: Side, columns: Sequence[Column]) -> dict[Population, list
     return {one: own for one, own in ((side.population, fresh), (Population(side.measured), late)) if own}
 
 
-def _sampled(side: Side, column: Column) -> pl.DataFrame:
+def _sampled(side: Side, column: DriftColumn) -> pl.DataFrame:
     return (side.labelled if column.source == "label" else side.sample).frame
 
 
@@ -166,7 +166,7 @@ def _between(a: Numbers | Levels, b: Numbers | Levels) -> Shift:
     return between_levels(a, b)
 
 
-def _share(tallies: dict[Column, Tallied], one: Slice) -> float:
+def _share(tallies: dict[DriftColumn, Tallied], one: Slice) -> float:
     if one == ALL:
         return 1.0
     sizes = tallies[EVERY]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ...checks import drift as checks
 from ..measure.boosting import Inputs, inputs_of
-from ..measure.columns import Column
+from ..measure.columns import DriftColumn
 from ..measure.domain import Domain, classify
 from ..measure.uncovered import Uncovered, above_the_reference, by_column
 from ..tally.slices import ALL
@@ -38,7 +38,7 @@ class Joint:
         return by_column(reference, other, columns, self.study.config.alarms.alpha) if self.has_enough else []
 
     @cached_property
-    def separating(self) -> frozenset[Column]:
+    def separating(self) -> frozenset[DriftColumn]:
         return frozenset(one.column for one in self.by_column if one.column and one.share >= SEPARATES)
 
     @cached_property

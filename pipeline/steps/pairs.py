@@ -9,7 +9,7 @@ import polars as pl
 
 from ...checks.sets import Move
 from ..config import Role
-from ..measure.columns import Column, Drawn
+from ..measure.columns import Drawn, DriftColumn
 from ..measure.comparisons import Difference, unpaired
 from ..measure.metric import Estimate
 from ..measure.tallies import Rows
@@ -48,23 +48,23 @@ class Side:
         return self.measured is self.examples and (nearly_all or "sample_weight" in self.examples.has)
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[DriftColumn]:
         examples, task = self.examples, self.examples.task
         columns = [
-            Column(one.name, one.column, one.kind, "segment" if one.is_segment else "feature")
+            DriftColumn(one.name, one.column, one.kind, "segment" if one.is_segment else "feature")
             for one in examples.features
         ]
         columns += [
-            Column(f"tag:{name}", alias, "coded", "tag", ("no", "yes"))
+            DriftColumn(f"tag:{name}", alias, "coded", "tag", ("no", "yes"))
             for name, alias in examples.tags.items()
             if any(self.tag_source(name))
         ]
-        answer = Column("", "", "coded" if task.has_classes else "number", "output", examples.classes)
+        answer = DriftColumn("", "", "coded" if task.has_classes else "number", "output", examples.classes)
         own = []
         for model in () if task.ranks_items else examples.models.values():
             of = "" if model.name == LONE_MODEL else f":{model.name}"
             own += [answer._replace(name=f"prediction{of}", alias=model.column("predicted"))] * model.predicts
-            own += [Column(f"score{of}", model.column("score"), "number", "output")] * model.scores
+            own += [DriftColumn(f"score{of}", model.column("score"), "number", "output")] * model.scores
         if self.n_labelled and not task.ranks_items:
             own.append(answer._replace(name="label", alias="actual", source="label"))
         taken = {feature.name for feature in self.study.plan.attributes.features}
@@ -171,7 +171,7 @@ class Pair:
         return not self.unlike_weights
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[DriftColumn]:
         unlike, theirs = (
             {self.reference.examples.tags[name] for name in self.unlike_tags},
             set(self.other.columns),
@@ -195,7 +195,7 @@ class Pair:
         limits = (study.primary.perfect, study.config.alarms.tolerance)
         return Move(*names, start, change.difference, change.low, change.high, *limits, self.weighted)
 
-    def slicings(self, without: frozenset[Column] = frozenset()) -> list[Slicing]:
+    def slicings(self, without: frozenset[DriftColumn] = frozenset()) -> list[Slicing]:
         """The segments and tags that both have, and that `drift.ignore` does not name."""
         segments = self.reference.examples.segments
         known = {

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 Type = Literal["VARCHAR", "BIGINT", "DOUBLE", "BOOLEAN", "DATE", "TIMESTAMP"]
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     name: str
     type: Type
     about: str
@@ -16,36 +16,36 @@ class Column(NamedTuple):
 class Table:
     name: str
     about: str
-    own: tuple[Column, ...]
+    own: tuple[TableColumn, ...]
 
     @property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[TableColumn, ...]:
         return (*RUN, *self.own)
 
 
-def _text(name: str, about: str) -> Column:
-    return Column(name, "VARCHAR", about)
+def _text(name: str, about: str) -> TableColumn:
+    return TableColumn(name, "VARCHAR", about)
 
 
-def _count(name: str, about: str) -> Column:
-    return Column(name, "BIGINT", about)
+def _count(name: str, about: str) -> TableColumn:
+    return TableColumn(name, "BIGINT", about)
 
 
-def _number(name: str, about: str) -> Column:
-    return Column(name, "DOUBLE", about)
+def _number(name: str, about: str) -> TableColumn:
+    return TableColumn(name, "DOUBLE", about)
 
 
-def _flag(name: str, about: str) -> Column:
-    return Column(name, "BOOLEAN", about)
+def _flag(name: str, about: str) -> TableColumn:
+    return TableColumn(name, "BOOLEAN", about)
 
 
-def _table(name: str, about: str, *columns: Column) -> Table:
+def _table(name: str, about: str, *columns: TableColumn) -> Table:
     return Table(name, about, columns)
 
 
 RUN = (
     _text("run_id", "the run"),
-    Column("run_date", "DATE", "the date that the run is for"),
+    TableColumn("run_date", "DATE", "the date that the run is for"),
     _text("definition", "a hash of what defines the metric; values compare only under the same one"),
 )
 SLICE = (
@@ -82,7 +82,7 @@ _TABLES = (
         _text("config", "the config, as JSON, with variables left unexpanded"),
         _text("versions", "the versions of boresight and its libraries, as JSON"),
         _text("engine", "`duckdb` or `spark`"),
-        Column("started_at", "TIMESTAMP", "when the run began, in UTC"),
+        TableColumn("started_at", "TIMESTAMP", "when the run began, in UTC"),
         _number("seconds", "how long it took"),
         _text("timings", "the seconds of each step, as JSON"),
     ),
@@ -92,8 +92,8 @@ _TABLES = (
         DATASET,
         _text("role", "`train`, `dev`, `test` or `production`"),
         _text("version", "a fingerprint of its inputs"),
-        Column("window_start", "DATE", "the first day that metrics cover"),
-        Column("window_end", "DATE", "the last"),
+        TableColumn("window_start", "DATE", "the first day that metrics cover"),
+        TableColumn("window_end", "DATE", "the last"),
         N,
         _count("n_labelled", "how many of them have a label"),
         _count("n_newest", "the busiest model's predictions on the run's own date, where there is a window"),

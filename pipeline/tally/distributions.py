@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..measure.columns import Column
+from ..measure.columns import DriftColumn
 from ..measure.distances import LARGEST, MOST_LEVELS, Levels, Numbers, Size
 from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
@@ -25,7 +25,7 @@ MOST_IN_SLICES = 2_000_000
 MOST_IN_A_BIN = {PARTS: 5e-4, PARTS_IN_SLICES: 1e-2}
 """The share of examples that a bin of several values may hold, which bounds the error of KS."""
 MOST_IN_A_SCAN = 8
-EVERY = Column("", "", "coded", "feature", ("",))
+EVERY = DriftColumn("", "", "coded", "feature", ("",))
 """A column that is the same everywhere, so that its tally is the size of each slice."""
 
 Tallied = dict[Slice, Numbers | Levels]
@@ -76,8 +76,8 @@ class Population:
         return Size(n, w, w2), grouped_w2 / w2 if w2 else 1.0
 
     def numbers(
-        self, columns: Sequence[Column], knots: Mapping[Column, Knots], grain: Grain | None = None
-    ) -> dict[Column, Tallied]:
+        self, columns: Sequence[DriftColumn], knots: Mapping[DriftColumn, Knots], grain: Grain | None = None
+    ) -> dict[DriftColumn, Tallied]:
         """Columns of numbers or codes in one query: on all examples, or on each slice of a grain."""
         parts, together, rate = (
             (PARTS_IN_SLICES, MOST_IN_A_SCAN, self.rate_in_slices) if grain else (PARTS, 1, 1)
@@ -102,7 +102,7 @@ class Population:
             rate=rate,
             whole=grain is self.whole,
         )
-        tallied: dict[Column, Tallied] = {}
+        tallied: dict[DriftColumn, Tallied] = {}
         whole = {name: frame[name].to_numpy() for name in frame.columns}
         places = np.where(whole["n"] > 0, whole.pop("place"), -1).astype(np.int16)
         for place, column in enumerate(columns):
@@ -114,7 +114,9 @@ class Population:
             }
         return tallied
 
-    def _merged(self, column: Column, arrays: Mapping[str, NDArray[Any]], rows: Ints) -> Numbers | Levels:
+    def _merged(
+        self, column: DriftColumn, arrays: Mapping[str, NDArray[Any]], rows: Ints
+    ) -> Numbers | Levels:
         """`rows` are in the order of their bins, with nulls last."""
         bins = arrays["bin"][rows]
         given, absent = np.split(rows, [np.searchsorted(bins, np.nan)])
@@ -129,7 +131,7 @@ class Population:
         names = [column.levels[int(code)] for code in lowest]
         return Levels(dict(zip(names, w.tolist(), strict=True)), size, nulls)
 
-    def categories(self, column: Column, among: Sequence[str] = ()) -> Levels:
+    def categories(self, column: DriftColumn, among: Sequence[str] = ()) -> Levels:
         """The heaviest values of a text column, or those `among` some."""
         wanted = self.examples.engine.register(pl.DataFrame({"level": among})) if among else None
         frame = self._collect("tally/categories", column=column.alias, among=wanted, most=MOST_LISTED + 1)
@@ -152,7 +154,7 @@ class Population:
         )
 
 
-def categories_of(populations: Sequence[Population], column: Column) -> Iterator[Levels]:
+def categories_of(populations: Sequence[Population], column: DriftColumn) -> Iterator[Levels]:
     """Where a list had to be cut short, the values that lead in any dataset are counted in it again."""
     listed = [population.categories(column) for population in populations]
     leading = sorted(

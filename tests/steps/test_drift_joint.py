@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from boresight.pipeline.measure.columns import Column, Drawn
+from boresight.pipeline.measure.columns import Drawn, DriftColumn
 from boresight.pipeline.measure.uncovered import by_column
 from photos import photos
 from projects import findings, run_project
@@ -22,7 +22,7 @@ def uncovered(dev, production):
         for one in (dev, production)
     ]
     kind = "number" if sides[0].frame["x"].dtype.is_numeric() else "category"
-    return sum(one.share for one in by_column(*sides, [Column("x", "x", kind, "feature")], 0.05))
+    return sum(one.share for one in by_column(*sides, [DriftColumn("x", "x", kind, "feature")], 0.05))
 
 
 def words(n, prefix="w"):

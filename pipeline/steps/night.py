@@ -1,0 +1,80 @@
+"""What every step starts from: one date's examples, joined and ready to tally."""
+
+import datetime as dt
+from dataclasses import dataclass, field
+
+from ..config import Config, Role
+from ..measure.metric import Metric
+from ..plan import Plan
+from ..prepare import Examples, Prepared
+from ..tally.slices import Grain, Slicing, grains_of, slicings_of
+
+
+@dataclass
+class Night:
+    plan: Plan
+    prepared: Prepared
+    date: dt.date
+    _slicings: dict[str, list[Slicing]] = field(default_factory=dict, init=False)
+    _grains: dict[tuple[str, bool], list[Grain]] = field(default_factory=dict, init=False)
+
+    @property
+    def config(self) -> Config:
+        return self.plan.config
+
+    @property
+    def primary(self) -> Metric:
+        return self.plan.primary
+
+    @property
+    def datasets(self) -> dict[str, Examples]:
+        """What metrics are computed on. A dataset with no examples is left out."""
+        return {name: d.measured for name, d in self.prepared.datasets.items() if d.measured and d.measured.n}
+
+    @property
+    def fresh(self) -> dict[str, Examples]:
+        """What drift looks at: the same objects, unless a dataset waits for its labels."""
+        return {name: d.fresh for name, d in self.prepared.datasets.items() if d.fresh and d.fresh.n}
+
+    @property
+    def labelled(self) -> list[Examples]:
+        return [examples for examples in self.datasets.values() if examples.n_labelled]
+
+    @property
+    def reference(self) -> Examples | None:
+        """The set that models are chosen on: dev; with no dev set, test stands in for it."""
+        return next(iter(self.with_role("dev") or self.with_role("test")), None)
+
+    def with_role(self, role: Role) -> list[Examples]:
+        """The one that is named for the role comes first."""
+        return sorted(
+            (one for one in self.datasets.values() if one.role == role), key=lambda one: one.name != role
+        )
+
+    def segments(self) -> dict[str, dict[str, str]]:
+        """The names and aliases of each segment's columns."""
+        attributes = self.plan.attributes
+        return {
+            ",".join(names): {name: attributes.segments[name] for name in names}
+            for names in attributes.slicings
+        }
+
+    def fold_segment(self, examples: Examples) -> str | None:
+        """The segment under which a dataset's folds are slices."""
+        if "fold" not in examples.has:
+            return None
+        return self.config.datasets[examples.name].columns.fold or self.config.columns.fold
+
+    def slicings(self, examples: Examples) -> list[Slicing]:
+        """Of one of `datasets`."""
+        if examples.name not in self._slicings:
+            segments = self.segments()
+            if fold := self.fold_segment(examples):
+                segments.setdefault(fold, {fold: "fold"})
+            self._slicings[examples.name] = slicings_of([examples], segments)
+        return self._slicings[examples.name]
+
+    def grains(self, examples: Examples, apart: bool = False) -> list[Grain]:
+        if (examples.name, apart) not in self._grains:
+            self._grains[examples.name, apart] = grains_of(examples, self.slicings(examples), apart)
+        return self._grains[examples.name, apart]
