@@ -7,10 +7,9 @@ from ..errors import BoresightError, listing
 from ..inputs.classes import class_key
 from ..inputs.read import Kind, Layout, fold
 from ..inputs.rules import Value
+from ..tasks import LONE_MODEL as LONE_MODEL
 from ..tasks import Task
 from .catalog import Catalog, has
-
-LONE_MODEL = "model"
 
 
 @dataclass

@@ -10,11 +10,10 @@ import polars as pl
 
 from ..config import Role
 from ..engines import Engine
-from ..measure.metric import Metric
 from ..measure.tallies import Floats
 from ..plan import Feature, Plan
+from ..tasks import Model as Model
 from ..tasks import Task
-from .classes import cost_matrix
 from .join import WEIGHTS, Joined
 from .names import Names
 from .staging import StagedDataset
@@ -23,43 +22,11 @@ DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
-class Model:
-    """What a model gave in one dataset. Its columns end in `_{number}`."""
-
-    name: str
-    number: int
-    n: int
-    """The examples that it scored."""
-    predicts: bool
-    """It has `predicted`: a class's number, or a quantity."""
-    scores: bool
-    """It has `score`: for the positive class; or for the predicted one, with `p_0`, `p_1` and so on."""
-    probabilities: bool
-    """Its scores are probabilities."""
-
-    def column(self, name: str) -> str:
-        return f"{name}_{self.number}"
-
-    def sql(self, term: str) -> str:
-        """A metric's term, for this model."""
-        return term.format(m=f"_{self.number}")
-
-    def lacks(self, metric: Metric) -> str | None:
-        """Why the model cannot have the metric, if it cannot."""
-        if metric.needs == "prediction" and not self.predicts:
-            return "its scores are not all in [0, 1]: set `threshold`, or declare them as columns.probability"
-        if metric.needs in ("score", "probability") and not self.scores:
-            return "the model gives no scores"
-        if metric.needs == "probability" and not self.probabilities:
-            return "the scores are not probabilities"
-        return None
-
-
-@dataclass(frozen=True)
 class Examples:
     """The columns of `table` are those of `sql/prepare/examples.sql` and `weighed.sql`.
 
-    `actual` is null where there is no label. `w` is the whole weight; `b` leaves out tags, and `s` is the sample
+    `measurable` is true of the examples that metrics count. `actual` is null where there is no label.
+    `w` is the whole weight; `b` leaves out tags, and `s` is the sample
     weight alone. Aliases and numbers of classes, models, segments, tags and features are the same in every dataset.
     """
 
@@ -196,7 +163,7 @@ def examples_of(
         weights={
             spelled.get(name.casefold(), name): weight for name, weight in plan.config.metric.weights.items()
         },
-        costs=cost_matrix(plan.config.metric.costs, names.classes, task.has_positive),
+        costs=task.cost_matrix(plan.config.metric.costs, names.classes),
     )
 
 
@@ -222,7 +189,9 @@ def _model(
         terms = [term.format(m=f"_{number}") for metric in plan.metrics for term in metric.terms.values()]
         columns = [term for term in terms if term in joined.columns]
     by_class = [f"p_{position}_{number}" for position in range(len(names.classes)) if "squares" in whole]
-    model = Model(name, number, n, "predicted" in whole or threshold is not None, scores, scores and unit)
+    ranking = {1: f"score_{number}"} if scores and task.has_positive else dict(enumerate(by_class))
+    predicts = "predicted" in whole or threshold is not None
+    model = Model(name, number, n, predicts, scores, scores and unit, ranking)
     return model, {
         "number": number,
         "columns": columns,

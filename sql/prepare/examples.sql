@@ -36,6 +36,7 @@ with tagged as (
         {% for column, alias in (("sample_weight", "s"), ("weight", "harm")) %}
         {% if column in weights %}case when {{ column }} < 1e-60 then 0e0 else coalesce({{ column }}, 1e0) end{% else %}1e0{% endif %} as {{ alias }},
         {% endfor %}
+        actual is not null as measurable,
         k1,
         k2
     from {{ joined }}

@@ -1,0 +1,27 @@
+"""Regression: the label is a quantity, and so is a model's prediction."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from ..measure.columns import DriftColumn
+from .base import Task, answer_columns
+from .model import Model
+
+
+class Regression(Task):
+    name = "regression"
+    primary = "mse"
+    loss = "mse"
+    overall = ("mse", "mae", "mape")
+    detail_tables = ("residuals",)
+    outputs = ("prediction",)
+    predicts_numbers = True
+
+    def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
+        return values.cast(pl.String).str.strip_suffix(".0")
+
+    def drift_columns(
+        self, models: Iterable[Model], classes: tuple[str, ...], labelled: bool
+    ) -> list[DriftColumn]:
+        return answer_columns(DriftColumn("", "", "number", "output"), models, labelled)
