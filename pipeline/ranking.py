@@ -5,7 +5,8 @@ import math
 from typing import TYPE_CHECKING
 
 from .figures import number
-from .results import Row
+from .results import AnyRow
+from .store.tables import ComparisonRow, CvRow, DriftRow, GapRow, MetricRow, WeightGapRow
 
 if TYPE_CHECKING:
     from .measure.metric import Metric
@@ -24,10 +25,10 @@ def badness(metric: str, value: float | None) -> float:
     return math.inf if value is None or declared is None else declared.badness(value)
 
 
-def ranked(rows: list[Row], column: str = "value") -> list[tuple[int | None, Row]]:
+def ranked(rows: list[AnyRow], column: str = "value") -> list[tuple[int | None, AnyRow]]:
     """Rows of one metric, best first, with their places. Ties share one; an undefined value has none."""
     scored = sorted(((badness(row["metric"], row[column]), row) for row in rows), key=lambda pair: pair[0])
-    places: list[tuple[int | None, Row]] = []
+    places: list[tuple[int | None, AnyRow]] = []
     place, leader = 0, math.nan
     for position, (score, row) in enumerate(scored, 1):
         if not math.isclose(score, leader, rel_tol=1e-9):
@@ -36,8 +37,8 @@ def ranked(rows: list[Row], column: str = "value") -> list[tuple[int | None, Row
     return places
 
 
-def ahead(row: Row) -> str | None:
-    """The better model of a row of `comparisons` that has gained `value_a` and `value_b`.
+def ahead(row: ComparisonRow | WeightGapRow, value_a: float | None, value_b: float | None) -> str | None:
+    """The better model of a pair, given each one's own value; None on a tie.
 
     By the difference, since it is on shared examples; by the values where nearer zero is better.
     """
@@ -45,20 +46,22 @@ def ahead(row: Row) -> str | None:
     if metric is None or not row["difference"]:
         return None
     if metric.better == "zero":
-        lead = badness(metric.name, row["value_a"]) - badness(metric.name, row["value_b"])
+        lead = badness(metric.name, value_a) - badness(metric.name, value_b)
     else:
         lead = row["difference"] if metric.better == "lower" else -row["difference"]
-    return str(row["model_a"]) if lead < 0 else str(row["model_b"]) if lead > 0 else None
+    if lead < 0:
+        return row["model_a"]
+    return row["model_b"] if lead > 0 else None
 
 
-def is_weighted(rows: list[Row]) -> bool:
+def is_weighted(rows: list[MetricRow]) -> bool:
     """Whether the unweighted values would show anything else."""
     return any(
         row["unweighted"] is not None and number(row["unweighted"]) != number(row["value"]) for row in rows
     )
 
 
-def fold_standing(row: Row, folds: int, alpha: float) -> str:
+def fold_standing(row: CvRow, folds: int, alpha: float) -> str:
     """How a row of `cv` stands against the best one, in words."""
     if row["best"]:
         return "best"
@@ -69,12 +72,12 @@ def fold_standing(row: Row, folds: int, alpha: float) -> str:
     return "worse" if row["p_adjusted"] < alpha else "not clearly worse"
 
 
-def most_drifted(rows: list[Row]) -> list[Row]:
+def most_drifted(rows: list[DriftRow]) -> list[DriftRow]:
     """Rows of `drift`: those that drifted, then the steady ones, then those with too little data."""
     return sorted(rows, key=lambda row: (not row["drifted"], row["drifted"] is None, -(row["distance"] or 0)))
 
 
-def largest_gaps(rows: list[Row]) -> list[Row]:
+def largest_gaps(rows: list[GapRow]) -> list[GapRow]:
     """The slices of `gaps` that account for most come first."""
     slices = (row for row in rows if row["segment"] != "all")
     return sorted(slices, key=lambda row: -abs(row["mix"] or 0) - abs(row["unexplained"] or 0))

@@ -1,10 +1,15 @@
 """Rows of the store's tables, grouped and named as the terminal and the report both show them."""
 
 import json
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-Row = dict[str, Any]
+from .store.tables import MetricRow, RunRow
+
+if TYPE_CHECKING:
+    import polars as pl
+
+AnyRow = TypeVar("AnyRow", bound=Mapping[str, Any])
 
 MEANINGS = {
     "keep": "nothing that was checked calls for another metric or other dev/test sets",
@@ -20,26 +25,39 @@ EVIDENCE = {
 }
 
 
-def groups(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
+class HistoryRow(MetricRow):
+    """A row of `sql/store/history.sql`."""
+
+    series: int
+    changed: str | None
+
+
+def as_rows(row_type: type[AnyRow], frame: "pl.DataFrame") -> list[AnyRow]:
+    """A frame's rows, as the type that says which columns it has."""
+    return cast(list[AnyRow], frame.to_dicts())
+
+
+def groups(rows: Iterable[AnyRow], *columns: str) -> dict[Any, list[AnyRow]]:
     """Rows by the value of one column, or by a tuple of several, in the order of first appearance."""
-    grouped: dict[Any, list[Row]] = {}
+    grouped: dict[Any, list[AnyRow]] = {}
     for row in rows:
         key = row[columns[0]] if len(columns) == 1 else tuple(row[column] for column in columns)
         grouped.setdefault(key, []).append(row)
     return grouped
 
 
-def slice_name(row: Row) -> str:
-    """Empty for the overall row."""
+def slice_name(row: Mapping[str, Any]) -> str:
+    """Such as `device = ios`, for a row of any table that has slices. Empty for the overall row."""
     return "" if row["segment"] in (None, "all") else f"{row['segment']} = {row['slice']}"
 
 
-def setting(run: Row, section: str, key: str) -> Any:
-    """From the config that the run had; None where it does not say."""
-    return json.loads(run.get("config") or "{}").get(section, {}).get(key)
+def setting(run: RunRow, section: str, key: str) -> Any:
+    """A value from the config that the run had; None where it was not set."""
+    return json.loads(run["config"] or "{}").get(section, {}).get(key)
 
 
-def alarm(run: Row, key: str) -> Any:
+def alarm(run: RunRow, key: str) -> Any:
+    """A key of the run's `[alarms]`, or its default."""
     from .config import Alarms
 
     return setting(run, "alarms", key) or getattr(Alarms(), key)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any, TypedDict
 
 import polars as pl
 
 from ..figures import number
 from ..inputs.classes import class_key
 from ..measure.thresholds import Aim, Point, TradeOff, intervals_at
-from ..results import Row, setting
+from ..results import setting
+from ..store.tables import DatasetRow, MetricRow, ScoreTallyRow
 from .night import Night
 from .rows import Rows
 
@@ -26,11 +28,34 @@ _BEST = {"cost": "least cost", "f1": "best f1", "recall": "most recall", "precis
 _LIMITS = {"min_precision": "precision >=", "min_recall": "recall >=", "max_fpr": "fpr <="}
 
 
+class ChoiceRow(TypedDict):
+    """The columns that the terminal shows. Each measure in `_ENDS` also has the ends of its interval."""
+
+    dataset: str
+    aim: str
+    chosen_on: str
+    threshold: float | None
+    precision: float | None
+    recall: float | None
+    fpr: float | None
+    f1: float | None
+    cost: float | None
+    kept: bool
+    reason: str | None
+
+
 def aims(limits: Mapping[str, float | None], *, least_cost: bool, best_f1: bool) -> dict[str, Aim]:
-    """By their names. A limit alone asks for the best of what it trades against; limits on both, for F1."""
+    """The aims that the flags ask for, by the words that name them.
+
+    A limit on precision alone asks for the best recall, and the other way round. Limits on both ask for F1.
+    """
     given = {name: value for name, value in limits.items() if value is not None}
     bounded = Aim("f1", **given)
-    wanted = [replace(bounded, best="cost")] * least_cost + [bounded] * best_f1
+    wanted = []
+    if least_cost:
+        wanted.append(replace(bounded, best="cost"))
+    if best_f1:
+        wanted.append(bounded)
     if given and not wanted:
         if "min_recall" not in given:
             wanted = [replace(bounded, best="recall")]
@@ -45,17 +70,20 @@ def trade_off(*, with_cost: bool) -> dict[str, Aim]:
     return steps | aims({}, least_cost=with_cost, best_f1=True)
 
 
-def choices(night: Night, tallies: Rows, dataset: str | None, wanted: Mapping[str, Aim]) -> Rows:
+def choices(
+    night: Night, tallies: Rows[ScoreTallyRow], dataset: str | None, wanted: Mapping[str, Aim]
+) -> Rows[ChoiceRow]:
+    """For each model, slice and aim: the threshold that `dataset` chooses, and a row for it on each dataset."""
     known = tallies.values("dataset")
-    default = night.run["reference"] if night.run["reference"] in known else next(iter(known), "")
-    source = tallies.only(dataset=[dataset or default])
+    default = night.run["reference"] if night.run["reference"] in known else next(iter(known), None)
+    source = tallies.only(dataset=[dataset or default or ""])
     if not source.frame.height:
         return Rows(pl.DataFrame(schema=_SCHEMA), source.why_empty)
     chosen_on = source.values("dataset")[0]
-    training = [row["dataset"] for row in night.rows("datasets").dicts() if row["role"] == "train"]
+    training = [row["dataset"] for row in night.rows(DatasetRow).dicts() if row["role"] == "train"]
     shown = [chosen_on, *(name for name in known if name not in (chosen_on, *training))]
     costs, unseen = _costs(night), _unseen(night)
-    rows: list[Row] = []
+    rows: list[dict[str, Any]] = []
     for line, frame in tallies.frame.partition_by(_LINE, as_dict=True).items():
         parts = frame.partition_by("dataset", as_dict=True)
         curves = {
@@ -75,8 +103,8 @@ def choices(night: Night, tallies: Rows, dataset: str | None, wanted: Mapping[st
     )
 
 
-def _rows(aim: Aim, curves: Mapping[str, TradeOff]) -> Iterator[Row]:
-    """The first curve chooses."""
+def _rows(aim: Aim, curves: Mapping[str, TradeOff]) -> Iterator[dict[str, Any]]:
+    """The threshold that meets the aim on the first curve, as a row for each curve."""
     chosen_on, chooser = next(iter(curves.items()))
     choice = chooser.choose(aim)
     if choice is None:
@@ -94,12 +122,14 @@ def _rows(aim: Aim, curves: Mapping[str, TradeOff]) -> Iterator[Row]:
 
 def _unseen(night: Night) -> dict[tuple[str, ...], float]:
     """How much each slice's heaviest example outweighs its mean."""
-    slices = night.rows("metrics").frame.filter(pl.col("n") > 0)
+    slices = night.rows(MetricRow).frame.filter(pl.col("n") > 0)
     excess = (pl.col("heaviest") - pl.col("weight") / pl.col("n")).clip(0)
     return {row[:-1]: row[-1] for row in slices.select(*_SLICE, excess).unique(_SLICE).rows()}
 
 
-def _ends(row: Row, tally: pl.DataFrame, unseen: Mapping[tuple[str, ...], float]) -> Row:
+def _ends(
+    row: dict[str, Any], tally: pl.DataFrame, unseen: Mapping[tuple[str, ...], float]
+) -> dict[str, float | None]:
     if "reason" in row or tally["positive_w2"].has_nulls():
         return {}
     columns = {column.name: column.to_numpy() for column in tally.select(pl.col(pl.Float64))}

@@ -10,7 +10,8 @@ import typer
 from ..errors import BoresightError
 from ..figures import interval
 from ..ranking import is_weighted, ranked
-from ..results import Row, groups, slice_name
+from ..results import groups, slice_name
+from ..store.tables import FindingRow, MetricRow
 from .cells import count, figure, p_value
 from .formats import Format
 from .night import Night, open_night
@@ -27,7 +28,7 @@ from .options import (
     load,
     store_path,
 )
-from .pairs import judged, reversals
+from .pairs import JudgedRow, judged, reversals
 from .progress import steps
 from .rows import Names, Rows
 from .table import Cell, Line, table
@@ -117,7 +118,7 @@ def _answer(
     model: Names,
 ) -> None:
     metric = metric or [night.run["primary_metric"]]
-    values = night.rows("metrics", "The run has no metrics to compare.").only(dataset=dataset, metric=metric)
+    values = night.rows(MetricRow, "The run has no metrics to compare.").only(dataset=dataset, metric=metric)
     chosen = values.only(model=model)
     differences = judged(night, values, chosen)
     found = differences.sliced(segment, slice_)
@@ -146,7 +147,7 @@ def _answer(
         say(found.why_empty, "dim")
 
 
-def _show_ranking(night: Night, rows: list[Row]) -> None:
+def _show_ranking(night: Night, rows: list[MetricRow]) -> None:
     weighted = is_weighted(rows)
     lines: list[Line] = [
         [
@@ -162,7 +163,7 @@ def _show_ranking(night: Night, rows: list[Row]) -> None:
     table(["rank", "model", rows[0]["metric"], "unweighted", "n", "note"], lines, keys=2)
 
 
-def _show_differences(rows: list[Row]) -> None:
+def _show_differences(rows: list[JudgedRow]) -> None:
     lines: list[Line] = [
         [
             f"{row['model_a']} - {row['model_b']}",
@@ -179,12 +180,13 @@ def _show_differences(rows: list[Row]) -> None:
     table(["models", "slice", "difference", "p", "n", ""], lines, keys=2, grouped=1)
 
 
-def _show_notes(night: Night, chosen: Rows) -> None:
+def _show_notes(night: Night, chosen: Rows[MetricRow]) -> None:
+    datasets = (None, *chosen.values("dataset"))
+    by_check = groups(
+        (row for row in night.rows(FindingRow).dicts() if row["dataset"] in datasets), "check_name"
+    )
     for check, words in (("break_even", "Break-even weights"), ("metrics_disagree", "The metrics disagree")):
-        findings = [
-            row for row in night.messages(check) if row["dataset"] in (None, *chosen.values("dataset"))
-        ]
-        if findings:
+        if check in by_check:
             heading(words)
-        for finding in findings:
-            say(finding["message"], label="  - ")
+            for finding in by_check[check]:
+                say(finding["message"], label="  - ")

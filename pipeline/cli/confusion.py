@@ -1,11 +1,12 @@
 """`confusion`: which classes are taken for which."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ..figures import number
-from ..results import Row, groups
+from ..results import groups
+from ..store.tables import ConfusionRow
 from .cells import count, share
 from .formats import Format
 from .night import open_night
@@ -24,6 +25,7 @@ from .table import Cell, table
 from .terminal import heading, say
 
 MOST_CLASSES = 20
+Measure = Literal["n", "weight"]
 
 
 def confusion(
@@ -48,10 +50,10 @@ def confusion(
             f"This {night.run['task']} run has no confusion matrix: that needs labels and predicted classes, "
             "or scores and a threshold."
         )
-        found = night.rows("confusion", why).only(dataset=dataset, model=model).sliced(segment, slice_)
+        found = night.rows(ConfusionRow, why).only(dataset=dataset, model=model).sliced(segment, slice_)
     if not found.for_people(form):
         return
-    measure = "weight" if weighted else "n"
+    measure: Measure = "weight" if weighted else "n"
     say(
         f"{'Sums of weights' if weighted else 'Examples'}. Rows are the truth, columns the prediction.", "dim"
     )
@@ -68,7 +70,7 @@ def _amount(value: float) -> Cell:
     return count(int(value)) if value == int(value) else Cell(number(value), right=True)
 
 
-def _show_matrix(rows: list[Row], classes: list[str], measure: str) -> None:
+def _show_matrix(rows: list[ConfusionRow], classes: list[str], measure: Measure) -> None:
     cells = {(row["actual"], row["predicted"]): row[measure] or 0 for row in rows}
     lines = []
     for actual in classes:
@@ -84,7 +86,7 @@ def _show_matrix(rows: list[Row], classes: list[str], measure: str) -> None:
     table(["actual", *classes, "total", "right"], lines)
 
 
-def _show_commonest(rows: list[Row], measure: str) -> None:
+def _show_commonest(rows: list[ConfusionRow], measure: Measure) -> None:
     totals = {actual: sum(row[measure] for row in own) for actual, own in groups(rows, "actual").items()}
     wrong = [row for row in rows if row["actual"] != row["predicted"] and row[measure]]
     commonest = sorted(wrong, key=lambda row: -row[measure])[:MOST_CLASSES]

@@ -1,7 +1,8 @@
 """`cv`: models across folds."""
 
 from ..ranking import fold_standing, ranked
-from ..results import Row, alarm, groups
+from ..results import alarm, groups
+from ..store.tables import CvRow, MetricRow
 from .cells import count, figure, p_value
 from .formats import Format
 from .night import Night, open_night
@@ -37,20 +38,21 @@ def cv(
     """
     why = 'The run has no folds. Name the fold column under [columns], as in fold = "fold", and run again.'
     with open_night(config, store, date) as night:
-        found = night.rows("cv", why).only(
+        found = night.rows(CvRow, why).only(
             dataset=dataset, model=model, metric=metric or [night.run["primary_metric"]]
         )
         if not found.for_people(form):
             return
         say("p is against the best, by the corrected t-test, adjusted for the number of models.", "dim")
-        metrics = night.rows("metrics").frame
-        for (name, measure, segment), rows in groups(found.dicts(), "dataset", "metric", "segment").items():
-            folds = metrics.filter(metrics["class"].is_null(), dataset=name, metric=measure, segment=segment)
+        values = night.rows(MetricRow).where(metric=found.values("metric"), segment=found.values("segment"))
+        overall = (row for row in values if row["class"] is None)
+        folds = groups(overall, "dataset", "metric", "segment")
+        for question, rows in groups(found.dicts(), "dataset", "metric", "segment").items():
             heading(title(rows[0], "dataset", "metric"))
-            _show(night, [row for _, row in ranked(rows, "mean")], groups(folds.to_dicts(), "slice"))
+            _show(night, [row for _, row in ranked(rows, "mean")], groups(folds.get(question, []), "slice"))
 
 
-def _show(night: Night, rows: list[Row], folds: dict[str, list[Row]]) -> None:
+def _show(night: Night, rows: list[CvRow], folds: dict[str, list[MetricRow]]) -> None:
     alpha = alarm(night.run, "alpha")
     lines = [
         [

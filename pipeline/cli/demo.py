@@ -11,6 +11,8 @@ import typer
 
 from ..figures import percent
 from ..ranking import ranked
+from ..results import as_rows
+from ..store.tables import MetricRow
 from . import resample
 from .cells import share
 from .progress import steps
@@ -71,7 +73,9 @@ def demo(
         "drift",
         f"verdict --config {project.RESAMPLED}/boresight.toml",
     ]
-    verbatim("\n".join([f"  cd {shlex.quote(str(path))}", *(f"  boresight {one}" for one in commands)]))
+    verbatim(
+        "\n".join([f"  cd {shlex.quote(str(path))}", *(f"  boresight {command}" for command in commands)])
+    )
 
 
 def _bar() -> AbstractContextManager[Callable[[str], None]]:
@@ -98,7 +102,7 @@ def _tell(result: "Result", about: str) -> None:
             share(row["unweighted"]),
             share(explicit[row["model"]]),
         ]
-        for _, row in ranked(errors.filter(segment="all").to_dicts())
+        for _, row in ranked(as_rows(MetricRow, errors.filter(segment="all")))
     ]
     table(["best first", "error on dev [95% interval]", "unweighted", "on explicit images"], lines)
     say()

@@ -1,13 +1,14 @@
 """`drift`: how production differs from dev, and what that does to the metric."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..figures import counted, interval
 from ..ranking import largest_gaps, most_drifted
-from ..results import Row, groups, slice_name
+from ..results import groups, slice_name
+from ..store.tables import DriftRow, EstimateRow, GapRow
 from .cells import figure, p_value, share
 from .formats import Format
 from .night import open_night
@@ -23,7 +24,8 @@ from .options import (
     SliceOption,
     StoreOption,
 )
-from .table import Cell, table
+from .rows import Rows
+from .table import Cell, Line, table
 from .terminal import heading, say
 
 _STATES = {
@@ -62,35 +64,34 @@ def drift(
     with open_night(config, store, date) as night:
         why = "The run has no {}. That takes a labelled dev or test set, a production dataset, and {}."
         columns = night.rows(
-            "drift", "The run measured no drift. That takes two datasets, such as dev and production."
+            DriftRow, "The run measured no drift. That takes two datasets, such as dev and production."
         )
-        estimates = night.rows("estimates", why.format("estimates", "columns that they share"))
-        gaps = night.rows("gaps", why.format("gaps", "segments or tags"))
-    found = {
-        Part.drift: columns.only(dataset=dataset).sliced(segment, slice_),
-        Part.estimates: estimates.only(dataset=dataset, model=model, metric=metric),
-        Part.gaps: gaps.only(dataset=dataset, model=model, metric=metric, segment=segment, slice=slice_),
-    }
-    if not found[part if form is not Format.table else Part.drift].for_people(form):
+        estimates = night.rows(EstimateRow, why.format("estimates", "columns that they share"))
+        gaps = night.rows(GapRow, why.format("gaps", "segments or tags"))
+    columns = columns.only(dataset=dataset).sliced(segment, slice_)
+    estimates = estimates.only(dataset=dataset, model=model, metric=metric)
+    gaps = gaps.only(dataset=dataset, model=model, metric=metric, segment=segment, slice=slice_)
+    parts: dict[Part, Rows[Any]] = {Part.drift: columns, Part.estimates: estimates, Part.gaps: gaps}
+    if not parts[part if form is not Format.table else Part.drift].for_people(form):
         return
     say("The distance is KS for numbers and total variation for categories: 0 is alike, 1 is apart.", "dim")
-    for (reference, name), rows in groups(found[Part.drift].dicts(), "reference", "dataset").items():
+    for (reference, name), rows in groups(columns.dicts(), "reference", "dataset").items():
         heading(f"{name} against {reference}")
         _show_columns(rows, limit)
-    if "(together)" in found[Part.drift].values("column_name"):
+    if "(together)" in columns.values("column_name"):
         say("(together) is all columns at once: the scores of a classifier that tells the sets apart.", "dim")
-    if (model or metric) and not found[Part.estimates].frame.height:
+    if (model or metric) and not estimates.frame.height:
         say()
-        say(found[Part.estimates].why_empty, "dim")
-    for rows in groups(found[Part.estimates].dicts(), "reference", "dataset", "metric").values():
-        _show_estimates(rows)
-    for rows in groups(found[Part.gaps].dicts(), "reference", "dataset", "metric").values():
-        _show_gaps(rows, limit)
+        say(estimates.why_empty, "dim")
+    for estimated in groups(estimates.dicts(), "reference", "dataset", "metric").values():
+        _show_estimates(estimated)
+    for split in groups(gaps.dicts(), "reference", "dataset", "metric").values():
+        _show_gaps(split, limit)
 
 
-def _show_columns(rows: list[Row], limit: int) -> None:
+def _show_columns(rows: list[DriftRow], limit: int) -> None:
     ordered = most_drifted(rows)
-    lines = [
+    lines: list[Line] = [
         [
             slice_name(row),
             f"{row['column_name']} (nulls)" if row["method"] == "nulls" else row["column_name"],
@@ -109,10 +110,10 @@ def _show_columns(rows: list[Row], limit: int) -> None:
         say(f"--limit {len(rows)} shows {counted(len(rest), 'more row')}, of which {drifted} drifted.", "dim")
 
 
-def _show_estimates(rows: list[Row]) -> None:
+def _show_estimates(rows: list[EstimateRow]) -> None:
     first = rows[0]
     heading(f"{first['metric']} on {first['dataset']}, estimated without its labels")
-    lines = [
+    lines: list[Line] = [
         [
             row["model"],
             row["method"],
@@ -138,10 +139,10 @@ def _show_estimates(rows: list[Row]) -> None:
     say("An estimate assumes that labels still follow from the features as they did.", "dim")
 
 
-def _show_gaps(rows: list[Row], limit: int) -> None:
+def _show_gaps(rows: list[GapRow], limit: int) -> None:
     first = rows[0]
     heading(f"What moves {first['metric']} from {first['reference']} to {first['dataset']}")
-    lines = [
+    lines: list[Line] = [
         [
             row["model"],
             slice_name(row),

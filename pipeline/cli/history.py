@@ -8,7 +8,8 @@ import typer
 from ... import sql
 from ..errors import listing
 from ..figures import interval
-from ..results import Row, groups
+from ..results import HistoryRow, groups
+from ..store.tables import MetricRow
 from .cells import count
 from .formats import Format
 from .night import Night, open_store
@@ -59,10 +60,14 @@ def history(
         points = opened.query(
             sql.text("store/history"), {"metrics": names, "sliced": bool(segment or slice_)}
         )
-        known = night.rows("metrics").values("metric")
+        known = night.rows(MetricRow).values("metric")
         dates = sorted({run.date for run in opened.runs})
     why = f"No run has the metric {listing(names)}. To choose from: {listing(known)}."
-    found = Rows(points, why).only(dataset=dataset, model=model, class_=class_).sliced(segment, slice_)
+    found = (
+        Rows[HistoryRow](points, why)
+        .only(dataset=dataset, model=model, class_=class_)
+        .sliced(segment, slice_)
+    )
     first = dates[-limit:][0]
     found = found.keep(
         lambda row: row["run_date"] >= first, f"There are no such rows since {first}. Raise --limit."
@@ -76,9 +81,9 @@ def history(
         table(["date", rows[0]["metric"], "n", ""], _lines(rows))
 
 
-def _lines(rows: list[Row]) -> list[Line]:
+def _lines(rows: list[HistoryRow]) -> list[Line]:
     """Dates with the same result, as a fixed dataset gives, share a line."""
-    ends = [row[end] for row in rows for end in ("low", "value", "high") if row[end] is not None]
+    ends = [end for row in rows for end in (row["low"], row["value"], row["high"]) if end is not None]
     lines: list[Line] = []
     for _, alike in itertools.groupby(rows, lambda row: (row["series"], row["n"], _shown(row))):
         first, *rest = alike
@@ -90,16 +95,16 @@ def _lines(rows: list[Row]) -> list[Line]:
     return lines
 
 
-def _shown(row: Row) -> str:
+def _shown(row: HistoryRow) -> str:
     return interval(row["value"], row["low"], row["high"])
 
 
-def _plot(row: Row, ends: list[float]) -> str:
+def _plot(row: HistoryRow, ends: list[float]) -> str:
     if row["value"] is None:
-        return str(row["reason"] or "")
+        return row["reason"] or ""
     least, span = min(ends), (max(ends) - min(ends)) or 1.0
     low, value, high = (
-        round(((row["value"] if row[end] is None else row[end]) - least) / span * (_PLOT - 1))
-        for end in ("low", "value", "high")
+        round(((row["value"] if end is None else end) - least) / span * (_PLOT - 1))
+        for end in (row["low"], row["value"], row["high"])
     )
     return "".join("●" if x == value else "─" if low <= x <= high else " " for x in range(_PLOT))

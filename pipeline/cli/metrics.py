@@ -2,7 +2,8 @@
 
 from ..figures import interval
 from ..ranking import is_weighted
-from ..results import Row, groups
+from ..results import groups
+from ..store.tables import MetricRow
 from .cells import figure
 from .formats import Format
 from .night import NO_METRICS, open_night
@@ -43,7 +44,7 @@ def metrics(
     Example: boresight metrics --segment device --metric error
     """
     with open_night(config, store, date) as night:
-        everything = night.rows("metrics", NO_METRICS)
+        everything = night.rows(MetricRow, NO_METRICS)
         found = everything.only(dataset=dataset, model=model, metric=metric, class_=class_).sliced(
             segment, slice_
         )
@@ -73,7 +74,7 @@ def metrics(
         say(f"For slices, add --segment with one of: {'  '.join(others)}", "dim")
 
 
-def _show(rows: list[Row], segment: str) -> None:
+def _show(rows: list[MetricRow], segment: str) -> None:
     """A column for each model. Two fit side by side with their unweighted values."""
     models = list(groups(rows, "model"))
     weighted = is_weighted(rows)
@@ -90,7 +91,7 @@ def _show(rows: list[Row], segment: str) -> None:
         say(f"n = {_sizes(rows).text}{partial}", "dim")
 
 
-def _show_models(rows: list[Row], models: list[str], segment: str, weighted: bool) -> None:
+def _show_models(rows: list[MetricRow], models: list[str], segment: str, weighted: bool) -> None:
     lines: list[Line] = []
     for by_metric in groups((row for row in rows if row["model"] in models), "metric", "class").values():
         for own in groups(by_metric, "slice_keys", "slice").values():
@@ -102,19 +103,19 @@ def _show_models(rows: list[Row], models: list[str], segment: str, weighted: boo
     table(["metric", "class", segment, "n", *beside], lines, keys=3, grouped=2)
 
 
-def _cells(row: Row | None, weighted: bool) -> list[Cell | str]:
+def _cells(row: MetricRow | None, weighted: bool) -> list[Cell | str]:
     if row is None:
         return ["", ""]
     unweighted = figure(row["unweighted"])._replace(style="dim")
     return [interval(row["value"], row["low"], row["high"]), unweighted if weighted else ""]
 
 
-def _sizes(rows: list[Row]) -> Cell:
+def _sizes(rows: list[MetricRow]) -> Cell:
     sizes = sorted({row["n"] or 0 for row in rows})
     return Cell(" to ".join(f"{n:,}" for n in dict.fromkeys([sizes[0], sizes[-1]])), right=True)
 
 
-def _show_classes(rows: list[Row], segment: str) -> None:
+def _show_classes(rows: list[MetricRow], segment: str) -> None:
     """A column for each metric, so that a class takes one line."""
     names = list(groups(rows, "metric"))
     lines: list[Line] = []
@@ -126,7 +127,7 @@ def _show_classes(rows: list[Row], segment: str) -> None:
     say("For each class's intervals, add --metric or --class.", "dim")
 
 
-def _show_reasons(rows: list[Row]) -> None:
+def _show_reasons(rows: list[MetricRow]) -> None:
     reasons = list(groups((row for row in rows if row["reason"]), "reason").items())
     for reason, own in reasons[:_MOST_REASONS]:
         say(f"{', '.join(groups(own, 'metric'))}: {reason}", "dim", label="  - ")

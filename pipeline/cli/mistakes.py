@@ -1,6 +1,9 @@
 """`mistakes`: the examples to go and look at."""
 
+from typing import Literal
+
 from ..results import groups
+from ..store.tables import MistakeRow
 from .cells import figure
 from .formats import Format
 from .night import open_night
@@ -16,6 +19,8 @@ from .options import (
 from .rows import title
 from .table import table
 from .terminal import heading, say
+
+_NUMBERS: tuple[Literal["loss", "weight", "score"], ...] = ("loss", "weight", "score")
 
 
 def mistakes(
@@ -35,7 +40,7 @@ def mistakes(
     """
     why = "The run has no mistakes to list: no labelled example has a loss, or the models give only scores."
     with open_night(config, store, date) as night:
-        found = night.rows("mistakes", why).only(dataset=dataset, model=model)
+        found = night.rows(MistakeRow, why).only(dataset=dataset, model=model)
         regression = night.run["task"] == "regression"
     by_model = groups(found.dicts(), "dataset", "model").values()
     costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
@@ -44,15 +49,15 @@ def mistakes(
     say("The costliest examples. The loss includes the weight.", "dim")
     for rows in costliest:
         heading(title(rows[0], "dataset", "model"))
-        numbers = [name for name in ("loss", "weight", "score") if any(row[name] is not None for row in rows)]
+        numbers = [name for name in _NUMBERS if any(row[name] is not None for row in rows)]
         table(
             ["id", "actual", "predicted", *numbers],
             [
                 [
                     row["id"],
                     *(
-                        figure(float(row[side])) if regression else row[side]
-                        for side in ("actual", "predicted")
+                        figure(float(text)) if regression and text else text
+                        for text in (row["actual"], row["predicted"])
                     ),
                     *(figure(row[name]) for name in numbers),
                 ]

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ... import sql
-from ..results import Row
+from ..results import AnyRow
+from ..store.schema import TABLE_NAMES
+from ..store.tables import RunRow
 from .options import store_path
 from .rows import Rows
 
@@ -32,18 +34,15 @@ class Night:
     def stored(cls, store: "Store") -> "Night":
         return cls(lambda name: store.query(sql.text("store/latest_table").replace("$table", name)))
 
-    def rows(self, table: str, why_empty: str = "") -> Rows:
-        return Rows(self._table(table), why_empty)
+    def rows(self, row_type: type[AnyRow], why_empty: str = "") -> Rows[AnyRow]:
+        return Rows(self._table(TABLE_NAMES[row_type]), why_empty)
 
     @cached_property
-    def run(self) -> Row:
-        return self.rows("runs").dicts()[0]
-
-    def messages(self, *checks: str) -> list[Row]:
-        return [row for row in self.rows("findings").dicts() if row["check_name"] in checks]
+    def run(self) -> RunRow:
+        return self.rows(RunRow).dicts()[0]
 
     def marked(self, model: str) -> str:
-        return f"{model} (champion)" if model == self.run.get("champion") else model
+        return f"{model} (champion)" if model == self.run["champion"] else model
 
 
 @contextmanager

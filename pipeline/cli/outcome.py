@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from ..errors import BoresightError
-from ..results import Row
-from ..store.tables import RUN
+from ..results import as_rows
+from ..store.tables import RUN, FindingRow
 from .failure import COULD_NOT
 from .formats import plain
 from .rows import title
@@ -55,15 +55,19 @@ class Outcome:
             tables=tables,
         )
 
-    def row(self) -> Row:
+    def row(self) -> dict[str, object]:
         return {column: getattr(self, column) for column in COLUMNS}
 
-    def listed(self, table: str) -> list[Row]:
+    def listed(self, table: str) -> list[dict[str, Any]]:
         return self.tables[table].drop(column.name for column in RUN).to_dicts() if self.tables else []
+
+    @property
+    def findings(self) -> list[FindingRow]:
+        return as_rows(FindingRow, self.tables["findings"]) if self.tables else []
 
 
 def worst(outcomes: Sequence[Outcome]) -> int:
-    return max(each.exit_status for each in outcomes)
+    return max(outcome.exit_status for outcome in outcomes)
 
 
 def save(outcomes: Sequence[Outcome], summary: Path | None, junit: Path | None) -> None:
@@ -77,20 +81,20 @@ def save(outcomes: Sequence[Outcome], summary: Path | None, junit: Path | None) 
 
 
 def _summary(outcomes: Sequence[Outcome]) -> bytes:
-    runs = [each.row() | {table: each.listed(table) for table in _LISTED} for each in outcomes]
+    runs = [outcome.row() | {table: outcome.listed(table) for table in _LISTED} for outcome in outcomes]
     whole = {"exit_status": worst(outcomes), "verdict": outcomes[-1].verdict, "runs": runs}
     return (json.dumps(plain(whole), indent=2) + "\n").encode()
 
 
 def _junit(outcomes: Sequence[Outcome]) -> bytes:
     root = ElementTree.Element("testsuites", name="boresight")
-    for each in outcomes:
-        suite = ElementTree.SubElement(root, "testsuite", name=f"boresight {each.run_date or 'run'}")
-        if each.error:
-            _case(suite, "run", "run", "error", each.error)
+    for outcome in outcomes:
+        suite = ElementTree.SubElement(root, "testsuite", name=f"boresight {outcome.run_date or 'run'}")
+        if outcome.error:
+            _case(suite, "run", "run", "error", outcome.error)
         else:
-            _case(suite, "run", "run", "system-out", f"Verdict: {each.verdict}. {each.next_step or ''}")
-        _findings(suite, each)
+            _case(suite, "run", "run", "system-out", f"Verdict: {outcome.verdict}. {outcome.next_step or ''}")
+        _findings(suite, outcome)
     for element in (root, *root):
         totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
         element.attrib |= {name: str(len(list(element.iter(tag)))) for name, tag in totals.items()}
@@ -100,7 +104,7 @@ def _junit(outcomes: Sequence[Outcome]) -> bytes:
 
 def _findings(suite: ElementTree.Element, outcome: Outcome) -> None:
     seen: dict[str, int] = {}
-    for finding in outcome.listed("findings"):
+    for finding in outcome.findings:
         name = title(finding, "check_name", "dataset", "model", "slice", "column_name", "metric")
         seen[name] = seen.get(name, 0) + 1  # CI systems merge cases of one name
         if finding["severity"] in outcome.failing and not finding["muted"]:

@@ -1,11 +1,11 @@
 """A table's rows, narrowed by the user's filters, with the reason when none is left."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, cast
 
 from ..errors import listing, suggestion
-from ..results import Row, slice_name
+from ..results import AnyRow, slice_name
 from .formats import Format, dump
 from .options import EVERY
 from .terminal import note
@@ -17,12 +17,17 @@ Names = Sequence[str] | None
 
 
 @dataclass(frozen=True)
-class Rows:
+class Rows(Generic[AnyRow]):
     frame: "pl.DataFrame"
     why_empty: str
 
-    def dicts(self) -> list[Row]:
-        return self.frame.to_dicts()
+    def dicts(self) -> list[AnyRow]:
+        return cast(list[AnyRow], self.frame.to_dicts())
+
+    def where(self, **wanted: Sequence[str]) -> list[AnyRow]:
+        """The rows that have one of the wanted values, exactly, in each of these columns."""
+        tests = (self.frame[column].is_in(values) for column, values in wanted.items())
+        return replace(self, frame=self.frame.filter(*tests)).dicts()
 
     def values(self, column: str) -> list[Any]:
         return self.frame[column].drop_nulls().unique(maintain_order=True).to_list()
@@ -39,10 +44,10 @@ class Rows:
         """The overall rows, unless a segment or a slice is asked for."""
         return self.only(segment=segment or (None if slice_ else ["all"]), slice=slice_)
 
-    def keep(self, test: Callable[[Row], object], why_empty: str) -> Self:
+    def keep(self, test: Callable[[AnyRow], object], why_empty: str) -> Self:
         return self.become([row for row in self.dicts() if test(row)], why_empty)
 
-    def become(self, rows: list[Row], why_empty: str = "") -> Self:
+    def become(self, rows: list[AnyRow], why_empty: str = "") -> Self:
         """Other rows of the same columns. The earliest reason for being empty stands."""
         frame = type(self.frame)(rows, schema=self.frame.schema)
         return replace(self, frame=frame, why_empty=why_empty if self.frame.height else self.why_empty)
@@ -70,9 +75,11 @@ class Rows:
         return replace(self, frame=self.frame.filter(self.frame[column].is_in(kept)), why_empty=why)
 
 
-def title(row: Row, *columns: str) -> str:
+def title(row: Mapping[str, Any], *columns: str) -> str:
     """What a group of rows has in common, as a heading."""
-    names = {**row, "slice": "slice" in columns and slice_name(row)}
+    names = dict(row)
+    if "slice" in columns:
+        names["slice"] = slice_name(row)
     if row.get("class") is not None:
         names["class"] = f"class {row['class']}"
     return " · ".join(str(names[column]) for column in columns if names[column])

@@ -7,7 +7,8 @@ import typer
 
 from ..figures import counted, interval, number, probability
 from ..ranking import badness
-from ..results import Row, alarm, groups, slice_name
+from ..results import alarm, groups, slice_name
+from ..store.tables import CvRow, MetricRow, WeakSliceRow
 from .cells import count
 from .formats import Format
 from .night import NO_METRICS, Night, open_night
@@ -54,17 +55,17 @@ def slices(
     Example: boresight slices --model A --limit 20
     """
     with open_night(config, store, date) as night:
-        values = night.rows("metrics", NO_METRICS).only(
+        values = night.rows(MetricRow, NO_METRICS).only(
             dataset=dataset, model=model, metric=metric or [night.run["primary_metric"]]
         )
-        folds = [] if segment else night.rows("cv").values("segment")
+        folds = [] if segment else night.rows(CvRow).values("segment")
         sliced = values.only(segment=segment).keep(
             lambda row: row["segment"] not in ("all", *folds),
             'The run has no slices. Name columns in the config, as in segments = ["device"], and run again.',
         )
         least = alarm(night.run, "min_n")
         worst = _worst(sliced, least, limit)
-        weak = night.rows("weak_slices", "The run found no weak pocket.").only(dataset=dataset, model=model)
+        weak = night.rows(WeakSliceRow, "The run found no weak pocket.").only(dataset=dataset, model=model)
         if form is not Format.table:
             (worst if part is Part.metrics else weak).for_people(form)
             return
@@ -86,9 +87,9 @@ def slices(
         say("The run found no weak pocket.", "dim")
 
 
-def _worst(sliced: Rows, least: int, limit: int) -> Rows:
+def _worst(sliced: Rows[MetricRow], least: int, limit: int) -> Rows[MetricRow]:
     judged = sliced.keep(
-        lambda row: row["value"] is not None and row["n"] >= least,
+        lambda row: row["value"] is not None and (row["n"] or 0) >= least,
         f"No slice has a value and the {least} labelled examples that min_n asks for. "
         "`boresight metrics --segment '*'` shows them all.",
     )
@@ -101,7 +102,7 @@ def _worst(sliced: Rows, least: int, limit: int) -> Rows:
     )
 
 
-def _show_worst(night: Night, worst: list[Row], overall: list[Row]) -> None:
+def _show_worst(night: Night, worst: list[MetricRow], overall: list[MetricRow]) -> None:
     wholes = groups(overall, *_QUESTION)
     for question, rows in groups(worst, *_QUESTION).items():
         heading(title(rows[0] | {"model": night.marked(rows[0]["model"])}, "dataset", "model", "class"))
@@ -116,7 +117,7 @@ def _show_worst(night: Night, worst: list[Row], overall: list[Row]) -> None:
         table(["slice", rows[0]["metric"], "n"], lines)
 
 
-def _show_weak(rows: list[Row], limit: int) -> None:
+def _show_weak(rows: list[WeakSliceRow], limit: int) -> None:
     heading("Weak pockets")
     say("Found on half of the examples and confirmed on the rest. A rule can be pasted under [tags].", "dim")
     for own in groups(rows, "dataset", "model").values():

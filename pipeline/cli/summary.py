@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from ..figures import interval, number
 from ..ranking import is_weighted, ranked
-from ..results import Row, groups
+from ..results import groups
+from ..store.tables import CountRow, DatasetRow, FindingRow, MetricRow
 from . import verdict
 from .cells import count
 from .night import Night
 from .outcome import Outcome
-from .table import Cell, table
+from .table import Cell, Line, table
 from .terminal import heading, say
 
 if TYPE_CHECKING:
@@ -25,12 +26,12 @@ def show(tables: Mapping[str, "pl.DataFrame"]) -> None:
     say(f"The run for {night.run['run_date']}", "dim")
     _show_inputs(night)
     _show_models(night)
-    verdict.show(night.run, night.rows("findings").dicts(), most=MOST_FINDINGS)
+    verdict.show(night.run, night.rows(FindingRow).dicts(), most=MOST_FINDINGS)
 
 
 def show_dates(outcomes: Sequence[Outcome]) -> None:
     def line(outcome: Outcome) -> list[Cell | str]:
-        live = [row["severity"] for row in outcome.listed("findings") if not row["muted"]]
+        live = [row["severity"] for row in outcome.findings if not row["muted"]]
         state = "stored" if outcome.stored else "nothing changed"
         return [
             str(outcome.run_date or ""),
@@ -44,7 +45,7 @@ def show_dates(outcomes: Sequence[Outcome]) -> None:
     say()
 
 
-def show_row_counts(rows: list[Row]) -> None:
+def show_row_counts(rows: list[CountRow]) -> None:
     outcomes = sorted(
         {row["outcome"] for row in rows if row["n"]} | {"used"}, key=lambda name: (name != "used", name)
     )
@@ -52,18 +53,23 @@ def show_row_counts(rows: list[Row]) -> None:
     for (dataset, name), own in groups(rows, "dataset", "input").items():
         counts = {row["outcome"]: row["n"] for row in own}
         lines.append(
-            [dataset, name, count(sum(counts.values())), *(count(counts.get(o, 0)) for o in outcomes)]
+            [
+                dataset,
+                name,
+                count(sum(counts.values())),
+                *(count(counts.get(outcome, 0)) for outcome in outcomes),
+            ]
         )
     table(["dataset", "input", "rows", *outcomes], lines, keys=2, grouped=1)
 
 
 def _show_inputs(night: Night) -> None:
-    counts = groups(night.rows("row_counts").dicts(), "dataset")
-    lines = []
-    for dataset in night.rows("datasets").dicts():
+    counts = groups(night.rows(CountRow).dicts(), "dataset")
+    lines: list[Line] = []
+    for dataset in night.rows(DatasetRow).dicts():
         rest = groups((row for row in counts.get(dataset["dataset"], []) if row["n"]), "outcome")
         rest.pop("used", None)
-        window = dataset["window_end"] and f"{dataset['window_start']} to {dataset['window_end']}"
+        window = f"{dataset['window_start']} to {dataset['window_end']}" if dataset["window_end"] else ""
         unused = ", ".join(f"{sum(row['n'] for row in own):,} {outcome}" for outcome, own in rest.items())
         lines.append([dataset["dataset"], count(dataset["n"]), count(dataset["n_labelled"]), window, unused])
     say()
@@ -74,7 +80,7 @@ def _show_models(night: Night) -> None:
     metric = night.run["primary_metric"]
     overall = [
         row
-        for row in night.rows("metrics").frame.filter(metric=metric, segment="all").to_dicts()
+        for row in night.rows(MetricRow).where(metric=[metric], segment=["all"])
         if row["class"] is None and row["n"]
     ]
     if not overall:

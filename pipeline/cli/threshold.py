@@ -1,12 +1,14 @@
 """`threshold`: where to cut the score."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ..errors import BoresightError
 from ..figures import interval
-from ..results import Row, groups
+from ..results import groups
+from ..store.tables import ScoreTallyRow
 from .cells import figure
 from .formats import Format
 from .night import open_night
@@ -24,7 +26,16 @@ from .rows import title
 from .table import Cell, Line, table
 from .terminal import heading, say
 
-_MEASURES = ("precision", "recall", "fpr", "f1", "cost")
+if TYPE_CHECKING:
+    from .choices import ChoiceRow
+
+_MEASURES: tuple[Literal["precision", "recall", "fpr", "f1", "cost"], ...] = (
+    "precision",
+    "recall",
+    "fpr",
+    "f1",
+    "cost",
+)
 
 
 def _share(text: str) -> float:
@@ -85,7 +96,7 @@ def threshold(
             f"This {night.run['task']} run has no scores to cut. A threshold takes labels and a score column "
             "(binary), or the probabilities of up to 20 classes."
         )
-        tallies = night.rows("score_tallies", why).only(model=model, class_=class_).sliced(segment, slice_)
+        tallies = night.rows(ScoreTallyRow, why).only(model=model, class_=class_).sliced(segment, slice_)
         found = choices(night, tallies, dataset, stated or trade_off(with_cost=binary))
     if not found.for_people(form):
         return
@@ -112,16 +123,16 @@ def threshold(
         )
 
 
-def _exact(row: Row) -> Cell:
+def _exact(row: "ChoiceRow") -> Cell:
     """With every digit: rounding would move the examples that have just this score to the other side."""
     return Cell("above all" if row["threshold"] is None else repr(row["threshold"]), right=True)
 
 
-def _with_interval(row: Row, name: str) -> Cell:
+def _with_interval(row: Mapping[str, Any], name: str) -> Cell:
     return Cell(interval(row[name], row.get(f"{name}_low"), row.get(f"{name}_high")))
 
 
-def _show_choices(rows: list[Row], binary: bool) -> None:
+def _show_choices(rows: list["ChoiceRow"], binary: bool) -> None:
     for position, (aim, own) in enumerate(groups(rows, "aim").items()):
         if position:
             say()
@@ -136,7 +147,7 @@ def _show_choices(rows: list[Row], binary: bool) -> None:
             say(f"It misses the aim on {' and '.join(missed)}.", "yellow")
 
 
-def _show_trade_off(rows: list[Row], binary: bool) -> None:
+def _show_trade_off(rows: list["ChoiceRow"], binary: bool) -> None:
     if rows[0]["reason"]:
         say(rows[0]["reason"], "yellow")
         return
@@ -149,7 +160,7 @@ def _show_trade_off(rows: list[Row], binary: bool) -> None:
                 row["aim"],
                 _exact(row),
                 _with_interval(row, "precision"),
-                *(figure(row[each]) for each in measures[1:]),
+                *(figure(row[measure]) for measure in measures[1:]),
             ]
             for row in own
         ]

@@ -7,13 +7,15 @@ from typing import Annotated
 import typer
 
 from ..figures import counted
-from ..results import Row, groups
+from ..results import groups
+from ..store.tables import CountRow, FindingRow, QuarantineRow
 from . import summary, verdict
 from .cells import count
 from .formats import Format
 from .night import Night
 from .options import ConfigOption, FormatOption, LimitOption, StoreOption, load
 from .progress import steps
+from .rows import Rows
 from .run import Engine, EngineOption, MasterOption, MemoryOption, RunDateOption, WorkDirOption
 from .table import table
 from .terminal import heading, say
@@ -48,22 +50,21 @@ def validate(
 
     project = load(config)
     with steps() as progress:
-        night = Night.of(
-            flow.validate(
-                project,
-                date=date,
-                engine=engine.value,
-                memory=memory,
-                master=master,
-                work_dir=work_dir,
-                progress=progress,
-            )
+        tables = flow.validate(
+            project,
+            date=date,
+            engine=engine.value,
+            memory=memory,
+            master=master,
+            work_dir=work_dir,
+            progress=progress,
         )
-    findings = [row for row in night.rows("findings").dicts() if not row.get("muted")]
+    night = Night.of(tables)
+    findings = [row for row in night.rows(FindingRow).dicts() if not row["muted"]]
     failing = sum(row["severity"] == "fail" for row in findings)
     if form is Format.table:
-        summary.show_row_counts(night.rows("row_counts").dicts())
-        _show_quarantine(night.rows("quarantine").dicts(), limit)
+        summary.show_row_counts(night.rows(CountRow).dicts())
+        _show_quarantine(night.rows(QuarantineRow).dicts(), limit)
         verdict.show_findings("Findings", findings)
         say()
         if failing:
@@ -71,11 +72,11 @@ def validate(
         else:
             say("The inputs can be used. Next: boresight run", "green")
     else:
-        night.rows(part, f"The inputs give no rows for {part}.").for_people(form)
+        Rows(tables[part], f"The inputs give no rows for {part}.").for_people(form)
     raise typer.Exit(1 if failing else 0)
 
 
-def _show_quarantine(rows: list[Row], limit: int) -> None:
+def _show_quarantine(rows: list[QuarantineRow], limit: int) -> None:
     """Each reason gets its turn, so that a common one does not hide a rare one."""
     if not rows:
         return

@@ -2,7 +2,8 @@
 
 from ... import sql
 from ..figures import counted
-from ..results import EVIDENCE, MEANINGS, Row, groups
+from ..results import EVIDENCE, MEANINGS, groups
+from ..store.tables import FindingRow, RunRow
 from .formats import Format
 from .night import Night, open_store
 from .options import ConfigOption, DateOption, FormatOption, StoreOption
@@ -30,19 +31,15 @@ def verdict(
         if Rows(opened.query(sql.text("store/verdict")), "").for_people(form):
             night = Night.stored(opened)
             say(f"The run for {night.run['run_date']}", "dim")
-            show(night.run, night.rows("findings").dicts())
+            show(night.run, night.rows(FindingRow).dicts())
 
 
-def show(run: Row, findings: list[Row], *, most: int | None = None) -> None:
+def show(run: RunRow, findings: list[FindingRow], *, most: int | None = None) -> None:
     """With `most`, it is a summary: each list is cut to that many findings, which say less."""
     live = groups((_brief(row, run) if most else row for row in findings if not row["muted"]), "evidence_for")
     others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
-    if (
-        most
-        and others
-        and run["verdict"].startswith("change_")
-        and all(r["severity"] == "warn" for r in others)
-    ):
+    only_warnings = {row["severity"] for row in others} == {"warn"}
+    if most and only_warnings and (run["verdict"] or "").startswith("change_"):
         say()
         say(f"`boresight verdict` lists {counted(len(others), 'warning')} beside the reasons below.", "dim")
     else:
@@ -60,24 +57,22 @@ def show(run: Row, findings: list[Row], *, most: int | None = None) -> None:
     if unchecked := live.get("unchecked"):
         heading("Could not be checked")
         for row in unchecked[:most]:
-            say(
-                " ".join([row["message"], *([row["action"]] if row["action"] and not most else [])]),
-                label="  - ",
-            )
+            action = f" {row['action']}" if row["action"] and not most else ""
+            say(row["message"] + action, label="  - ")
         _more(unchecked, most)
     if run["next_step"]:
         say()
         say(run["next_step"], label="Next: ", label_style="bold")
 
 
-def _brief(finding: Row, run: Row) -> Row:
-    """It keeps its action if it fails the run or sways the verdict, unless the next step says the same."""
+def _brief(finding: FindingRow, run: RunRow) -> FindingRow:
+    """The finding without its action, unless it fails the run or sways the verdict and the next step differs."""
     matters = finding["severity"] == "fail" or finding["evidence_for"]
     is_next = (finding["action"] or "") in (run["next_step"] or "")
     return finding if matters and not is_next else finding | {"action": None}
 
 
-def show_findings(words: str, findings: list[Row], most: int | None = None) -> None:
+def show_findings(words: str, findings: list[FindingRow], most: int | None = None) -> None:
     """The worst first. Findings of a check that call for the same action share it."""
     if not findings:
         return
@@ -98,6 +93,6 @@ def show_findings(words: str, findings: list[Row], most: int | None = None) -> N
     _more(findings, most)
 
 
-def _more(findings: list[Row], most: int | None) -> None:
+def _more(findings: list[FindingRow], most: int | None) -> None:
     if most and len(findings) > most:
         say(f"and {len(findings) - most:,} more, which `boresight verdict` lists", "dim", label=_INDENT)

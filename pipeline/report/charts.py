@@ -12,7 +12,6 @@ from markupsafe import Markup
 from rich.cells import cell_len
 
 from ..figures import inert
-from ..results import Row
 from .page import Chart, Key, short
 
 NARROW, WIDE, HEIGHT = 330, 960, 250
@@ -43,6 +42,7 @@ _CONFIG = {
 }
 _TICK = "datum.label ? format(datum.value, abs(datum.value) >= 1e6 ? '~s' : ',.6~g') : ''"
 _DAY = 86_400_000
+Json = dict[str, Any]
 
 
 class Point(NamedTuple):
@@ -78,13 +78,13 @@ class Axis:
     days: int = 0
     """Where values are dates, from `instant`: how many days they span."""
 
-    def settings(self, ticks: int) -> Row:
+    def settings(self, ticks: int) -> Json:
         if self.days:
             step = {"interval": "day", "step": 1} if self.days <= ticks else ticks
             shape = "%b %-d" if self.days < 300 else "%b %Y"
             axis = {"format": shape, "tickCount": step, "grid": False, "labelOverlap": True}
             return {"type": "temporal", "title": None, "scale": {"type": "utc", "padding": 8}, "axis": axis}
-        scale: Row = {"type": "log", "nice": False} if self.log else {"zero": False}
+        scale: Json = {"type": "log", "nice": False} if self.log else {"zero": False}
         return {
             "type": "quantitative",
             "title": _label(self.title, 44),
@@ -118,13 +118,15 @@ def lines(
         return _svg(layers, width, HEIGHT)
 
     key = [
-        Key(one.name, COLOURS[one.style], " ".join(map(str, DASHES[one.style]))) for one in drawn if one.name
+        Key(line.name, COLOURS[line.style], " ".join(map(str, DASHES[line.style])))
+        for line in drawn
+        if line.name
     ]
     with alt.utils.schemapi.debug_mode(False):
         return Chart(title, at(NARROW), key, at(WIDE) if wide else None, note)
 
 
-def heatmap(title: str, names: Sequence[str], cells: Sequence[Row], note: str) -> Chart:
+def heatmap(title: str, names: Sequence[str], cells: Sequence[Json], note: str) -> Chart:
     """A square of `cells`, each with the positions `row` and `column`, a `share` and its `text`."""
     many = len(names) > 5
     room = 12 if many else 40 // len(names)
@@ -197,7 +199,7 @@ def _stroke(line: Line, x: alt.X, y: alt.Y) -> list[Any]:
     return [path.encode(x=x, y=y, order="at:Q"), marks.encode(x=x, y=y)]
 
 
-def _neighbours(values: list[Row]) -> list[tuple[float | None, Row, float | None]]:
+def _neighbours(values: list[Json]) -> list[tuple[float | None, Json, float | None]]:
     """Each point that has a value, between the values on either side. With neither, no line would show it."""
     padded = [None, *(value["y"] for value in values), None]
     return [(padded[at], own, padded[at + 2]) for at, own in enumerate(values) if own["y"] is not None]
@@ -205,11 +207,11 @@ def _neighbours(values: list[Row]) -> list[tuple[float | None, Row, float | None
 
 def _guide(guide: Guide, x: alt.X, y: alt.Y) -> list[Any]:
     colour = INK if guide.strong else MUTED
-    rule: Row = {"color": colour, "strokeWidth": 1, "strokeDash": [1, 0] if guide.strong else [3, 3]}
+    rule: Json = {"color": colour, "strokeWidth": 1, "strokeDash": [1, 0] if guide.strong else [3, 3]}
     data = _chart([{"x": guide.x, "y": guide.y, "label": _label(guide.label, 40)}])
     if guide.x is not None:
         line = data.mark_rule(**rule).encode(x=x)
-        place: Row = {"y": 0, "baseline": "bottom", "dy": -17 if guide.strong else -3}
+        place: Json = {"y": 0, "baseline": "bottom", "dy": -17 if guide.strong else -3}
         text = data.mark_text(color=colour, **place).encode(x=x, text="label:N")
     elif guide.y is not None:
         return [data.mark_rule(**rule).encode(y=y)]
@@ -220,7 +222,7 @@ def _guide(guide: Guide, x: alt.X, y: alt.Y) -> list[Any]:
     return [line, text] if guide.label else [line]
 
 
-def _chart(values: Sequence[Row]) -> Any:
+def _chart(values: Sequence[Json]) -> Any:
     return alt.Chart(alt.InlineData(list(values)))
 
 

@@ -6,8 +6,9 @@ import polars as pl
 
 from ..figures import counted, percent, whole
 from ..results import groups
+from ..store.tables import ConfusionRow, MetricRow
 from .charts import heatmap
-from .page import Block, Cell, Chart, Table, bars, count, estimate, left_out, name, once, short
+from .page import Block, Cell, Chart, Table, bars, count, estimate, left_out, name, once, short, span
 from .source import Source
 
 MOST_MODELS = 3
@@ -25,7 +26,7 @@ def _confusion(source: Source) -> Block:
     charts, tables, notes = [], [], []
     for dataset in source.detailed:
         for model in list(source.overall(dataset))[:MOST_MODELS]:
-            cells = source.frame("confusion", dataset=dataset, model=model, segment="all")
+            cells = source.frame(ConfusionRow, dataset=dataset, model=model, segment="all")
             if not cells.height:
                 continue
             cells = cells.with_columns(share=(pl.col("n") / pl.col("n").sum().over("actual")).fill_nan(0))
@@ -85,15 +86,15 @@ def _by_class(source: Source) -> Block:
     for dataset in source.detailed:
         model = next(iter(source.overall(dataset)))
         found = source.rows(
-            "metrics", dataset=dataset, model=model, segment="all", metric=["recall", "precision"]
+            MetricRow, dataset=dataset, model=model, segment="all", metric=["recall", "precision"]
         )
         by_metric = groups((row for row in found if row["class"] is not None), "metric")
-        precisions = {row["class"]: estimate(row) for row in by_metric.get("precision", [])}
+        precisions = {row["class"]: estimate(span(row)) for row in by_metric.get("precision", [])}
         recalls = [row for row in by_metric.get("recall", []) if row["value"] is not None]
-        rows = sorted(recalls, key=lambda row: row["value"])[:MOST_ROWS]
+        rows = sorted(recalls, key=lambda row: row["value"] or 0)[:MOST_ROWS]
         lines = [
-            [name(row["class"]), estimate(row), bar, precisions.get(row["class"], count(None))]
-            for row, bar in zip(rows, bars(rows), strict=True)
+            [name(row["class"]), estimate(span(row)), bar, precisions.get(row["class"], count(None))]
+            for row, bar in zip(rows, bars([span(row) for row in rows]), strict=True)
         ]
         if lines:
             title = f"{source.name(model)} · {short(dataset)}"

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ..figures import counted, number, probability
 from ..ranking import most_drifted
-from ..results import Row, alarm, groups
+from ..results import alarm, groups
+from ..store.tables import DriftRow, HistogramRow
 from .charts import histogram
 from .page import Block, Cell, Chart, Table, bars, left_out, name, short
 from .source import Source
@@ -19,7 +20,7 @@ _STATES = {True: "drifted", False: "steady", None: "too little data"}
 
 def blocks(source: Source) -> Iterator[Block]:
     """Production against the dataset that stands for dev, where there is one. Other pairs get a line each."""
-    pairs = groups(source.rows("drift", segment="all"), "reference", "dataset")
+    pairs = groups(source.rows(DriftRow, segment="all"), "reference", "dataset")
     order = sorted(
         pairs, key=lambda pair: (pair[1] not in source.production, pair[0] != source.run["reference"])
     )
@@ -35,26 +36,28 @@ def blocks(source: Source) -> Iterator[Block]:
     notes += left_out(len(rows), MOST_COLUMNS, "test", "drift")
     notes += left_out(len(order), MOST_PAIRS, "comparison", "drift")
     yield Block(f"Columns: {_against(rows)}", reading, [_table(rows[:MOST_COLUMNS], large)], notes=notes)
-    yield _histograms(source, _single(rows))
+    yield _histograms(source, _single_columns(rows))
 
 
-def _single(rows: list[Row]) -> list[Row]:
+def _single_columns(rows: list[DriftRow]) -> list[DriftRow]:
     """Without the test of all columns together."""
     return [row for row in rows if row["method"] != "classifier"]
 
 
-def _against(rows: list[Row]) -> str:
+def _against(rows: list[DriftRow]) -> str:
     return f"{short(rows[0]['dataset'])} against {short(rows[0]['reference'])}"
 
 
-def _summary(rows: list[Row]) -> str:
-    tested = groups((row for row in _single(rows) if row["drifted"] is not None), "column_name")
+def _summary(rows: list[DriftRow]) -> str:
+    tested = groups((row for row in _single_columns(rows) if row["drifted"] is not None), "column_name")
     drifted = sum(any(row["drifted"] for row in own) for own in tested.values())
     return f"{drifted:,} of {counted(len(tested), 'tested column')} drifted."
 
 
-def _table(rows: list[Row], large: float) -> Table:
-    drawn = bars([*rows, {"distance": 0}], "distance", mark=large)[:-1]
+def _table(rows: list[DriftRow], large: float) -> Table:
+    drawn = bars([*((row["distance"], None, None) for row in rows), (0, 0, 0)], mark=large)[
+        :-1
+    ]  # scaled from 0
     lines = [
         [
             name(row["column_name"], _METHODS.get(row["method"])),
@@ -75,12 +78,12 @@ def _table(rows: list[Row], large: float) -> Table:
     return Table(["column", "distance", "", "result"], lines)
 
 
-def _histograms(source: Source, rows: list[Row]) -> Block:
+def _histograms(source: Source, rows: list[DriftRow]) -> Block:
     if not rows:
         return Block("Distributions", "")
     reference, dataset = rows[0]["reference"], rows[0]["dataset"]
     worst = dict(list(groups(rows, "column_name").items())[:MOST_HISTOGRAMS])
-    found = source.rows("histograms", reference=reference, dataset=dataset, column_name=list(worst))
+    found = source.rows(HistogramRow, reference=reference, dataset=dataset, column_name=list(worst))
     bins = groups(sorted(found, key=lambda row: row["bin"]), "column_name")
     charts = [_histogram(own[0], bins[column]) for column, own in worst.items() if column in bins]
     reading = (
@@ -90,7 +93,7 @@ def _histograms(source: Source, rows: list[Row]) -> Block:
     return Block("Distributions", reading, charts=charts)
 
 
-def _histogram(test: Row, bins: list[Row]) -> Chart:
+def _histogram(test: DriftRow, bins: list[HistogramRow]) -> Chart:
     """Of too many bins, those that moved most are kept, in their order."""
     moved = sorted(bins, key=lambda row: -abs((row["share"] or 0) - (row["reference_share"] or 0)))
     kept = sorted(moved[:MOST_BINS], key=lambda row: row["bin"])

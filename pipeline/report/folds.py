@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ..figures import number
 from ..ranking import fold_standing, ranked
-from ..results import Row, alarm, groups
+from ..results import alarm, groups
+from ..store.tables import CvRow, MetricRow
 from .models import MOST_MODELS
 from .page import Block, Cell, Table, figure, left_out, once, short, strips
 from .source import MOST_DETAILED, Source
@@ -14,12 +15,12 @@ MOST_FOLDS = 50
 
 def blocks(source: Source) -> Iterator[Block]:
     tables, notes = [], []
-    found = groups(source.rows("cv", metric=source.metric), "dataset", "segment")
+    found = groups(source.rows(CvRow, metric=source.metric), "dataset", "segment")
     for (dataset, segment), own in list(found.items())[:MOST_DETAILED]:
         rows = [row for _, row in ranked(own, "mean")][:MOST_MODELS]
         models = [row["model"] for row in rows]
         folds = source.rows(
-            "metrics", dataset=dataset, model=models, metric=source.metric, segment=segment, class_=None
+            MetricRow, dataset=dataset, model=models, metric=source.metric, segment=segment, class_=None
         )
         tables.append(_table(source, short(dataset), rows, folds))
         notes += left_out(len(own), MOST_MODELS, "model", "cv")
@@ -32,11 +33,12 @@ def blocks(source: Source) -> Iterator[Block]:
     yield Block("Across folds", reading, tables, notes=once(notes))
 
 
-def _table(source: Source, title: str, rows: list[Row], folds: list[Row]) -> Table:
-    values = groups((row for row in folds if row["value"] is not None), "model")
-    drawn = strips(
-        [(row["mean"], [fold["value"] for fold in values.get(row["model"], [])[:MOST_FOLDS]]) for row in rows]
-    )
+def _table(source: Source, title: str, rows: list[CvRow], folds: list[MetricRow]) -> Table:
+    values = {
+        model: [fold["value"] for fold in own if fold["value"] is not None]
+        for model, own in groups(folds, "model").items()
+    }
+    drawn = strips([(row["mean"], values.get(row["model"], [])[:MOST_FOLDS]) for row in rows])
     total, alpha = len(groups(folds, "slice")), alarm(source.run, "alpha")
     lines = [
         [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ..results import Row, groups
+from ..results import HistoryRow, as_rows, groups
 from .charts import Axis, Guide, Line, Point, instant, lines
 from .page import Block, Chart, left_out, short
 from .source import Source
@@ -23,7 +23,7 @@ def blocks(source: Source) -> Iterator[Block]:
     # Production has a history even on a night when none of its labels has come in.
     datasets = list(dict.fromkeys([*sorted(source.production), *source.detailed[:1]]))[-MOST_CHARTS:]
     found = source.history(dataset=datasets, model=source.featured)
-    charts = [chart for one in datasets if (chart := _chart(source, one, found.filter(dataset=one)))]
+    charts = [chart for name in datasets if (chart := _chart(source, name, found.filter(dataset=name)))]
     reading = (
         f"Each run's {source.metric}, in the band of its 95% interval. A line breaks at an upright rule, where "
         "the metric's definition or a fixed dataset changed: values on either side do not compare."
@@ -38,7 +38,7 @@ def _chart(source: Source, dataset: str, frame: pl.DataFrame) -> Chart | None:
     dates = frame["run_date"].unique().sort().to_list()
     if len(dates) < 2 or not frame["value"].count():
         return None
-    models = groups(frame.to_dicts(), "model")
+    models = groups(as_rows(HistoryRow, frame), "model")
     drawn = [
         Line(source.name(model), style, _points(models[model], dots=len(dates) <= MOST_DOTS))
         for style, model in enumerate(source.featured)
@@ -64,7 +64,7 @@ def _first_date(frame: pl.DataFrame) -> dt.date:
     return max(limits, default=dt.date.min)
 
 
-def _points(rows: list[Row], *, dots: bool) -> list[Point]:
+def _points(rows: list[HistoryRow], *, dots: bool) -> list[Point]:
     points = []
     for row in rows:
         at = instant(row["run_date"])

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..figures import percent, whole
-from ..results import Row, groups
+from ..results import groups
+from ..store.tables import CountRow, DatasetRow, QuarantineRow
 from .page import Block, Cell, Table, count, left_out, name, short
 from .source import Source
 
@@ -22,7 +23,7 @@ _OUTCOMES = {
 
 def blocks(source: Source) -> Iterator[Block]:
     datasets = source.datasets[:MOST_DATASETS]
-    counts = groups(source.rows("row_counts"), "dataset")
+    counts = groups(source.rows(CountRow), "dataset")
     tables = [_table(row, counts[row["dataset"]]) for row in datasets if row["dataset"] in counts]
     seen = {row["outcome"] for rows in counts.values() for row in rows if row["n"]}
     terms = "".join(
@@ -33,7 +34,7 @@ def blocks(source: Source) -> Iterator[Block]:
     yield _quarantine(source)
 
 
-def _table(dataset: Row, counts: list[Row]) -> Table:
+def _table(dataset: DatasetRow, counts: list[CountRow]) -> Table:
     lines = []
     for kind, rows in groups(counts, "input").items():
         rest = {row["outcome"]: row["n"] for row in rows if row["n"]}
@@ -48,7 +49,7 @@ def _table(dataset: Row, counts: list[Row]) -> Table:
 
 def _quarantine(source: Source) -> Block:
     """Neither values nor reasons, since a reason may quote the value."""
-    columns = source.frame("quarantine").group_by("dataset", "input", "column_name").len()
+    columns = source.frame(QuarantineRow).group_by("dataset", "input", "column_name").len()
     columns = columns.sort("len", "dataset", "input", "column_name", descending=[True, False, False, False])
     lines = [
         [name(dataset), name(kind), name(column or "(the whole row)"), count(n)]

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ..measure.metrics import lookup
 from ..ranking import ranked
-from ..results import Row, groups
-from .page import Block, Cell, Table, count, estimate, left_out, once, short
+from ..results import groups
+from ..store.tables import MetricRow
+from .page import Block, Cell, Table, count, estimate, left_out, once, short, span
 from .source import Source
 
 MOST_MODELS = 3
@@ -16,7 +17,7 @@ def blocks(source: Source) -> Iterator[Block]:
     tables, notes = [], []
     for dataset in source.detailed:
         models = list(source.overall(dataset))[:MOST_MODELS]
-        rows = source.rows("metrics", dataset=dataset, model=models, segment="all", class_=None)
+        rows = source.rows(MetricRow, dataset=dataset, model=models, segment="all", class_=None)
         by_metric = groups(rows, "metric")
         defined = [own for own in by_metric.values() if any(row["value"] is not None for row in own)]
         lines = [_line(source, own, models) for own in defined[:MOST_METRICS]]
@@ -31,8 +32,10 @@ def blocks(source: Source) -> Iterator[Block]:
     yield Block("On all examples", reading, tables, notes=once(notes))
 
 
-def _line(source: Source, rows: list[Row], models: list[str]) -> list[Cell]:
-    cells = {row["model"]: estimate(row, strong=place == 1 and len(rows) > 1) for place, row in ranked(rows)}
+def _line(source: Source, rows: list[MetricRow], models: list[str]) -> list[Cell]:
+    cells = {
+        row["model"]: estimate(span(row), strong=place == 1 and len(rows) > 1) for place, row in ranked(rows)
+    }
     declared = lookup(rows[0]["metric"], source.task.name)
     term = Cell(short(rows[0]["metric"]), declared.about if declared else None, "term")
     return [term, *(cells.get(model, count(None)) for model in models)]

@@ -1,22 +1,27 @@
 """The examples that cost the leading model most."""
 
 from collections.abc import Iterator
+from typing import Literal
 
+from ..results import as_rows
+from ..store.tables import MistakeRow
 from .page import Block, Cell, Table, figure, name, short
 from .source import Source
 
 MOST_MISTAKES = 5
+_TEXTS: tuple[Literal["id", "actual", "predicted"], ...] = ("id", "actual", "predicted")
 
 
 def blocks(source: Source) -> Iterator[Block]:
     tables = []
     for dataset in source.detailed:
         model = next(iter(source.overall(dataset)))
-        found = source.frame("mistakes", dataset=dataset, model=model)
+        found = source.frame(MistakeRow, dataset=dataset, model=model)
         found = found.sort("loss", descending=True, nulls_last=True, maintain_order=True).head(MOST_MISTAKES)
-        columns = [column for column in ("id", "actual", "predicted") if found[column].count()]
+        columns = [column for column in _TEXTS if found[column].count()]
         lines = [
-            [*(_cell(source, c, row[c]) for c in columns), figure(row["loss"])] for row in found.to_dicts()
+            [*(_cell(source, column, row[column]) for column in columns), figure(row["loss"])]
+            for row in as_rows(MistakeRow, found)
         ]
         if lines:
             tables.append(Table([*columns, "loss"], lines, f"{source.name(model)} · {short(dataset)}"))

@@ -6,8 +6,9 @@ from dataclasses import replace
 from ..figures import number, probability
 from ..measure.metrics import lookup
 from ..ranking import ahead, is_weighted
-from ..results import Row, alarm, groups
-from .page import Block, Cell, Table, bars, count, estimate, left_out, once, pair_name, short
+from ..results import alarm, groups
+from ..store.tables import ComparisonRow, MetricRow
+from .page import Block, Cell, Table, bars, count, estimate, left_out, once, pair_name, short, span
 from .source import MOST_DATASETS, Source
 
 MOST_MODELS = 10
@@ -58,7 +59,7 @@ def ranking(source: Source, most: int) -> Block:
     return Block("Ranking", reading, tables, notes=once(notes, 8))
 
 
-def _ranking_table(source: Source, dataset: str, places: list[tuple[int | None, Row]]) -> Table:
+def _ranking_table(source: Source, dataset: str, places: list[tuple[int | None, MetricRow]]) -> Table:
     rows = [row for _, row in places]
     weighted = is_weighted(rows)
     lines = [
@@ -69,11 +70,11 @@ def _ranking_table(source: Source, dataset: str, places: list[tuple[int | None, 
                 f"unweighted {number(row['unweighted'])}" if weighted else None,
                 strong=place == 1,
             ),
-            estimate(row, strong=place == 1),
+            estimate(span(row), strong=place == 1),
             bar,
             count(row["n"]),
         ]
-        for (place, row), bar in zip(places, bars(rows), strict=True)
+        for (place, row), bar in zip(places, bars([span(row) for row in rows]), strict=True)
     ]
     return Table(["#", "model", source.metric, "", "n"], lines, short(dataset))
 
@@ -81,20 +82,24 @@ def _ranking_table(source: Source, dataset: str, places: list[tuple[int | None, 
 def differences(source: Source, most: int) -> Block:
     """Pairs near the top of the ranking come first."""
     tables, notes, alpha = [], [], alarm(source.run, "alpha")
-    found = groups(source.rows("comparisons", metric=source.metric, segment="all"), "dataset")
-    for dataset in [one for one in source.standings if one in found][:MOST_DATASETS]:
+    found = groups(source.rows(ComparisonRow, metric=source.metric, segment="all"), "dataset")
+    for dataset in [name for name in source.standings if name in found][:MOST_DATASETS]:
         values = {row["model"]: row["value"] for _, row in source.standings[dataset]}
         order = {model: at for at, model in enumerate(values)}
         rows = sorted(
-            found[dataset], key=lambda row: sorted(order.get(row[f"model_{s}"], len(order)) for s in "ab")
+            found[dataset],
+            key=lambda row: sorted(
+                order.get(model, len(order)) for model in (row["model_a"], row["model_b"])
+            ),
         )[:most]
         lines = []
-        for row, bar in zip(rows, bars(rows, "difference", mark=0), strict=True):
-            better = ahead(row | {f"value_{side}": values.get(row[f"model_{side}"]) for side in "ab"})
+        spans = [(row["difference"], row["low"], row["high"]) for row in rows]
+        for row, difference, bar in zip(rows, spans, bars(spans, mark=0), strict=True):
+            better = ahead(row, values.get(row["model_a"]), values.get(row["model_b"]))
             clear = better is not None and row["p_adjusted"] is not None and row["p_adjusted"] < alpha
             test = f"p {probability(row['p_adjusted'])}{'' if row['paired'] else ', unpaired'}"
             outcome = Cell(f"{short(better)} is better" if clear else "no clear winner", test, strong=clear)
-            lines.append([Cell(pair_name(row)), estimate(row, "difference", sign="+"), bar, outcome])
+            lines.append([Cell(pair_name(row)), estimate(difference, sign="+"), bar, outcome])
         tables.append(Table(["models", "difference", "", "result"], lines, short(dataset)))
         notes += left_out(len(found[dataset]), most, "pair", "compare")
     reading = (

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 from markupsafe import Markup
 
 from ..figures import counted, interval, number, whole
-from ..results import Row
+from ..store.tables import ComparisonRow, EstimateRow, MetricRow, WeightGapRow
 
 LONGEST_NAME = 60
 LONGEST_SENTENCE = 900
+Span = tuple[float | None, float | None, float | None]  # a value, and the ends of its interval
 
 
 class Bar(NamedTuple):
@@ -98,7 +99,7 @@ def short(text: object, most: int = LONGEST_NAME) -> str:
     return full if len(full) <= most else f"{full[: most - most // 3 - 1]}…{full[-(most // 3) :]}"
 
 
-def pair_name(row: Row) -> str:
+def pair_name(row: ComparisonRow | WeightGapRow) -> str:
     return f"{short(row['model_a'])} \N{MINUS SIGN} {short(row['model_b'])}"
 
 
@@ -114,22 +115,27 @@ def count(value: int | None) -> Cell:
     return Cell(whole(value), kind="number")
 
 
-def estimate(row: Row, column: str = "value", *, sign: str = "-", strong: bool = False) -> Cell:
-    value, _, ends = interval(row[column], row["low"], row["high"], sign=sign).partition(" ")
+def span(row: MetricRow | EstimateRow) -> Span:
+    return row["value"], row["low"], row["high"]
+
+
+def estimate(figures: Span, *, sign: str = "-", strong: bool = False) -> Cell:
+    value, _, ends = interval(*figures, sign=sign).partition(" ")
     return Cell(value, ends, "number", strong)
 
 
-def bars(rows: Sequence[Row], column: str = "value", mark: float | None = None) -> list[Cell]:
-    """The rows' intervals, drawn to one scale. A lone one has nothing to be compared with."""
-    if len(rows) == 1 and mark is None:
+def bars(spans: Sequence[Span], mark: float | None = None) -> list[Cell]:
+    """Values and their intervals, drawn to one scale. A lone one has nothing to be compared with."""
+    if len(spans) == 1 and mark is None:
         return [Cell()]
-    spans = [
-        [row[column] if row.get(end) is None else row[end] for end in (column, "low", "high")] for row in rows
-    ]
-    at = _scale([mark, *(end for span in spans for end in span)])
+    at = _scale([mark, *(end for ends in spans for end in ends)])
     rule = None if mark is None else at(mark)
     return [
-        Cell() if value is None else Cell(bar=Bar(at(value), at(low), at(high), rule))
+        Cell()
+        if value is None
+        else Cell(
+            bar=Bar(at(value), at(value if low is None else low), at(value if high is None else high), rule)
+        )
         for value, low, high in spans
     ]
 
@@ -156,4 +162,5 @@ def left_out(total: int, shown: int, noun: str, command: str) -> list[str]:
 
 
 def once(notes: Iterable[str | None], most: int = 4) -> list[str]:
+    """The first few different notes."""
     return list(dict.fromkeys(note for note in notes if note))[:most]

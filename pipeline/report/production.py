@@ -1,11 +1,13 @@
 """The primary metric as production sees it, and the slices that move it."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from ..figures import percent
 from ..ranking import largest_gaps
-from ..results import Row, groups, slice_name
-from .page import Block, Table, bars, estimate, figure, left_out, name, once, short
+from ..results import groups, slice_name
+from ..store.tables import EstimateRow, GapRow
+from .page import Block, Cell, Span, Table, bars, estimate, figure, left_out, name, once, short, span
 from .source import MOST_FEATURED, Source
 
 MOST_SPLIT = 2
@@ -19,18 +21,18 @@ def blocks(source: Source) -> Iterator[Block]:
 
 
 def _estimates(source: Source) -> Block:
-    found = groups(source.rows("estimates", metric=source.metric), "reference", "dataset", "model")
+    found = groups(source.rows(EstimateRow, metric=source.metric), "reference", "dataset", "model")
     order = {model: at for at, model in enumerate(source.featured)}
     shown = sorted(found, key=lambda key: order.get(key[2], len(order)))[:MOST_FEATURED]
     stages = [_stages(source, found[key]) for key in shown]
-    drawn = iter(bars([row for rows in stages for row in rows]))
+    drawn = iter(bars([figures for own in stages for _, figures in own]))
     tables = [
         Table(
             ["dataset", _measure(source, found[key]), ""],
-            [[row["stage"], estimate(row), next(drawn)] for row in rows],
+            [[stage, estimate(figures), next(drawn)] for stage, figures in own],
             source.name(key[2]),
         )
-        for key, rows in zip(shown, stages, strict=True)
+        for key, own in zip(shown, stages, strict=True)
     ]
     reading = (
         "An estimate needs none of production's labels, and assumes that labels still follow from the features "
@@ -48,25 +50,26 @@ def _estimates(source: Source) -> Block:
     return Block("Estimated against measured", reading, tables, notes=notes)
 
 
-def _measure(source: Source, estimates: list[Row]) -> str:
+def _measure(source: Source, estimates: list[EstimateRow]) -> str:
     """Datasets that are not weighted alike are compared unweighted, and the figures then differ from the ranking's."""
     unweighted = any("unweighted" in (row["reason"] or "") for row in estimates)
     return f"unweighted {source.metric}" if unweighted else source.metric
 
 
-def _stages(source: Source, rows: list[Row]) -> list[Row]:
+def _stages(source: Source, rows: list[EstimateRow]) -> list[tuple[Cell, Span]]:
+    """A model's value as measured on the reference, as estimated for production, and as measured there."""
     first = rows[0]
 
-    def measured(dataset: str, value: float | None) -> Row:
+    def measured(dataset: str, value: float | None) -> tuple[Cell, Span]:
         """With the ranking's interval, where that is of the same value."""
         ranked = (row for _, row in source.standings.get(dataset, []) if row["model"] == first["model"])
-        same = next((row for row in ranked if row["value"] == value), {"low": None, "high": None})
+        same = next((span(row) for row in ranked if row["value"] == value), (value, None, None))
         stage = name(dataset, "no labels to measure on" if value is None else "measured")
-        return same | {"value": value, "stage": stage}
+        return stage, same
 
-    def estimated(row: Row) -> Row:
+    def estimated(row: EstimateRow) -> tuple[Cell, Span]:
         how = f"estimated {_METHODS.get(row['method'], row['method'])}"
-        return row | {"stage": name(row["dataset"], how)}
+        return name(row["dataset"], how), span(row)
 
     return [
         measured(first["reference"], first["reference_value"]),
@@ -76,22 +79,24 @@ def _stages(source: Source, rows: list[Row]) -> list[Row]:
 
 
 def _gaps(source: Source) -> Block:
-    found = groups(source.rows("gaps", metric=source.metric, model=source.featured), "model", "dataset")
+    found = groups(source.rows(GapRow, metric=source.metric, model=source.featured), "model", "dataset")
     shown = sorted(found, key=lambda key: source.featured.index(key[0]))[:MOST_SPLIT]
     ranked = [rows for key in shown if (rows := largest_gaps(found[key]))]
     reading = (
-        f"Each slice's part in the change of {_measure(source, source.rows('estimates'))}: what its change of "
+        f"Each slice's part in the change of {_measure(source, source.rows(EstimateRow))}: what its change of "
         "share explains and, where production has labels, what that leaves. Every segment splits the same gap, "
         "so add up parts within one segment only."
     )
     notes = [note for rows in ranked for note in left_out(len(rows), MOST_GAPS, "slice", "drift")]
-    notes += left_out(len(source.standings.get(source.run["reference"], [])), len(shown), "model", "drift")
+    notes += left_out(
+        len(source.standings.get(source.run["reference"] or "", [])), len(shown), "model", "drift"
+    )
     tables = [_gap_table(source, rows[:MOST_GAPS]) for rows in ranked]
     return Block("What moves the metric", reading, tables, notes=once(notes))
 
 
-def _gap_table(source: Source, rows: list[Row]) -> Table:
-    parts = {"mix": "by the mix"}
+def _gap_table(source: Source, rows: list[GapRow]) -> Table:
+    parts: dict[Literal["mix", "unexplained"], str] = {"mix": "by the mix"}
     if any(row["unexplained"] is not None for row in rows):
         parts["unexplained"] = "unexplained"
     largest = max(abs(row[part] or 0) for row in rows for part in parts)

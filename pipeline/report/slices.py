@@ -6,8 +6,9 @@ import polars as pl
 
 from ..figures import counted, number, whole
 from ..ranking import badness
-from ..results import alarm, slice_name
-from .page import Block, Cell, Table, bars, count, estimate, figure, left_out, name, once, short
+from ..results import alarm, as_rows, slice_name
+from ..store.tables import CvRow, MetricRow, WeakSliceRow
+from .page import Block, Cell, Table, bars, count, estimate, figure, left_out, name, once, short, span
 from .source import Source
 
 MOST_MODELS = 2
@@ -25,13 +26,15 @@ def _worst(source: Source) -> Block:
     least = alarm(source.run, "min_n")
     tables, notes = [], []
     for dataset in source.detailed:
-        folds = source.frame("cv", dataset=dataset)["segment"].drop_nulls().unique()
+        folds = source.frame(CvRow, dataset=dataset)["segment"].drop_nulls().unique()
         for model, overall in list(source.overall(dataset).items())[:MOST_MODELS]:
-            found = source.frame("metrics", dataset=dataset, model=model, metric=source.metric, class_=None)
+            found = source.frame(MetricRow, dataset=dataset, model=model, metric=source.metric, class_=None)
             found = found.filter(~pl.col("segment").is_in(["all", *folds]))
             judged = found.filter(pl.col("value").is_not_null(), pl.col("n") >= least)
             bad = pl.Series([badness(source.metric, value) for value in judged["value"]], dtype=pl.Float64)
-            rows = judged.sort(bad, descending=True, maintain_order=True).head(MOST_SLICES).to_dicts()
+            rows = as_rows(
+                MetricRow, judged.sort(bad, descending=True, maintain_order=True).head(MOST_SLICES)
+            )
             notes += left_out(judged.height, MOST_SLICES, "slice", "slices")
             if small := found.height - judged.height:
                 notes.append(
@@ -43,11 +46,13 @@ def _worst(source: Source) -> Block:
                 lines = [
                     [
                         name(slice_name(row) or "overall", strong=row is overall),
-                        estimate(row),
+                        estimate(span(row)),
                         bar,
                         count(row["n"]),
                     ]
-                    for row, bar in zip(rows, bars(rows, mark=overall["value"]), strict=True)
+                    for row, bar in zip(
+                        rows, bars([span(row) for row in rows], mark=overall["value"]), strict=True
+                    )
                 ]
                 title = f"{source.name(model)} · {short(dataset)}"
                 tables.append(Table(["slice", source.metric, "", "n"], lines, title))
@@ -63,7 +68,7 @@ def _worst(source: Source) -> Block:
 
 
 def _pockets(source: Source) -> Block:
-    rows = source.rows("weak_slices")
+    rows = source.rows(WeakSliceRow)
     order = {model: at for at, model in enumerate(source.featured)}
     rows.sort(key=lambda row: (row["dataset"] not in source.detailed, order.get(row["model"], len(order))))
     lines = [

@@ -8,8 +8,10 @@ import polars as pl
 
 from ... import sql
 from ..ranking import ranked
-from ..results import Row, groups
-from ..store.read import Store
+from ..results import AnyRow, as_rows, groups
+from ..store.read import Params, Store
+from ..store.schema import TABLE_NAMES
+from ..store.tables import DatasetRow, MetricRow, RunRow
 from ..tasks import TASKS
 from .page import short
 
@@ -22,16 +24,18 @@ Wanted = str | Sequence[str] | None
 class Source:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.run = self.rows("runs")[0]
+        self.run = self.rows(RunRow)[0]
         self.task = TASKS[self.run["task"]]
-        self.metric: str = self.run["primary_metric"]
+        self.metric = self.run["primary_metric"]
 
-    def frame(self, table: str, **where: Wanted) -> pl.DataFrame:
+    def frame(self, row_type: type, **where: Wanted) -> pl.DataFrame:
         """The run's rows whose columns have the given value, or one of several. None asks for null."""
-        return self._fetch(sql.text("store/latest_table").replace("$table", table), None, where)
+        return self._fetch(
+            sql.text("store/latest_table").replace("$table", TABLE_NAMES[row_type]), None, where
+        )
 
-    def rows(self, table: str, **where: Wanted) -> list[Row]:
-        return self.frame(table, **where).to_dicts()
+    def rows(self, row_type: type[AnyRow], **where: Wanted) -> list[AnyRow]:
+        return as_rows(row_type, self.frame(row_type, **where))
 
     def history(self, **where: Wanted) -> pl.DataFrame:
         asked = {"metrics": [self.metric.lower()], "sliced": False}
@@ -42,18 +46,18 @@ class Source:
         return len({run.date for run in self._store.runs})
 
     @cached_property
-    def datasets(self) -> list[Row]:
+    def datasets(self) -> list[DatasetRow]:
         """The one that stands for dev, then production, then the rest."""
         order = {"production": 0, "test": 1, "dev": 2}
         return sorted(
-            self.rows("datasets"),
+            self.rows(DatasetRow),
             key=lambda row: (row["dataset"] != self.run["reference"], order.get(row["role"], len(order))),
         )
 
     @cached_property
-    def standings(self) -> dict[str, list[tuple[int | None, Row]]]:
+    def standings(self) -> dict[str, list[tuple[int | None, MetricRow]]]:
         """Each labelled dataset's models by the primary metric, best first."""
-        rows = self.rows("metrics", metric=self.metric, segment="all", class_=None)
+        rows = self.rows(MetricRow, metric=self.metric, segment="all", class_=None)
         found = groups((row for row in rows if row["n"]), "dataset")
         names = dict.fromkeys([*(row["dataset"] for row in self.datasets), *found])
         return {name: ranked(found[name]) for name in names if name in found}
@@ -76,7 +80,7 @@ class Source:
         champion = [model for model in scored if model == self.run["champion"]]
         return list(dict.fromkeys([*(order[0] for order in orders), *champion, *scored]))[:MOST_FEATURED]
 
-    def overall(self, dataset: str) -> dict[str, Row]:
+    def overall(self, dataset: str) -> dict[str, MetricRow]:
         """The featured models that a dataset scored, with their primary metric."""
         rows = {row["model"]: row for _, row in self.standings[dataset]}
         return {model: rows[model] for model in self.featured if model in rows}
@@ -84,7 +88,7 @@ class Source:
     def name(self, model: str) -> str:
         return short(model) + (" (champion)" if model == self.run["champion"] else "")
 
-    def _fetch(self, text: str, params: Row | None, where: dict[str, Wanted]) -> pl.DataFrame:
+    def _fetch(self, text: str, params: Params, where: dict[str, Wanted]) -> pl.DataFrame:
         with self._store.relation(text, params) as relation:
             for name, wanted in where.items():
                 relation = relation.filter(_condition(name.removesuffix("_"), wanted))

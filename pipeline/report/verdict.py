@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..figures import counted
-from ..results import EVIDENCE, MEANINGS, Row, groups
+from ..results import EVIDENCE, MEANINGS, groups
+from ..store.tables import FindingRow
 from .page import left_out, short
 from .source import Source
 
@@ -53,7 +54,7 @@ class Verdict:
 
 def verdict(source: Source, most: int) -> Verdict:
     """Each list is cut to `most` findings, the worst first."""
-    run, findings = source.run, source.rows("findings")
+    run, findings = source.run, source.rows(FindingRow)
     findings = [row | {"action": None} if row["action"] == run["next_step"] else row for row in findings]
     findings.sort(key=lambda row: SEVERITIES.index(row["severity"]))
     live = groups((row for row in findings if not row["muted"]), "evidence_for")
@@ -67,10 +68,10 @@ def verdict(source: Source, most: int) -> Verdict:
         urgent[_UNCHECKED] = caveats.pop(_UNCHECKED)
     asides = {"Notes": other.get("info"), "Muted": muted}
     failures = sum(row["severity"] == "fail" and not row["muted"] for row in findings)
-    meaning = MEANINGS.get(run["verdict"], "this run stored none")
+    meaning = MEANINGS.get(run["verdict"] or "", "this run stored none")
     return Verdict(
         name=run["verdict"],
-        headline=HEADLINES.get(run["verdict"], "No verdict"),
+        headline=HEADLINES.get(run["verdict"] or "", "No verdict"),
         meaning=f"{meaning[0].upper()}{meaning[1:]}.",
         next_step=run["next_step"],
         alert=f"This run has {counted(failures, 'failing finding')}." if failures else "",
@@ -81,7 +82,7 @@ def verdict(source: Source, most: int) -> Verdict:
     )
 
 
-def _listing(heading: str, rows: list[Row], most: int) -> Listing:
+def _listing(heading: str, rows: list[FindingRow], most: int) -> Listing:
     advice = [
         Advice(severity, short(check), [row["message"] for row in alike], action, _pasteable(proposal))
         for (severity, check, action, proposal), alike in groups(
@@ -91,14 +92,14 @@ def _listing(heading: str, rows: list[Row], most: int) -> Listing:
     return Listing(heading, advice, left_out(len(rows), most, "finding", "verdict"))
 
 
-def _varied(rows: list[Row]) -> list[Row]:
+def _varied(rows: list[FindingRow]) -> list[FindingRow]:
     """Within a severity, checks take turns, so that one with a thousand findings hides no other."""
     turns = [
         (SEVERITIES.index(severity), turn, row)
         for (severity, _), own in groups(rows, "severity", "check_name").items()
         for turn, row in enumerate(own)
     ]
-    return [row for *_, row in sorted(turns, key=lambda one: one[:2])]
+    return [row for *_, row in sorted(turns, key=lambda entry: entry[:2])]
 
 
 def _pasteable(proposal: str | None) -> list[str]:

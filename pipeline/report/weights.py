@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ...checks.findings import figure
 from ..ranking import ahead
-from ..results import Row, groups, setting
+from ..results import groups, setting
+from ..store.tables import BreakEvenRow, WeightGapRow
 from .charts import Axis, Guide, Line, Point, lines
 from .page import Block, Chart, left_out, pair_name, short
 from .source import Source
@@ -16,8 +17,8 @@ _CURVE = ("dataset", "tag", "model_a", "model_b")
 
 
 def blocks(source: Source) -> Iterator[Block]:
-    curves = groups(source.rows("weight_gaps", dataset=source.detailed), *_CURVE)
-    crossings = groups(source.rows("break_even", dataset=source.detailed), *_CURVE)
+    curves = groups(source.rows(WeightGapRow, dataset=source.detailed), *_CURVE)
+    crossings = groups(source.rows(BreakEvenRow, dataset=source.detailed), *_CURVE)
     order = sorted(
         (key for key, rows in curves.items() if any(row["difference"] is not None for row in rows)),
         key=lambda key: (
@@ -38,11 +39,13 @@ def blocks(source: Source) -> Iterator[Block]:
         yield Block("Does a weight decide the winner?", reading, charts=charts, notes=notes)
 
 
-def _chart(source: Source, rows: list[Row], crossings: list[Row], *, wide: bool) -> Chart:
+def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRow], *, wide: bool) -> Chart:
     first, crossings = rows[0], crossings[:MOST_CROSSINGS]
     weights = setting(source.run, "metric", "weights") or {}
     now = crossings[0]["current_weight"] if crossings else weights.get(first["tag"])
-    log = max(row["weight"] for row in rows) > 20 * min((r["weight"] for r in rows if r["weight"]), default=1)
+    log = max(row["weight"] for row in rows) > 20 * min(
+        (row["weight"] for row in rows if row["weight"]), default=1
+    )
     rows = sorted((row for row in rows if row["weight"] or not log), key=lambda row: row["weight"])
     points = [
         Point(row["weight"], row["difference"], row["low"], row["high"])
@@ -59,7 +62,7 @@ def _chart(source: Source, rows: list[Row], crossings: list[Row], *, wide: bool)
     if now is not None:
         guides.append(Guide(f"now {now:,g}", x=now))
     told = [_crossing(row) for row in crossings] or ["No break-even was found."]
-    if above := ahead(first | {"difference": 1, "value_a": None, "value_b": None}):
+    if above := ahead(first | {"difference": 1}, None, None):
         told.insert(0, f"Above zero, {short(above)} is better.")
     return lines(
         f"{short(first['tag'])}: {pair_name(first)} · {short(first['dataset'])}",
@@ -72,7 +75,7 @@ def _chart(source: Source, rows: list[Row], crossings: list[Row], *, wide: bool)
     )
 
 
-def _crossing(row: Row) -> str:
+def _crossing(row: BreakEvenRow) -> str:
     ends = ""
     if row["low"] is not None:
         high = "or more" if row["high"] is None else f"to {figure(row['high'])}"

@@ -10,7 +10,8 @@ import duckdb
 
 from ... import sql
 from . import layout
-from .tables import TABLES, Table
+from .schema import Table
+from .tables import TABLES
 
 CATALOG = "metrics.duckdb"
 SCRIPT = "views.sql"
