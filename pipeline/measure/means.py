@@ -99,6 +99,8 @@ class Mean(Metric):
 class Explained(Metric):
     """R squared. Labels are centred on their slice's mean before they are squared, so large ones lose no digits."""
 
+    centres_labels = True
+
     @property
     def terms(self) -> Mapping[str, str]:
         spread = "(actual - centre) * (actual - centre)"

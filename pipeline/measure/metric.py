@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -88,6 +88,10 @@ class Metric(ABC):
     needs: Literal["prediction", "score", "probability", "ranking"] = "prediction"
     per_class: bool = False
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
+    for_each_class: bool = False
+    """It has a value for each class. `for_task` and `lookup` set it, as it depends on the task."""
+    centres_labels: ClassVar[bool] = False
+    """Its terms use `centre`, the mean label of the slice, so the grains of its sums must be made `apart`."""
 
     @property
     def alias(self) -> str:

@@ -18,6 +18,7 @@ from .ranking import OfRanks, area_under_roc, average_precision
 from .tallies import Floats
 
 CLASSIFICATION = ("binary", "multiclass")
+WITHOUT_POSITIVE = ("multiclass",)
 REGRESSION = ("regression",)
 UNBOUNDED = (0.0, math.inf)
 EPSILON = "2.220446049250313e-16"
@@ -187,19 +188,30 @@ def declared() -> tuple[Metric, ...]:
 
 
 def for_task(task: str, cutoffs: Sequence[int] = ()) -> list[Metric]:
-    return [
-        one
-        for metric in _DECLARED
-        if task in metric.tasks
-        for one in ([_at(metric, k) for k in sorted(set(cutoffs))] if "@" in metric.name else [metric])
-    ]
+    """The metrics of a task, with those that take a cut-off at each of `cutoffs`."""
+    metrics: list[Metric] = []
+    for metric in _DECLARED:
+        if task not in metric.tasks:
+            continue
+        if "@" in metric.name:
+            metrics += [_at(metric, cutoff) for cutoff in sorted(set(cutoffs))]
+        else:
+            metrics.append(_in_task(metric, task))
+    return metrics
 
 
 def lookup(name: str, task: str | None = None) -> Metric | None:
     """A metric by its name in any case. `precision` and `recall` differ by task, but not in direction."""
     cutoff = re.search(r"@([1-9]\d*)$", name)
-    metrics = (_at(m, int(cutoff[1])) if cutoff and "@" in m.name else m for m in _DECLARED)
-    return next((m for m in metrics if m.name == name.lower() and task in (None, *m.tasks)), None)
+    for declaration in _DECLARED:
+        metric = _at(declaration, int(cutoff[1])) if cutoff and "@" in declaration.name else declaration
+        if metric.name == name.lower() and task in (None, *metric.tasks):
+            return _in_task(metric, task)
+    return None
+
+
+def _in_task(metric: Metric, task: str | None) -> Metric:
+    return replace(metric, for_each_class=metric.per_class and task in WITHOUT_POSITIVE)
 
 
 def _at(metric: Metric, cutoff: int) -> Metric:

@@ -33,7 +33,7 @@ class Paired(NamedTuple):
 
 
 def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: Grain) -> Iterator[Summed]:
-    """Where the task predicts numbers, the grain must have been made `apart`: labels are centred by cell."""
+    """If a metric `centres_labels`, the grain must have been made `apart`: labels are centred by cell."""
     terms = {
         name: {"name": name, "sql": Snippet(model.sql(term)), "nullable": metric.can_be_null}
         for metric in metrics
@@ -45,7 +45,7 @@ def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: 
         model=model.number,
         terms=list(terms.values()),
         even=grain.is_even(examples),
-        centred=examples.task.predicts_numbers,
+        centred=any(metric.centres_labels for metric in metrics),
         by_class=examples.task.has_classes,
         by_prediction=examples.task.has_classes and model.predicts,
         bins=CALIBRATION_BINS if model.probabilities else 0,
