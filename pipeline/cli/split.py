@@ -1,12 +1,13 @@
 """`split`: pooled splits and k folds."""
 
 import math
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import BoresightError, listing, suggestion
+from ..errors import BoresightError
 from ..figures import counted
 from .cells import count
 from .formats import Format, dump
@@ -79,7 +80,10 @@ def split(
     from ..engines import Settings
     from ..sets import pool as pools
     from ..sets import split as splitting
+    from ..sets.file_pool import pool_of_files
     from ..sets.files import refuse_to_replace
+    from ..sets.ids import key_names, lengthened
+    from ..store.write import workspace
 
     if folds and shares:
         raise BoresightError("--folds and --share are two ways to split. Pass one of them.")
@@ -94,30 +98,32 @@ def split(
     out = out.expanduser() if out else Path(name)
     out = out / name if out.is_dir() else out
     refuse_to_replace(out.parent, [out.name])
-    if files:
-        known = load(config).columns if config or DEFAULT_CONFIG.exists() else Columns()
-        label = label or known.label
-        project = pools.config_of_files(files, ids or known.id or [], label or "label", group or known.group)
-        names = list(project.datasets)
-    else:
-        project = _without_folds(load(config))
-        names = list(dict.fromkeys(datasets or pools.pooled_by_default(project, bool(folds))))
-        pools.check_names(project, names)
+    column = "fold" if folds else "split"
     settings = Settings(engine.value, memory, master, work_dir)
-    with steps() as progress, flow.opened(project, date, settings, progress) as night:
+    with steps() as progress, ExitStack() as stack:
+        if files:
+            known = load(config).columns if config or DEFAULT_CONFIG.exists() else Columns()
+            ids = ids or known.id or []
+            parent = stack.enter_context(workspace(work_dir)) if work_dir else None
+            opened = stack.enter_context(settings.open(parent))
+            progress("Reading and validating")
+            pool = pool_of_files(opened, files, ids, label or known.label, group or known.group)
+            keys = [lengthened(name, ["source", column]) for name in ids or ["id"]]
+        else:
+            project = _without_folds(load(config))
+            names = list(dict.fromkeys(datasets or pools.pooled_by_default(project, bool(folds))))
+            pools.check_names(project, names)
+            night = stack.enter_context(flow.opened(project, date, settings, progress))
+            pool = pools.pool_of_datasets(night, names)
+            keys = key_names(night.plan, names, ["source", column])
+            if not sizes and len(names) > 1:
+                sizes = {name: night.datasets[name].n for name in names}
         progress("Splitting")
-        pool = pools.pool_of(night, names)
-        if label and not pool.has_labels:
-            found = night.plan.datasets[names[0]].column_names["predictions"]
-            raise BoresightError(
-                f"{names[0]} has no column {label!r} to stratify by.{suggestion(label, found)} "
-                f"Found: {listing(found)}. Name it with --label."
-            )
-        sizes = sizes or splitting.present_shares(night, pool, by_name=not files)
-        made = splitting.split(night, pool, "fold" if folds else "split", sizes, seed, out)
+        made = splitting.split(pool, keys, column, sizes or splitting.USUAL_SHARES, seed, out)
     _show(made, form)
     if not pool.has_labels:
-        note("There are no labels to stratify by." + " Name their column with --label." * bool(files))
+        hint = " Name their column with --label." if files else ""
+        note(f"There are no labels to stratify by.{hint}")
     if made.left_out:
         note(f"Left out as invalid or in conflict: {counted(made.left_out, 'row')}.")
     warn_of_formulas(made.formulas)
@@ -126,7 +132,7 @@ def split(
 
 def _sizes(shares: list[str]) -> dict[str, float]:
     sizes: dict[str, float] = {}
-    for text in (one for share in shares for one in share.split(",")):
+    for text in (text for share in shares for text in share.split(",")):
         name, _, number = map(str.strip, text.rpartition("="))
         try:
             size = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
@@ -143,10 +149,10 @@ def _sizes(shares: list[str]) -> dict[str, float]:
 
 
 def _without_folds(config: "Config") -> "Config":
-    """The config may already name the column that is about to be made."""
+    """The config with no `fold` column, since it may already name the one that is about to be made."""
     cleared = {
-        name: one.model_copy(update={"columns": one.columns.model_copy(update={"fold": None})})
-        for name, one in config.datasets.items()
+        name: dataset.model_copy(update={"columns": dataset.columns.model_copy(update={"fold": None})})
+        for name, dataset in config.datasets.items()
     }
     return config.model_copy(
         update={"columns": config.columns.model_copy(update={"fold": None}), "datasets": cleared}
@@ -158,14 +164,12 @@ def _show(made: "Split", form: Format) -> None:
         dump([made.column, "source", "n"], made.counts.rows(), form)
         return
     sources = made.counts["source"].unique(maintain_order=True).to_list()
+    if len(sources) == 1:
+        sources = []  # its column would repeat the totals
     lines = []
-    for (part,), own in made.counts.group_by("part", maintain_order=True):
-        by_source = dict(own.select("source", "n").rows())
-        lines.append(
-            [part, count(sum(by_source.values())), *(count(by_source.get(one, 0)) for one in sources)]
-        )
-    shown = None if sources[1:] else 2
-    table(
-        [made.column, "examples", *(f"from {one}" for one in sources)][:shown], [one[:shown] for one in lines]
-    )
+    for (part,), rows in made.counts.group_by("part", maintain_order=True):
+        by_source = dict(rows.select("source", "n").rows())
+        numbers = [sum(by_source.values()), *(by_source.get(source, 0) for source in sources)]
+        lines.append([part, *map(count, numbers)])
+    table([made.column, "examples", *(f"from {source}" for source in sources)], lines)
     say()

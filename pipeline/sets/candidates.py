@@ -41,14 +41,16 @@ class Candidates:
 
 
 def candidates_of(night: Night, size: int, reuse: bool) -> Candidates:
+    """Samples production and, if `reuse`, the old dev and test sets, for new sets of `size` examples each."""
+
     def sampled(examples: Examples, labelled: bool) -> Sample:
         models, most = list(examples.models.values()), max(SAMPLED, 10 * size)
         return sample_of(examples, models, features=True, labelled=labelled, most=most)
 
     production = _production(night)
     target = sampled(production, labelled=False)
-    replaced = [one for role in ("dev", "test") for one in night.with_role(role)[:1]]
-    old = [sampled(one, labelled=True) for one in replaced]
+    replaced = [examples for role in ("dev", "test") for examples in night.with_role(role)[:1]]
+    old = [sampled(examples, labelled=True) for examples in replaced]
     complete = not _lacks_tags(night, production)
     parts = [_offered(sample, Price.OLD) for sample in old if reuse]
     measured = night.datasets.get(production.name)
@@ -92,7 +94,7 @@ def _offered(sample: Sample, price: Price) -> pl.DataFrame:
 
 
 def _lacks_tags(night: Night, production: Examples) -> bool:
-    """Whether a weight hangs on tags that people gave to the old sets only. A label alone is then not enough."""
+    """Whether a weighted tag comes from files that production lacks, so that its examples need tagging too."""
     weighted = (alias for name, alias in production.tags.items() if production.weights.get(name, 1) != 1)
     from_files = any(alias in night.prepared.names.tagsets.columns for alias in weighted)
     return from_files and "tagset" not in production.has
@@ -108,7 +110,7 @@ def _held_by(rows: pl.DataFrame, datasets: Sequence[Examples]) -> pl.Series:
     held = pl.repeat(False, rows.height, eager=True)
     for examples in datasets:
         by_group, engine = examples.has_groups and "grp" in rows.columns, examples.engine
-        candidates = engine.register(rows.select(*KEY, *["grp"] * by_group))
+        candidates = engine.register(rows.select([*KEY, "grp"] if by_group else KEY))
         found = engine.collect(
             "sets/shared", candidates=candidates, examples=examples.table, by_group=by_group
         )

@@ -20,17 +20,21 @@ class Carried(Feature):
 
 
 def carrying(plan: Plan) -> Plan:
-    """The plan, with a feature for each such column that is not one already."""
+    """The plan, with a feature added for each file column that a segment, tag or feature is made from."""
     attributes, derived = plan.attributes, set(map(fold, plan.config.derive))
     aliases = {*attributes.segments.values(), *attributes.rule_tags.values()}
     aliases |= {feature.column for feature in attributes.features}
-    datasets = [one for one in plan.datasets.values() if one.role != "train"]
-    roots = {root for one in datasets for value in _values(one, aliases) for root in value.roots()}
+    datasets = [dataset for dataset in plan.datasets.values() if dataset.role != "train"]
+    roots = {root for dataset in datasets for value in _values(dataset, aliases) for root in value.roots()}
     # Of a column that is read in two ways, the text is kept, since the other can be read from it again.
     by_name = {
         fold(root.name): root for root in sorted(roots, key=lambda r: (r.kind == "text", r.kind, r.name))
     }
-    kinds = {fold(one.name): one.kind for one in attributes.features if fold(one.name) not in derived}
+    kinds = {
+        fold(feature.name): feature.kind
+        for feature in attributes.features
+        if fold(feature.name) not in derived
+    }
     carried = [
         Carried(
             root.name, f"carried_{number}", "vector" if root.kind == "vector" else "category", False, root
@@ -39,15 +43,17 @@ def carrying(plan: Plan) -> Plan:
         if name not in kinds or (root.kind == "text" and kinds[name] != "category")
     ]
     for dataset in datasets:
-        for one in carried:
-            _stage(dataset, one)
+        for feature in carried:
+            _stage(dataset, feature)
     return replace(plan, attributes=replace(attributes, features=(*attributes.features, *carried)))
 
 
 def own_columns(plan: Plan, rows: pl.DataFrame) -> dict[str, pl.Series]:
-    """Those columns and the plain features, by their folded names, from sampled examples."""
+    """The carried columns and the features that are not derived, by folded name, from sampled examples."""
     columns, derived = {}, set(map(fold, plan.config.derive))
-    for feature in (one for one in plan.attributes.features if one.column in rows.columns):
+    for feature in plan.attributes.features:
+        if feature.column not in rows.columns:
+            continue
         values = rows[feature.column].alias(feature.name)
         if isinstance(feature, Carried):
             columns[fold(feature.name)] = values.cast(DTYPES[feature.source.kind])

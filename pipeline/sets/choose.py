@@ -15,7 +15,7 @@ from .draw import Aim, draw
 from .strata import strata_of
 
 RESERVE = 0.05
-"""Of its size, what a set that lacks nothing still claims of production."""
+"""A set with enough old examples still claims this share of its size from production."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Chosen:
     sets: dict[str, pl.DataFrame]
     """The candidates' rows, with the new `sample_weight`."""
     enough: int
-    """What each weighted tag should have."""
+    """The number of examples that each weighted tag should have."""
     favoured: dict[str, str]
     """The alias of each such tag."""
 
@@ -31,7 +31,7 @@ class Chosen:
 def choose(
     night: Night, candidates: Candidates, columns: Sequence[DriftColumn], size: int, seed: int
 ) -> Chosen:
-    """The sets are matched to production in these columns."""
+    """Draws dev and test sets of `size` examples each, which match production in `columns`."""
     rng, production = np.random.default_rng(seed), candidates.production
     weights, tags = production.examples.weights, production.examples.tags
     favoured = {name: alias for name, alias in tags.items() if weights.get(name, 1) > 1}
@@ -80,7 +80,7 @@ def _stratified(
 
 
 def _with_sides(rows: pl.DataFrame, aim: Aim, rng: np.random.Generator) -> pl.DataFrame:
-    """Production that is bound to neither set is shared between them, as each lacks old examples."""
+    """Gives a `side` to each row that has none, in proportion to the old examples that dev and test lack."""
 
     def lack(side: str) -> Floats:
         old = rows.filter(side=side, price=Price.OLD)["stratum"].to_numpy()
@@ -105,9 +105,9 @@ def _with_sides(rows: pl.DataFrame, aim: Aim, rng: np.random.Generator) -> pl.Da
 
 
 def _too_few(name: str, offered: int, size: int, candidates: Candidates) -> BoresightError:
-    barred = f" {candidates.barred:,} share an id or a group with train, and are left out." * bool(
-        candidates.barred
-    )
+    barred = ""
+    if candidates.barred:
+        barred = f" {candidates.barred:,} share an id or a group with train, and are left out."
     return BoresightError(
         f"Only {offered:,} examples can go to the new {name} set, and --size is {size:,}. The two sets share no "
         f"id or group, and the old dev set's stay out of test.{barred} Lower --size, or give production more days."

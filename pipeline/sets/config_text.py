@@ -32,7 +32,9 @@ _MAY_GO = ("time", "label_time", "fold", "sample_weight")
 
 def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str], folder: Path) -> str:
     settings = plan.config.model_dump(exclude_defaults=True, by_alias=True, exclude={"store"})
-    kept = {name: one for name, one in settings["datasets"].items() if name not in {*replaced, *copies}}
+    kept = {
+        name: dataset for name, dataset in settings["datasets"].items() if name not in {*replaced, *copies}
+    }
     for dataset in kept.values():
         for input in dataset.keys() & INPUTS:
             dataset[input] = [_moved(path, plan.config.folder, folder) for path in dataset[input]]
@@ -54,7 +56,7 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
 
 
 def _overrides(copy: Copy, general: Mapping[str, Any]) -> dict[str, Any]:
-    """What `[columns]` and the columns' own names leave unsaid."""
+    """The copy's column names that differ from those of `[columns]`, or from the default ones."""
     usual = {**{key: key for key in OWN_NAMES}, "id": ["id"], **general}
     return {key: name for key, name in copy.columns.items() if name != usual.get(key)}
 
@@ -62,9 +64,10 @@ def _overrides(copy: Copy, general: Mapping[str, Any]) -> dict[str, Any]:
 def _not_compared(plan: Plan) -> list[str]:
     """The columns that the new files would add to those that drift compares."""
     features = plan.attributes.features
-    compared = {fold(one.name) for one in features if not isinstance(one, Carried)}
-    added = [one.name for one in features if isinstance(one, Carried)]
-    added += ["id", *NOTES] if plan.config.drift.columns else []
+    compared = {fold(feature.name) for feature in features if not isinstance(feature, Carried)}
+    added = [feature.name for feature in features if isinstance(feature, Carried)]
+    if plan.config.drift.columns:
+        added += ["id", *NOTES]
     return [name for name in added if fold(name) not in compared]
 
 

@@ -31,7 +31,9 @@ class Copy:
 
 def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl.DataFrame) -> Copy:
     config, ranks_items = night.config, night.plan.task.ranks_items
-    parts = {source: _identified(one, chosen.filter(source=source)) for source, one in sources.items()}
+    parts = {
+        source: _identified(examples, chosen.filter(source=source)) for source, examples in sources.items()
+    }
     rows = pl.concat(parts.values()).sort(~pl.col("needs_label"), "id", "parts")
     keys = key_names(night.plan, list(sources), [*NOTES, "sample_weight"])
     sheet = rows.select(*id_columns(keys), *NOTES, "sample_weight")
@@ -39,8 +41,11 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     columns: dict[str, str | list[str]] = {"query": keys[0]} if ranks_items else {"id": keys}
 
     def called(key: str) -> str:
-        """As the project calls it, since rules and the metric's definition may know it by that name."""
-        own = (getattr(one, key) for one in (*(config.datasets[s].columns for s in sources), config.columns))
+        """Records and returns a column's name: the project's own, since its rules may refer to that."""
+        own = (
+            getattr(section, key)
+            for section in (*(config.datasets[s].columns for s in sources), config.columns)
+        )
         columns[key] = found = unused(next(filter(None, own), key), config, NOTES)
         return found
 
@@ -52,7 +57,9 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     facts = {unused("sample_weight", config): rows["sample_weight"]}
     facts |= {called(key): values for key, values in _facts(night, sources, rows).items()}
     sheet = sheet.with_columns(**facts)
-    outputs = [one for source, part in parts.items() for one in outputs_of(night, sources[source], part)]
+    outputs = [
+        output for source, part in parts.items() for output in outputs_of(night, sources[source], part)
+    ]
     predictions, patterns = laid_out(config, outputs)
     columns |= patterns
     files = {f"{name}.csv": sheet, f"{name}_predictions.csv": by_id(predictions)}
@@ -83,19 +90,19 @@ def _identified(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _facts(night: Night, sources: Mapping[str, Examples], rows: pl.DataFrame) -> dict[str, pl.Series]:
-    """By their key of `[columns]`. What only a labeller can say of an example is empty."""
+    """The rows' group, weight, label and tags, by their key of `[columns]`. What needs a labeller is empty."""
     facts, any_source = {}, next(iter(sources.values()))
     if "grp" in rows.columns:
         facts["group"] = rows["grp"].fill_null(rows["id"])
-    if any("weight" in one.has for one in sources.values()):
-        unknown = [name for name, one in sources.items() if not _logs_weight(night, one)]
+    if any("weight" in examples.has for examples in sources.values()):
+        unknown = [name for name, examples in sources.items() if not _logs_weight(night, examples)]
         is_known = ~(pl.col("source").is_in(unknown) & pl.col("actual").is_null())
         facts["weight"] = rows.select(
             pl.when(is_known).then(pl.col("b") / pl.col("s")).round_sig_figs(14)
         ).to_series()
     if not any_source.task.ranks_items:
         facts["label"] = spelled(any_source, rows["actual"])
-    if any("tagset" in one.has for one in sources.values()):
+    if any("tagset" in examples.has for examples in sources.values()):
         from_files = {
             name: a for name, a in any_source.tags.items() if a in night.prepared.names.tagsets.columns
         }

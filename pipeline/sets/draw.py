@@ -54,7 +54,7 @@ def draw(
 
 
 def favouring(amounts: Floats, most: Floats, tagged: Sequence[Mask], enough: int, total: int) -> Floats:
-    """The amounts scaled to the total, none past its most, with enough under each tag as far as there is."""
+    """Scales `amounts` to sum to `total`, each capped by `most`, giving each tag `enough` where the caps allow."""
     least = np.zeros(len(amounts))
     for own in tagged:
         least[own] = np.maximum(least[own], _scaled(amounts[own], np.zeros(own.sum()), most[own], enough))

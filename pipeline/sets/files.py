@@ -34,7 +34,7 @@ def written_aside(folder: Path) -> Iterator[Path]:
 
 
 def append_csv(rows: pl.DataFrame, path: Path) -> int:
-    """Gives the number of cells that a spreadsheet would run.
+    """Appends the rows to a CSV file, and returns the number of cells that a spreadsheet would run.
 
     They are not escaped, as they are in an export: an id must come back as it went out.
     """

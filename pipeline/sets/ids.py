@@ -12,7 +12,12 @@ from ..plan import Plan
 
 def unused(name: str, config: Config, taken: Collection[str] = ()) -> str:
     """The name, lengthened where another column has it, or where `[derive]` would hide the column."""
-    used = set(map(fold, [*taken, *config.derive]))
+    return lengthened(name, [*taken, *config.derive])
+
+
+def lengthened(name: str, taken: Collection[str]) -> str:
+    """The name, with as many underscores after it as make it differ from those taken."""
+    used = set(map(fold, taken))
     while fold(name) in used:
         name += "_"
     return name
@@ -23,16 +28,23 @@ def key_names(plan: Plan, datasets: Sequence[str], taken: Collection[str]) -> li
     config, keys = plan.config, []
     for name in datasets:
         columns = (config.datasets[name].columns, config.columns)
-        named = [[one.query] if one.query else None for one in columns] if plan.task.ranks_items else []
-        given = next(filter(None, named or (one.id for one in columns)), ["query" if named else "id"])
+        named = (
+            [[section.query] if section.query else None for section in columns]
+            if plan.task.ranks_items
+            else []
+        )
+        given = next(filter(None, named or (section.id for section in columns)), ["query" if named else "id"])
         keys.append(given if plan.datasets[name].has_id else ["id"])
     return [unused(name, config, taken) for name in (keys[0] if len(set(map(len, keys))) == 1 else ["id"])]
 
 
 def id_columns(names: Sequence[str]) -> list[pl.Expr]:
-    """From `id` and `parts`: `id`, and the key under its own names. A part that is called `id` takes that place."""
+    """Turns a frame's `id` and `parts` into a file's columns: `id`, and the key's columns under `names`.
+
+    If one of those is itself called `id`, it replaces the whole id.
+    """
     parts = pl.col("parts").str.split(TAG_SEPARATOR).list
     columns = {"id": pl.col("id")}
     for position, name in enumerate(names):
-        columns[fold(name)] = (parts.get(position) if names[1:] else pl.col("id")).alias(name)
+        columns[fold(name)] = (parts.get(position) if len(names) > 1 else pl.col("id")).alias(name)
     return list(columns.values())

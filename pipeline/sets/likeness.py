@@ -17,10 +17,10 @@ TOGETHER = "(together)"
 
 
 def shared_columns(night: Night, production: Examples, old: Sequence[Examples]) -> list[DriftColumn]:
-    """Those that drift compares, and that every example has before it is labelled."""
+    """The columns that drift compares, and that every example has before it is labelled."""
     target = Side(night, production)
-    pairs = [set(Pair(Side(night, one), target, []).columns) for one in old]
-    unfit = {one.column for one in production.features if isinstance(one, Carried)} | {"actual"}
+    pairs = [set(Pair(Side(night, examples), target, []).columns) for examples in old]
+    unfit = {feature.column for feature in production.features if isinstance(feature, Carried)} | {"actual"}
     unfit |= {
         model.column(output)
         for examples in (production, *old)
@@ -28,15 +28,21 @@ def shared_columns(night: Night, production: Examples, old: Sequence[Examples]) 
         for output in ("predicted", "score")
         if model.n < 0.99 * examples.n
     }
-    return [one for one in target.columns if one.alias not in unfit and all(one in pair for pair in pairs)]
+    return [
+        column
+        for column in target.columns
+        if column.alias not in unfit and all(column in pair for pair in pairs)
+    ]
 
 
 def distances(drawn: Drawn, production: Drawn, columns: Sequence[DriftColumn]) -> dict[str, float]:
-    """By column, and of the domain classifier's scores for all of them together."""
+    """A set's distance to production in each column and, by the domain classifier, in all of them together."""
     found = {}
     if domain := classify(drawn, production, inputs_of(drawn, production, columns)):
         found[TOGETHER] = domain.shift().distance
-    for column in (one for one in columns if one.kind != "vector"):
+    for column in columns:
+        if column.kind == "vector":
+            continue
         a, b = _tallied(drawn, column), _tallied(production, column)
         shifts = [between_nulls(a, b)]
         if a.size.n and b.size.n:

@@ -27,7 +27,7 @@ class Output:
 
 
 def outputs_of(night: Night, examples: Examples, rows: pl.DataFrame) -> Iterator[Output]:
-    """Of the chosen `rows` of one dataset."""
+    """Each model's outputs on the chosen `rows` of one dataset."""
     if examples.task.ranks_items:
         yield from _results(night, examples, rows)
         return
@@ -72,10 +72,15 @@ def laid_out(config: Config, outputs: list[Output]) -> tuple[pl.DataFrame, dict[
         while unused(column(output), config) != column(output):
             patterns[output.key] += "_"
     long = pl.concat(
-        (one.values.with_columns(model=pl.lit(one.model), column=pl.lit(column(one))) for one in outputs),
+        (
+            output.values.with_columns(model=pl.lit(output.model), column=pl.lit(column(output)))
+            for output in outputs
+        ),
         how="diagonal_relaxed",
     )
-    index = [*KEY, *["model"] * (not wide), *(["item"] if "item" in long.columns else [])]
+    index = [*KEY] if wide else [*KEY, "model"]
+    if "item" in long.columns:
+        index.append("item")
     table = long.pivot("column", index=index, values="value")
     if not wide:
         patterns["model"] = unused(config.columns.model or "model", config)

@@ -1,14 +1,13 @@
-"""The examples that `split` shares out: those of a project's datasets, or the rows of files with no predictions."""
+"""The examples that `split` shares out, each with its stratum."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from ..config import Config
-from ..config_file import load_config
+from ..engines import Engine
 from ..errors import BoresightError, listing, suggestion
 from ..steps.night import Night
 from ..tally.sample import sample_of
@@ -17,38 +16,40 @@ BINS = 10
 MOST_LEVELS = 50
 """A numeric label with no more values than this is stratified by each of them."""
 BINNED_FROM = 20_000
-_STRATUM = "boresight:stratum"
+"""About how many labels of each member the bins' edges are found from."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A dataset or a file that goes into a pool."""
+
+    name: str
+    examples: str
+    """A table with `k1`, `k2` and, where there are labels and groups, `actual` and `grp`."""
+    ids: str | None
+    """A table with `k1`, `k2`, `id` and `parts`. Where there is none, `k2` is a position in `files`."""
+    files: Sequence[str]
+    left_out: int
+    """Rows that were invalid or in conflict."""
+    has_groups: bool
+    has_labels: bool
+    quantities: pl.Series | None
+    """A sample of the labels, if they are numbers."""
 
 
 @dataclass(frozen=True)
 class Pool:
+    engine: Engine
     table: str
     """The rows of `sql/sets/pool.sql`."""
-    datasets: tuple[str, ...]
+    members: Sequence[Member]
     """By their number in `source`."""
     has_groups: bool
     has_labels: bool
 
 
-def config_of_files(files: Sequence[Path], ids: Sequence[str], label: str, group: str | None) -> Config:
-    """A project in which each file is a dataset. A constant stands in for the model, and the label is a feature."""
-    columns = {key: f"boresight:{key}" for key in ("label", "prediction", "model")}
-    return load_config(
-        {
-            "task": "regression",
-            "derive": {
-                **dict.fromkeys(columns.values(), "0"),
-                _STRATUM: '"{}"'.format(label.replace('"', '""')),
-            },
-            "columns": {**columns, "id": list(ids) or None, "group": group},
-            "datasets": {str(file): {"predictions": file, "role": "train"} for file in files},
-            "drift": {"columns": [_STRATUM]},
-        }
-    )
-
-
 def pooled_by_default(config: Config, folding: bool) -> list[str]:
-    """Folds are for choosing among models, so they take the first role of train, dev and test that there is."""
+    """The train, dev and test sets. Folds are for choosing among models, so they take only the first role found."""
     by_role = [[n for n in config.datasets if config.role(n) == role] for role in ("train", "dev", "test")]
     found = [names for names in by_role if names]
     if not found:
@@ -57,56 +58,72 @@ def pooled_by_default(config: Config, folding: bool) -> list[str]:
 
 
 def check_names(config: Config, names: Sequence[str]) -> None:
-    for name in (name for name in names if name not in config.datasets):
-        known = config.datasets
-        raise BoresightError(
-            f"There is no dataset {name!r}.{suggestion(name, known)} There are: {listing(known)}."
-        )
+    known = config.datasets
+    for name in names:
+        if name not in known:
+            raise BoresightError(
+                f"There is no dataset {name!r}.{suggestion(name, known)} There are: {listing(known)}."
+            )
 
 
-def pool_of(night: Night, names: Sequence[str]) -> Pool:
-    for name in (name for name in names if name not in night.datasets):
+def pool_of_datasets(night: Night, names: Sequence[str]) -> Pool:
+    """Pools these datasets, balanced by their weighted tags and segments as well as by the label."""
+    members = [_member(night, name) for name in names]
+    lead = night.datasets[names[0]]
+    tags = [alias for name, alias in lead.tags.items() if name in lead.weights]
+    return pool_of(lead.engine, members, tags, list(lead.segments.values()))
+
+
+def _member(night: Night, name: str) -> Member:
+    if name not in night.datasets:
         raise BoresightError(f"{name!r} has no valid examples to split. `boresight validate` says why.")
-    datasets = [night.datasets[name] for name in names]
-    lead, grouped = datasets[0], [one.name for one in datasets if one.has_groups]
-    if grouped and (lacking := [name for name in names if name not in grouped]):
+    examples, quantities = night.datasets[name], None
+    if examples.n_labelled and not night.plan.task.has_classes:
+        quantities = sample_of(examples, [], most=BINNED_FROM).frame["actual"]
+    accounts = [
+        account for account in night.prepared.datasets[name].accounts if account.input == "predictions"
+    ]
+    return Member(
+        name=name,
+        examples=examples.table,
+        ids=examples.ids,
+        files=examples.files,
+        left_out=sum(account.outcomes["quarantined"] for account in accounts),
+        has_groups=examples.has_groups,
+        has_labels=examples.n_labelled > 0,
+        quantities=quantities,
+    )
+
+
+def pool_of(
+    engine: Engine, members: Sequence[Member], tags: Sequence[str] = (), segments: Sequence[str] = ()
+) -> Pool:
+    """Puts the members' examples in one table. `tags` and `segments` are aliases of columns that all have."""
+    grouped = [member.name for member in members if member.has_groups]
+    ungrouped = [member.name for member in members if not member.has_groups]
+    if grouped and ungrouped:
         raise BoresightError(
-            f"{lacking[0]!r} lacks the group column that {grouped[0]!r} has, so groups could not be kept "
+            f"{ungrouped[0]!r} lacks the group column that {grouped[0]!r} has, so groups could not be kept "
             "together. Add the column, or leave it out of the pool."
         )
-    label, is_number = _label(night)
-    has = [bool(one.n_labelled if label == "actual" else one.features) for one in datasets]
-    edges = []
-    if is_number and any(has):
-        samples = (
-            sample_of(one, [], features=label != "actual", most=BINNED_FROM).frame[label]
-            for one, labelled in zip(datasets, has, strict=True)
-            if labelled
-        )
-        edges = _edges(pl.concat(samples).drop_nulls())
-    table = lead.engine.materialise(
+    quantities = [member.quantities for member in members if member.quantities is not None]
+    folder = engine.materialise(
         "sets/pool",
         datasets=[
-            {"examples": one.table, "ids": one.ids, "label": labelled and label}
-            for one, labelled in zip(datasets, has, strict=True)
+            {"examples": member.examples, "ids": member.ids, "has_labels": member.has_labels}
+            for member in members
         ],
-        edges=edges,
-        tags=[alias for name, alias in lead.tags.items() if name in lead.weights],
-        segments=list(lead.segments.values()),
+        edges=_edges(pl.concat(quantities).drop_nulls()) if quantities else [],
+        tags=list(tags),
+        segments=list(segments),
         has_groups=bool(grouped),
     )
-    return Pool(lead.engine.attach([table]), tuple(names), bool(grouped), any(has))
-
-
-def _label(night: Night) -> tuple[str, bool]:
-    """The column to stratify by, and whether it is a quantity."""
-    if _STRATUM not in night.config.derive:
-        return "actual", not night.plan.task.has_classes
-    return next(((one.column, one.kind == "number") for one in night.plan.attributes.features), ("", False))
+    has_labels = any(member.has_labels for member in members)
+    return Pool(engine, engine.attach([folder]), members, bool(grouped), has_labels)
 
 
 def _edges(labels: pl.Series) -> list[float]:
-    """Each closes a bin."""
+    """The upper edge of each bin: every value where there are few, and otherwise the deciles."""
     values = labels.filter(labels.is_finite()).to_numpy().astype(float)
     if len(distinct := np.unique(values)) > MOST_LEVELS:
         distinct = np.unique(np.quantile(values, np.arange(1, BINS) / BINS))

@@ -65,8 +65,11 @@ def resample(
 ) -> Resampled:
     """Writes two sets of `size` examples each into `out`, with a config that runs on them."""
     refuse_to_replace(out, FILES)
-    for name in (name for name in SETS if name in config.datasets and config.role(name) not in SETS):
-        raise BoresightError(f"Dataset {name!r} has another role, and a new set needs its name. Rename it.")
+    for name in SETS:
+        if name in config.datasets and config.role(name) not in SETS:
+            raise BoresightError(
+                f"Dataset {name!r} has another role, and a new set needs its name. Rename it."
+            )
     with flow.opened(config, date, settings or Settings(), progress, adapt=carrying) as night:
         progress("Drawing")
         candidates = candidates_of(night, size, reuse)
@@ -78,7 +81,7 @@ def resample(
     sets = {name: _described(name, chosen, candidates, columns) for name in SETS}
     with written_aside(out) as scratch:
         formulas = sum(
-            _write(rows, scratch / name) for one in copies.values() for name, rows in one.files.items()
+            _write(rows, scratch / name) for copy in copies.values() for name, rows in copy.files.items()
         )
         text = config_text(night.plan, copies, [examples.name for examples in old], out)
         (scratch / CONFIG).write_text(text, encoding="utf-8")
@@ -91,7 +94,8 @@ def _described(name: str, chosen: Chosen, candidates: Candidates, columns: Seque
     rows, production = chosen.sets[name], candidates.production.frame
     target = Drawn(production, np.ones(production.height))
     was = next(
-        (one.frame.filter(pl.col("s") > 0) for one in candidates.old if one.examples.role == name), None
+        (sample.frame.filter(pl.col("s") > 0) for sample in candidates.old if sample.examples.role == name),
+        None,
     )
     models = (model for examples in candidates.sources.values() for model in examples.models.values())
     unscored = {model.name: rows.height - int(rows[model.column("scored")].sum()) for model in models}
@@ -107,7 +111,7 @@ def _described(name: str, chosen: Chosen, candidates: Candidates, columns: Seque
 
 
 def _write(rows: pl.DataFrame, path: Path) -> int:
-    """Gives the number of cells that a spreadsheet would run."""
+    """Writes a CSV or Parquet file, and returns the number of its cells that a spreadsheet would run."""
     if path.suffix == ".csv":
         return append_csv(rows, path)
     with path.open("wb") as file:

@@ -1,22 +1,20 @@
 """`split`: a part or a fold for every id of a pool, written without holding the rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from ..engines import Engine
 from ..errors import BoresightError
 from ..figures import counted
+from ..inputs.spec import ROW_BITS
 from ..measure.tallies import Floats
-from ..steps.night import Night
-from ..tally.sample import with_ids
 from . import dealing
 from .files import append_csv, written_aside
-from .ids import id_columns, key_names
-from .pool import Pool
+from .ids import id_columns
+from .pool import Member, Pool
 
 MOST_PLACED = 3000
 """The largest groups are placed one by one. The others, which are small beside them, are dealt in turn."""
@@ -37,50 +35,50 @@ class Split:
     """Cells that a spreadsheet would run."""
 
 
-def present_shares(night: Night, pool: Pool, by_name: bool) -> dict[str, float]:
-    """Datasets keep their names and sizes. A lone one, or files, are cut in three."""
-    if len(pool.datasets) == 1 or not by_name:
-        return USUAL_SHARES
-    return {name: night.datasets[name].n for name in pool.datasets}
+def split(
+    pool: Pool, keys: Sequence[str], column: str, sizes: Mapping[str, float], seed: int, out: Path
+) -> Split:
+    """Writes each id's part to `out`, under `column`, with the id's own columns named by `keys`.
 
-
-def split(night: Night, pool: Pool, column: str, sizes: Mapping[str, float], seed: int, out: Path) -> Split:
-    """`sizes` gives each part its share, in any unit."""
-    engine = night.datasets[pool.datasets[0]].engine
+    `sizes` gives each part its share, in any unit.
+    """
+    engine = pool.engine
     shares = np.array(list(sizes.values())) / sum(sizes.values())
-    dealt = _dealt(engine, pool, shares, seed)
-    names, sources = pl.Series(list(sizes)), pl.Series(pool.datasets)
+    units = engine.collect("sets/units", pool=pool.table, has_groups=pool.has_groups).item()
+    dealt = _deal(pool, units, shares, seed)
+    names, sources = pl.Series(list(sizes)), pl.Series([member.name for member in pool.members])
     counts = engine.collect("sets/part_counts", dealt=engine.attach([dealt])).sort("part", "source")
     if empty := sorted(set(range(len(names))) - set(counts["part"])):
-        units = engine.collect("sets/units", pool=pool.table, has_groups=pool.has_groups).item()
         raise BoresightError(
             f"{column.capitalize()} {names[empty[0]]} would be empty: the pool has only "
             f"{counted(units, 'group' if pool.has_groups else 'example')}. Ask for fewer or larger {column}s."
         )
-    ids, formulas = id_columns(key_names(night.plan, pool.datasets, ["source", column])), 0
+    formulas = 0
     with written_aside(out.parent) as scratch:
-        for rows in _batches(dealt):
-            for (source,), part in rows.group_by("source", maintain_order=True):
-                examples = night.datasets[pool.datasets[source]]
-                named = (part if examples.ids else with_ids(examples, part)).select(
-                    *ids,
-                    sources.gather(part["source"]).alias("source"),
-                    names.gather(part["part"]).alias(column),
+        for batch in _batches(dealt):
+            for (source,), rows in batch.group_by("source", maintain_order=True):
+                named = _with_ids(pool.members[source], rows).select(
+                    *id_columns(keys),
+                    sources.gather(rows["source"]).alias("source"),
+                    names.gather(rows["part"]).alias(column),
                 )
                 formulas += append_csv(named, scratch / out.name)
-    accounts = (one for name in pool.datasets for one in night.prepared.datasets[name].accounts)
-    return Split(
-        column,
-        counts.with_columns(part=names.gather(counts["part"]), source=sources.gather(counts["source"])),
-        sum(one.outcomes["quarantined"] for one in accounts if one.input == "predictions"),
-        formulas,
-    )
+    counts = counts.with_columns(part=names.gather(counts["part"]), source=sources.gather(counts["source"]))
+    return Split(column, counts, sum(member.left_out for member in pool.members), formulas)
 
 
-def _dealt(engine: Engine, pool: Pool, shares: Floats, seed: int) -> Path:
-    rng = np.random.default_rng(seed)
-    units = engine.collect("sets/units", pool=pool.table, has_groups=pool.has_groups).item()
-    placed = _placed(engine, pool, shares, rng) if pool.has_groups else pl.DataFrame()
+def _with_ids(member: Member, rows: pl.DataFrame) -> pl.DataFrame:
+    """Names the rows `file:row`, where they have no ids."""
+    if member.ids:
+        return rows
+    files = pl.Series(member.files).gather(rows["k2"] // 2**ROW_BITS)
+    return rows.with_columns(id=files + ":" + (rows["k2"] % 2**ROW_BITS).cast(pl.String))
+
+
+def _deal(pool: Pool, units: int, shares: Floats, seed: int) -> Path:
+    """Gives each of the pool's `units`, groups or else examples, a part. Returns the folder of the result."""
+    engine, rng = pool.engine, np.random.default_rng(seed)
+    placed = _place_largest_groups(pool, shares, rng) if pool.has_groups else pl.DataFrame()
     turns = dealing.turns(shares, units - placed.height, rng)
     return engine.materialise(
         "sets/dealt",
@@ -92,8 +90,10 @@ def _dealt(engine: Engine, pool: Pool, shares: Floats, seed: int) -> Path:
     )
 
 
-def _placed(engine: Engine, pool: Pool, shares: Floats, rng: np.random.Generator) -> pl.DataFrame:
-    cells = engine.collect("sets/largest_groups", pool=pool.table, most=MOST_PLACED, most_strata=MOST_STRATA)
+def _place_largest_groups(pool: Pool, shares: Floats, rng: np.random.Generator) -> pl.DataFrame:
+    cells = pool.engine.collect(
+        "sets/largest_groups", pool=pool.table, most=MOST_PLACED, most_strata=MOST_STRATA
+    )
     groups = cells["grp"].unique().sort()
     counts = np.zeros((len(groups), cells["stratum"].n_unique()))
     row, stratum = (cells[name].rank("dense").to_numpy() - 1 for name in ("grp", "stratum"))

@@ -38,7 +38,7 @@ def strata_of(
 
 
 def _leaves(reused: pl.DataFrame, target: pl.DataFrame, inputs: Inputs) -> Ints:
-    """Of a decision tree that tells production and each labelled source apart."""
+    """Each row's leaf in a decision tree that tells production and each labelled source apart."""
     from sklearn.tree import DecisionTreeClassifier
 
     x = inputs.x.clip(-_LARGEST, _LARGEST)
@@ -66,7 +66,7 @@ def _leaves(reused: pl.DataFrame, target: pl.DataFrame, inputs: Inputs) -> Ints:
 
 
 def _score_bins(sides: tuple[Drawn, Drawn], inputs: Inputs, leaves: Ints) -> Ints:
-    """Of the domain classifier's score, where it can still tell the sides apart within the leaves.
+    """Each row's bin of the domain classifier's score, where that can still tell the sides apart within the leaves.
 
     It sees a shift that is spread thinly over many columns, which no single cut shows.
     """

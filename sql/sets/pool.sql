@@ -14,15 +14,15 @@ with everything as (
         cast(null as string) as parts,
         {% endif %}
         {% if has_groups %}grp{% else %}cast(null as string) as grp{% endif %},
-        {% if not dataset.label %}
+        {% if not dataset.has_labels %}
         cast(null as string) as label,
         {% elif edges %}
         cast(1000 + case
-            {% for edge in edges %}when {{ dataset.label }} <= {{ edge }} then {{ loop.index0 }} {% endfor %}
-            when {{ dataset.label }} is not null then {{ edges | length }}
+            {% for edge in edges %}when actual <= {{ edge }} then {{ loop.index0 }} {% endfor %}
+            when actual is not null then {{ edges | length }}
         end as string) as label,
         {% else %}
-        lower(cast({{ dataset.label }} as string)) as label,
+        lower(cast(actual as string)) as label,
         {% endif %}
         concat(''{% for tag in tags %}, cast({{ tag }} as string){% endfor %}) as tags,
         concat(''{% for segment in segments %}, coalesce({{ segment }}, ''), '|'{% endfor %}) as detail

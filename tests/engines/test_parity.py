@@ -168,7 +168,8 @@ def test_both_engines_write_the_same_sets(tmp_path, session, monkeypatch, render
     for engine in ("duckdb", "spark"):  # the command finds the session that is running
         assert main(["resample", "--size", "60", "--out", engine, "--engine", engine]) == 0
         assert main(["split", "--folds", "3", "--out", engine, "--engine", engine]) == 0
-    for name in ("dev.csv", "test.csv", "folds.csv"):
+        assert main(["split", "dev.csv", "--group", "user", "--out", engine, "--engine", engine]) == 0
+    for name in ("dev.csv", "test.csv", "folds.csv", "split.csv"):
         assert_frame_equal(*(pl.read_csv(f"{engine}/{name}").sort("id") for engine in ("duckdb", "spark")))
     assert not files_of("sets") - rendered, "add a command above that runs these files"
 

@@ -129,6 +129,13 @@ def test_the_file_can_choose_a_datasets_examples():
     assert (metric(result, "error")["n"], metric(result, "error")["value"]) == (20, pytest.approx(0.05))
 
 
+def test_a_repeat_counts_once_and_bad_or_conflicting_rows_are_left_out(capsys):
+    Path("labels.csv").write_text("id,label\n1,a\n1,a\n2,a\n2,b\n,a\n3,a,extra\n4,\n5,b\n")
+    assert main(["split", "labels.csv", "--folds", "2"]) == 0
+    assert read("folds.csv")["id"].to_list() == ["1", "4", "5"]
+    assert "in conflict: 4 rows" in capsys.readouterr().err
+
+
 def test_rows_with_no_id_are_named_by_file_and_row():
     pl.DataFrame({"label": ["a"] * 4}).write_csv("labels.csv")
     assert main(["split", "labels.csv", "--folds", "2"]) == 0
