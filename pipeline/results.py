@@ -18,6 +18,9 @@ MEANINGS = {
     "change_both": "neither the metric nor the dev/test sets point at what users care about",
     "inconclusive": "the data cannot tell",
 }
+SEVERITIES = ("fail", "warn", "info")
+UNCHECKED = "Could not be checked"
+DRIFT_STATES = {True: "drifted", False: "steady", None: "too little data"}
 EVIDENCE = {
     "change_metric": "Reasons to change the metric",
     "change_sets": "Reasons to change the dev/test sets",

@@ -12,22 +12,11 @@ from ..figures import interval
 from ..ranking import is_weighted, ranked
 from ..results import groups, slice_name
 from ..store.tables import FindingRow, MetricRow
+from . import options
 from .cells import count, figure, p_value
 from .formats import Format
 from .night import Night, open_night
-from .options import (
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    MetricOption,
-    ModelOption,
-    SegmentOption,
-    SliceOption,
-    StoreOption,
-    load,
-    store_path,
-)
+from .options import load, store_path
 from .pairs import JudgedRow, judged, reversals
 from .progress import steps
 from .rows import Names, Rows
@@ -43,15 +32,15 @@ def compare(
             help="What if the tag had this weight? Reads the inputs and stores nothing. May be repeated.",
         ),
     ] = None,
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    metric: MetricOption = None,
-    segment: SegmentOption = None,
-    slice_: SliceOption = None,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    metric: options.Metric = None,
+    segment: options.Segment = None,
+    slice_: options.Slice = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Which model is best, and is the difference real?
 
@@ -88,7 +77,7 @@ def _weights(settings: list[str]) -> dict[str, float]:
 def _what_if(
     weights: dict[str, float], config: Path | None, store: Path | None, date: dt.date | None
 ) -> Night:
-    """On the date that `compare` shows without a weight, so that the weight is all that differs."""
+    """An unstored run under other weights, for the date that `compare` shows, so that only they differ."""
     from .. import flow
     from ..store import layout
     from ..store.write import conform
@@ -124,9 +113,9 @@ def _answer(
     found = differences.sliced(segment, slice_)
     flipped = [] if segment or slice_ else reversals(differences.dicts())
     if form is not Format.table:
-        found.become(found.dicts() + flipped).for_people(form)
+        found.with_rows(found.dicts() + flipped).needs_table(form)
         return
-    if not chosen.sliced(segment, slice_).for_people(form):
+    if not chosen.sliced(segment, slice_).needs_table(form):
         return
     say(f"{opening} [95% intervals]; p is adjusted for the number of tests.", "dim")
     overall = [row for row in chosen.sliced(None, None).dicts() if row["class"] is None and row["n"]]

@@ -7,19 +7,10 @@ import typer
 from ..figures import number
 from ..results import groups
 from ..store.tables import ConfusionRow
+from . import options
 from .cells import count, share
 from .formats import Format
 from .night import open_night
-from .options import (
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    ModelOption,
-    SegmentOption,
-    SliceOption,
-    StoreOption,
-)
 from .rows import title
 from .table import Cell, table
 from .terminal import heading, say
@@ -29,15 +20,15 @@ Measure = Literal["n", "weight"]
 
 
 def confusion(
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    segment: SegmentOption = None,
-    slice_: SliceOption = None,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    segment: options.Segment = None,
+    slice_: options.Slice = None,
     weighted: Annotated[bool, typer.Option("--weighted", help="Show sums of weights, not counts.")] = False,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Which classes are taken for which?
 
@@ -51,7 +42,7 @@ def confusion(
             "or scores and a threshold."
         )
         found = night.rows(ConfusionRow, why).only(dataset=dataset, model=model).sliced(segment, slice_)
-    if not found.for_people(form):
+    if not found.needs_table(form):
         return
     measure: Measure = "weight" if weighted else "n"
     say(

@@ -3,31 +3,23 @@
 from ..ranking import fold_standing, ranked
 from ..results import alarm, groups
 from ..store.tables import CvRow, MetricRow
+from . import options
 from .cells import count, figure, p_value
 from .formats import Format
 from .night import Night, open_night
-from .options import (
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    MetricOption,
-    ModelOption,
-    StoreOption,
-)
 from .rows import title
 from .table import Cell, table
 from .terminal import heading, say
 
 
 def cv(
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    metric: MetricOption = None,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    metric: options.Metric = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Which model or setting is best across folds?
 
@@ -41,7 +33,7 @@ def cv(
         found = night.rows(CvRow, why).only(
             dataset=dataset, model=model, metric=metric or [night.run["primary_metric"]]
         )
-        if not found.for_people(form):
+        if not found.needs_table(form):
             return
         say("p is against the best, by the corrected t-test, adjusted for the number of models.", "dim")
         values = night.rows(MetricRow).where(metric=found.values("metric"), segment=found.values("segment"))

@@ -48,22 +48,23 @@ def demo(
 
     heading("1. The first night: every mistake counts the same")
     first = _run(path / project.FIRST)
-    _tell(first, "change_metric")
-    for message in first.tables["findings"].filter(check_name="break_even", slice="explicit")["message"][:1]:
-        say(message, label="  - ")
+    _show_result(first, "change_metric")
+    break_evens = first.tables["findings"].filter(check_name="break_even", slice="explicit")
+    if break_evens.height:
+        say(break_evens["message"][0], label="  - ")
 
     heading("2. A mistake on an explicit image now counts ten times: weights = { explicit = 10 }")
     say("That mends the metric. But dev has mostly sharp photos, and users upload many low-resolution ones.")
-    _tell(_run(path / project.WEIGHTED), "change_sets")
+    _show_result(_run(path / project.WEIGHTED), "change_sets")
     project.report(folder)
 
     heading(f"3. New sets: boresight resample --size {project.SIZE} --out {project.RESAMPLED}")
-    with _bar() as progress:
+    with _progress() as progress:
         made = project.resample_and_label(folder, progress)
     resample.show(made, most=3)
 
     heading("4. A simulated labeller has filled them in, and the job runs on the new sets")
-    _tell(_run(path / project.RESAMPLED / "boresight.toml"), "change_sets")
+    _show_result(_run(path / project.RESAMPLED / "boresight.toml"), "change_sets")
 
     heading("To explore")
     say(f"{path / project.REPORT} is the report of step 2, and the project is left at that step. Try:")
@@ -78,8 +79,8 @@ def demo(
     )
 
 
-def _bar() -> AbstractContextManager[Callable[[str], None]]:
-    """Where there is no terminal, a log of the steps would bury the story."""
+def _progress() -> AbstractContextManager[Callable[[str], None]]:
+    """A progress bar on a terminal. Elsewhere nothing, since a log of the steps would bury the output."""
     return steps() if sys.stderr.isatty() else nullcontext(lambda step: None)
 
 
@@ -87,11 +88,11 @@ def _run(config: Path) -> "Result":
     from ..config_file import load_config
     from ..flow import run
 
-    with _bar() as progress:
+    with _progress() as progress:
         return run(load_config(config), progress=progress)
 
 
-def _tell(result: "Result", about: str) -> None:
+def _show_result(result: "Result", about: str) -> None:
     """The models on dev, the verdict, and the first of its reasons of one kind."""
     errors = result.tables["metrics"].filter(dataset="dev", metric="error")
     explicit = dict(errors.filter(segment="tag", slice="explicit").select("model", "value").rows())

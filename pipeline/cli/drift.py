@@ -7,32 +7,15 @@ import typer
 
 from ..figures import counted, interval
 from ..ranking import largest_gaps, most_drifted
-from ..results import groups, slice_name
+from ..results import DRIFT_STATES, groups, slice_name
 from ..store.tables import DriftRow, EstimateRow, GapRow
+from . import options
 from .cells import figure, p_value, share
 from .formats import Format
 from .night import open_night
-from .options import (
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    LimitOption,
-    MetricOption,
-    ModelOption,
-    SegmentOption,
-    SliceOption,
-    StoreOption,
-)
 from .rows import Rows
 from .table import Cell, Line, table
 from .terminal import heading, say
-
-_STATES = {
-    True: Cell("drifted", "yellow"),
-    False: Cell("steady", "dim"),
-    None: Cell("too little data", "dim"),
-}
 
 
 class Part(StrEnum):
@@ -42,17 +25,17 @@ class Part(StrEnum):
 
 
 def drift(
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    metric: MetricOption = None,
-    segment: SegmentOption = None,
-    slice_: SliceOption = None,
-    limit: LimitOption = 12,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    metric: options.Metric = None,
+    segment: options.Segment = None,
+    slice_: options.Slice = None,
+    limit: options.Limit = 12,
     part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.drift,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Has production moved away from dev?
 
@@ -72,7 +55,7 @@ def drift(
     estimates = estimates.only(dataset=dataset, model=model, metric=metric)
     gaps = gaps.only(dataset=dataset, model=model, metric=metric, segment=segment, slice=slice_)
     parts: dict[Part, Rows[Any]] = {Part.drift: columns, Part.estimates: estimates, Part.gaps: gaps}
-    if not parts[part if form is not Format.table else Part.drift].for_people(form):
+    if not parts[part if form is not Format.table else Part.drift].needs_table(form):
         return
     say("The distance is KS for numbers and total variation for categories: 0 is alike, 1 is apart.", "dim")
     for (reference, name), rows in groups(columns.dicts(), "reference", "dataset").items():
@@ -89,6 +72,12 @@ def drift(
         _show_gaps(split, limit)
 
 
+def _state(row: DriftRow) -> Cell:
+    if row["drifted"] is None and row["reason"]:
+        return Cell(row["reason"], "dim")
+    return Cell(DRIFT_STATES[row["drifted"]], "yellow" if row["drifted"] else "dim")
+
+
 def _show_columns(rows: list[DriftRow], limit: int) -> None:
     ordered = most_drifted(rows)
     lines: list[Line] = [
@@ -98,9 +87,7 @@ def _show_columns(rows: list[DriftRow], limit: int) -> None:
             figure(row["distance"]),
             figure(row["psi"]),
             p_value(row["p_adjusted"]),
-            Cell(row["reason"], "dim")
-            if row["drifted"] is None and row["reason"]
-            else _STATES[row["drifted"]],
+            _state(row),
         ]
         for row in ordered[:limit]
     ]

@@ -21,19 +21,21 @@ class Stopped(BaseException):
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """A signal that the caller ignores, as `nohup` does, stays ignored."""
+    """Raises `Stopped` on a signal to end. One that the caller ignores, as `nohup` does, stays ignored."""
     _received.clear()
     ours = _SIGNALS if threading.current_thread() is threading.main_thread() else ()
-    before = {each: signal.signal(each, _stop) for each in ours if signal.getsignal(each) != signal.SIG_IGN}
+    before = {
+        number: signal.signal(number, _stop) for number in ours if signal.getsignal(number) != signal.SIG_IGN
+    }
     try:
         yield
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def was_stopped(error: BaseException) -> bool:
-    """DuckDB and Polars each turn a signal into an exception of their own."""
+    """Whether a signal caused the error. DuckDB and Polars turn one into exceptions of their own."""
     return bool(_received) or isinstance(error, KeyboardInterrupt)
 
 

@@ -10,21 +10,10 @@ from ..errors import listing
 from ..figures import interval
 from ..results import HistoryRow, groups
 from ..store.tables import MetricRow
+from . import options
 from .cells import count
 from .formats import Format
 from .night import Night, open_store
-from .options import (
-    ClassOption,
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    MetricOption,
-    ModelOption,
-    SegmentOption,
-    SliceOption,
-    StoreOption,
-)
 from .rows import Rows, title
 from .table import Cell, Line, table
 from .terminal import heading, say
@@ -35,17 +24,17 @@ _PLOT = 28
 
 
 def history(
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    metric: MetricOption = None,
-    segment: SegmentOption = None,
-    slice_: SliceOption = None,
-    class_: ClassOption = None,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    metric: options.Metric = None,
+    segment: options.Segment = None,
+    slice_: options.Slice = None,
+    class_: options.Class = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="The newest dates to show.")] = 60,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """How has the metric moved over time?
 
@@ -72,7 +61,7 @@ def history(
     found = found.keep(
         lambda row: row["run_date"] >= first, f"There are no such rows since {first}. Raise --limit."
     )
-    if not found.for_people(form):
+    if not found.needs_table(form):
         return
     earlier = f" --limit {len(dates)} shows every date." if len(dates) > limit else ""
     say(f"[95% intervals], drawn to each table's own scale.{earlier}", "dim")
@@ -82,7 +71,7 @@ def history(
 
 
 def _lines(rows: list[HistoryRow]) -> list[Line]:
-    """Dates with the same result, as a fixed dataset gives, share a line."""
+    """A line for each date, or for each stretch of dates with the same result, as a fixed dataset gives."""
     ends = [end for row in rows for end in (row["low"], row["value"], row["high"]) if end is not None]
     lines: list[Line] = []
     for _, alike in itertools.groupby(rows, lambda row: (row["series"], row["n"], _shown(row))):

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ..errors import BoresightError
-from .options import DEFAULT_CONFIG, ConfigOption, StoreOption
+from . import options
+from .options import DEFAULT_CONFIG
 from .terminal import note, verbatim
 
 
@@ -16,8 +17,8 @@ def init(
         list[str],
         typer.Argument(metavar="FILE...", help="Predictions, labels, tags and features; or their folder."),
     ],
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Draft a config from your files.
 
@@ -43,6 +44,8 @@ def init(
         ) from None
     verbatim(drafted.text)
     command = ["boresight", "run"]
-    command += ["--config", str(config)] if config else []
-    command += ["--date", str(drafted.last_day)] if drafted.last_day else []
+    if config:
+        command += ["--config", str(config)]
+    if drafted.last_day:
+        command += ["--date", str(drafted.last_day)]
     note(f"\nWrote {path}. Check its guesses, and then: {shlex.join(command)}")

@@ -4,21 +4,10 @@ from ..figures import interval
 from ..ranking import is_weighted
 from ..results import groups
 from ..store.tables import MetricRow
+from . import options
 from .cells import figure
 from .formats import Format
 from .night import NO_METRICS, open_night
-from .options import (
-    ClassOption,
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    MetricOption,
-    ModelOption,
-    SegmentOption,
-    SliceOption,
-    StoreOption,
-)
 from .table import Cell, Line, table
 from .terminal import heading, say
 
@@ -26,16 +15,16 @@ _MOST_REASONS = 8
 
 
 def metrics(
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    metric: MetricOption = None,
-    segment: SegmentOption = None,
-    slice_: SliceOption = None,
-    class_: ClassOption = None,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    metric: options.Metric = None,
+    segment: options.Segment = None,
+    slice_: options.Slice = None,
+    class_: options.Class = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """How good is each model?
 
@@ -48,7 +37,7 @@ def metrics(
         found = everything.only(dataset=dataset, model=model, metric=metric, class_=class_).sliced(
             segment, slice_
         )
-        if not found.for_people(form):
+        if not found.needs_table(form):
             return
         primary = night.run["primary_metric"]
         say(f"The run for {night.run['run_date']}. The primary metric is {primary}; [95% intervals].", "dim")

@@ -4,18 +4,10 @@ from typing import Literal
 
 from ..results import groups
 from ..store.tables import MistakeRow
+from . import options
 from .cells import figure
 from .formats import Format
 from .night import open_night
-from .options import (
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    LimitOption,
-    ModelOption,
-    StoreOption,
-)
 from .rows import title
 from .table import table
 from .terminal import heading, say
@@ -24,13 +16,13 @@ _NUMBERS: tuple[Literal["loss", "weight", "score"], ...] = ("loss", "weight", "s
 
 
 def mistakes(
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    limit: LimitOption = 10,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    limit: options.Limit = 10,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Which examples cost the most?
 
@@ -44,7 +36,7 @@ def mistakes(
         regression = night.run["task"] == "regression"
     by_model = groups(found.dicts(), "dataset", "model").values()
     costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
-    if not found.become([row for rows in costliest for row in rows]).for_people(form):
+    if not found.with_rows([row for rows in costliest for row in rows]).needs_table(form):
         return
     say("The costliest examples. The loss includes the weight.", "dim")
     for rows in costliest:

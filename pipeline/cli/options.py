@@ -1,19 +1,25 @@
 """The options that commands share, and how they lead to a config and a store."""
 
 import datetime as dt
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..errors import BoresightError
-from .formats import Format
+from . import formats
 
 if TYPE_CHECKING:
     from ..config import Config
 
 DEFAULT_CONFIG = Path("boresight.toml")
 EVERY = "*"
+
+
+class EngineName(StrEnum):
+    duckdb = "duckdb"
+    spark = "spark"
 
 
 def _date(text: str) -> dt.date:
@@ -31,24 +37,37 @@ def _filter(flag: str, about: str) -> Any:
     return typer.Option(flag, metavar="NAME", help=f"{about} May be repeated.")
 
 
-ConfigOption = Annotated[
+ConfigPath = Annotated[
     Path | None, typer.Option("--config", metavar="PATH", help=f"The config; {DEFAULT_CONFIG} by default.")
 ]
-StoreOption = Annotated[
+Store = Annotated[
     Path | None, typer.Option("--store", metavar="DIR", help="The store; the config's by default.")
 ]
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print results.")]
-DateOption = Annotated[dt.date | None, date_option("--date", "The run's date; the newest by default.")]
-DatasetOption = Annotated[list[str] | None, _filter("--dataset", "Only this dataset.")]
-ModelOption = Annotated[list[str] | None, _filter("--model", "Only this model.")]
-MetricOption = Annotated[list[str] | None, _filter("--metric", "This metric.")]
-SegmentOption = Annotated[
+Format = Annotated[
+    formats.Format, typer.Option("--format", case_sensitive=False, help="How to print results.")
+]
+Date = Annotated[dt.date | None, date_option("--date", "The run's date; the newest by default.")]
+Dataset = Annotated[list[str] | None, _filter("--dataset", "Only this dataset.")]
+Model = Annotated[list[str] | None, _filter("--model", "Only this model.")]
+Metric = Annotated[list[str] | None, _filter("--metric", "This metric.")]
+Segment = Annotated[
     list[str] | None,
     _filter("--segment", f"The slices of this segment: a column, tag, or '{EVERY}' for each."),
 ]
-SliceOption = Annotated[list[str] | None, _filter("--slice", "Only this slice.")]
-ClassOption = Annotated[list[str] | None, _filter("--class", "Multiclass: only this class.")]
-LimitOption = Annotated[int, typer.Option("--limit", min=1, metavar="N", help="The most rows of each table.")]
+Slice = Annotated[list[str] | None, _filter("--slice", "Only this slice.")]
+Class = Annotated[list[str] | None, _filter("--class", "Multiclass: only this class.")]
+Limit = Annotated[int, typer.Option("--limit", min=1, metavar="N", help="The most rows of each table.")]
+RunDate = Annotated[
+    dt.date | None, date_option("--date", "The date; by default yesterday, in the config's time zone.")
+]
+Engine = Annotated[EngineName, typer.Option(case_sensitive=False, help="What runs the SQL.")]
+Memory = Annotated[
+    str, typer.Option(metavar="SIZE", help="The engine's memory limit. Past it, work goes to disk.")
+]
+Master = Annotated[str | None, typer.Option(metavar="URL", help="Spark: the cluster's master.")]
+WorkDir = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where scratch files go. Spark's executors must see it.")
+]
 
 
 def load(config: Path | None) -> "Config":
@@ -58,7 +77,7 @@ def load(config: Path | None) -> "Config":
 
 
 def store_path(config: Path | None, store: Path | None) -> Path:
-    """A command that only reads needs no config once it is given the store."""
+    """The store that --store names, or else the config's. With --store, no config is read."""
     if store:
         return store.expanduser()
     if not config and not DEFAULT_CONFIG.exists():

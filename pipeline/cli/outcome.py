@@ -40,7 +40,7 @@ class Outcome:
 
     @classmethod
     def of(cls, result: "Result", fail_on: str) -> "Outcome":
-        """Keeps only the small tables, since a backfill holds one of these for each date."""
+        """From a finished run. Keeps only the small tables, since a backfill holds one of these for each date."""
         tables = {name: result.tables[name] for name in ("runs", *_LISTED)}
         metrics = tables["metrics"]
         tables["metrics"] = metrics.filter(metrics["class"].is_null(), segment="all")
@@ -124,5 +124,5 @@ def _case(suite: ElementTree.Element, check: str, name: str, tag: str, text: str
 
 
 def _xml(text: str) -> str:
-    """XML can hold neither control codes nor these, even escaped."""
+    """Text without control codes and lone surrogates, which XML cannot hold even escaped."""
     return re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", lines(text).rstrip())

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ..errors import BoresightError
-from .options import ConfigOption, DateOption, StoreOption, store_path
+from . import options
+from .options import store_path
 from .terminal import note, verbatim
 
 DEFAULT_OUT = Path("report.html")
@@ -24,9 +25,9 @@ def report(
     markdown: Annotated[
         bool, typer.Option("--markdown", help="A short version, for a pull request or a chat message.")
     ] = False,
-    date: DateOption = None,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.Date = None,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Write a run's report as one HTML file.
 

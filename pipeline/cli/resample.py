@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..figures import counted
+from . import options
 from .cells import count, figure
 from .formats import Format, dump
-from .options import ConfigOption, FormatOption, StoreOption, load
+from .options import load
 from .progress import steps
-from .run import Engine, EngineOption, MasterOption, MemoryOption, RunDateOption, WorkDirOption
 from .sets import SeedOption, warn_of_formulas
 from .table import table
 from .terminal import heading, note, say
@@ -34,14 +34,14 @@ def resample(
         bool,
         typer.Option(help="Keep examples of the old sets where they fit. Not when their labels are stale."),
     ] = True,
-    date: RunDateOption = None,
-    engine: EngineOption = Engine.duckdb,
-    memory: MemoryOption = "2GB",
-    master: MasterOption = None,
-    work_dir: WorkDirOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.RunDate = None,
+    engine: options.Engine = options.EngineName.duckdb,
+    memory: options.Memory = "2GB",
+    master: options.Master = None,
+    work_dir: options.WorkDir = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Draw new dev and test sets that match production.
 
@@ -64,9 +64,9 @@ def resample(
         show(made)
     else:
         rows = (
-            (name, column, one.before.get(column), one.after.get(column), size, one.to_label)
-            for name, one in made.sets.items()
-            for column in (one.after | one.before) or [""]
+            (name, column, new_set.before.get(column), new_set.after.get(column), size, new_set.to_label)
+            for name, new_set in made.sets.items()
+            for column in (new_set.after | new_set.before) or [""]
         )
         dump(["dataset", "column_name", "before", "after", "n", "needs_label"], rows, form)
     _advise(made, out)
@@ -74,21 +74,23 @@ def resample(
 
 def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
     sets = made.sets
-    sources = sorted({source for one in sets.values() for source in one.reused})
+    sources = sorted({source for new_set in sets.values() for source in new_set.reused})
     table(
         ["new set", "examples", *(f"labelled in {source}" for source in sources), "to label"],
         [
             [
                 name,
-                count(sum(one.reused.values()) + one.to_label),
-                *(count(one.reused.get(source, 0)) for source in sources),
-                count(one.to_label),
+                count(sum(new_set.reused.values()) + new_set.to_label),
+                *(count(new_set.reused.get(source, 0)) for source in sources),
+                count(new_set.to_label),
             ]
-            for name, one in sets.items()
+            for name, new_set in sets.items()
         ],
     )
     sides = {
-        f"{name} {when}": getattr(one, when) for name, one in sets.items() for when in ("before", "after")
+        f"{name} {when}": getattr(new_set, when)
+        for name, new_set in sets.items()
+        for when in ("before", "after")
     }
     sides = {name: found for name, found in sides.items() if found}
     columns = sorted(
@@ -96,36 +98,41 @@ def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
         key=lambda column: (-max(found.get(column, 0) for found in sides.values()), column),
     )
     if columns:
-        heading("Distance to production, from 0 to 1" + f": the {most} furthest" * (len(columns) > most))
+        cut = f": the {most} furthest" if len(columns) > most else ""
+        heading(f"Distance to production, from 0 to 1{cut}")
         table(
             ["column", *sides],
-            [[c, *(figure(found.get(c)) for found in sides.values())] for c in columns[:most]],
+            [[column, *(figure(found.get(column)) for found in sides.values())] for column in columns[:most]],
         )
     say()
-    say(f"The new sets cost {counted(sum(one.to_label for one in sets.values()), 'label')}.")
+    say(f"The new sets cost {counted(sum(new_set.to_label for new_set in sets.values()), 'label')}.")
 
 
 def _advise(made: "Resampled", out: Path) -> None:
     from ..sets.likeness import TOGETHER
     from ..sets.resample import CONFIG
 
-    if not any(one.after for one in made.sets.values()):
+    if not any(new_set.after for new_set in made.sets.values()):
         note("No column is compared with production, so old examples were taken to fit. See --no-reuse.")
     apart = {
-        c for one in made.sets.values() for c, far in one.before.items() if far >= APART and c != TOGETHER
+        column
+        for new_set in made.sets.values()
+        for column, distance in new_set.before.items()
+        if distance >= APART and column != TOGETHER
     }
     for column in sorted(apart)[:MOST_COLUMNS]:
         note(f"{column!r} alone keeps old examples from fitting. If it is harmless, list it in drift.ignore.")
     if made.barred:
         note(f"Left out for sharing an id or a group with train: {counted(made.barred, 'example')}.")
-    for name, one in made.sets.items():
-        for tag, n in one.scarce.items():
+    for name, new_set in made.sets.items():
+        for tag, n in new_set.scarce.items():
             note(f"{name} has only {counted(n, 'example')} known to have the weighted tag {tag!r}.")
-        for model, n in one.unscored.items():
+        for model, n in new_set.unscored.items():
             note(f"{model!r} has not scored {n:,} of {name}. Add its predictions to {name}_predictions.csv.")
     warn_of_formulas(made.formulas)
     task = f"fill in {' and '.join(made.to_fill)} in dev.csv and test.csv"
     if (out / "dev_judgments.csv").exists():
         task = "add judgments to dev_judgments.csv and test_judgments.csv for the queries of dev.csv and test.csv"
-    task = f"{task} where needs_label is true, and then " * any(one.to_label for one in made.sets.values())
-    note(f"Wrote {out}. Next, {task}run:\n  boresight run --config {shlex.quote(str(out / CONFIG))}")
+    needs_labels = any(new_set.to_label for new_set in made.sets.values())
+    first = f"{task} where needs_label is true, and then " if needs_labels else ""
+    note(f"Wrote {out}. Next, {first}run:\n  boresight run --config {shlex.quote(str(out / CONFIG))}")

@@ -33,7 +33,7 @@ class Rows(Generic[AnyRow]):
         return self.frame[column].drop_nulls().unique(maintain_order=True).to_list()
 
     def only(self, **filters: Names) -> Self:
-        """Filters apply in turn. A name matches exactly or, failing that, in any case and spacing."""
+        """The rows with the given names. A name matches exactly or, failing that, in any case and spacing."""
         rows = self
         for key, wanted in filters.items():
             if wanted and rows.frame.height:
@@ -45,14 +45,14 @@ class Rows(Generic[AnyRow]):
         return self.only(segment=segment or (None if slice_ else ["all"]), slice=slice_)
 
     def keep(self, test: Callable[[AnyRow], object], why_empty: str) -> Self:
-        return self.become([row for row in self.dicts() if test(row)], why_empty)
+        return self.with_rows([row for row in self.dicts() if test(row)], why_empty)
 
-    def become(self, rows: list[AnyRow], why_empty: str = "") -> Self:
-        """Other rows of the same columns. The earliest reason for being empty stands."""
+    def with_rows(self, rows: list[AnyRow], why_empty: str = "") -> Self:
+        """Other rows of the same columns. If there were none already, the reason for that is kept."""
         frame = type(self.frame)(rows, schema=self.frame.schema)
         return replace(self, frame=frame, why_empty=why_empty if self.frame.height else self.why_empty)
 
-    def for_people(self, form: Format) -> bool:
+    def needs_table(self, form: Format) -> bool:
         """Prints CSV or JSON, and why a result is empty. True where a table is still to be drawn."""
         if form is not Format.table:
             dump(self.frame.columns, self.frame.iter_rows(), form)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import BoresightError
-from . import failure, outcome, summary
+from . import failure, options, outcome, summary
 from .formats import Format, dump
-from .options import ConfigOption, FormatOption, StoreOption, date_option, load
+from .options import date_option, load
 from .outcome import Outcome
 from .progress import log, steps
 
@@ -21,32 +21,14 @@ if TYPE_CHECKING:
 MOST_DATES = 3660
 
 
-class Engine(StrEnum):
-    duckdb = "duckdb"
-    spark = "spark"
-
-
 class FailOn(StrEnum):
     fail = "fail"
     warn = "warn"
     never = "never"
 
 
-RunDateOption = Annotated[
-    dt.date | None, date_option("--date", "The date; by default yesterday, in the config's time zone.")
-]
-EngineOption = Annotated[Engine, typer.Option(case_sensitive=False, help="What runs the SQL.")]
-MemoryOption = Annotated[
-    str, typer.Option(metavar="SIZE", help="The engine's memory limit. Past it, work goes to disk.")
-]
-MasterOption = Annotated[str | None, typer.Option(metavar="URL", help="Spark: the cluster's master.")]
-WorkDirOption = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Where scratch files go. Spark's executors must see it.")
-]
-
-
 def run(
-    date: RunDateOption = None,
+    date: options.RunDate = None,
     first: Annotated[dt.date | None, date_option("--from", "Backfill each date from this one.")] = None,
     last: Annotated[dt.date | None, date_option("--to", "Up to this one; yesterday by default.")] = None,
     fail_on: Annotated[
@@ -58,13 +40,13 @@ def run(
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the findings as JUnit XML.")
     ] = None,
-    engine: EngineOption = Engine.duckdb,
-    memory: MemoryOption = "2GB",
-    master: MasterOption = None,
-    work_dir: WorkDirOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    engine: options.Engine = options.EngineName.duckdb,
+    memory: options.Memory = "2GB",
+    master: options.Master = None,
+    work_dir: options.WorkDir = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Validate, measure and judge the models, and store the results.
 
@@ -86,18 +68,18 @@ def run(
             "work_dir": work_dir,
             "fail_on": fail_on.value,
         }
-        for each in _each_date(project, dates, settings):
-            outcomes.append(each)  # one at a time, so that a signal keeps those that are done
+        for ended in _each_date(project, dates, settings):
+            outcomes.append(ended)  # one at a time, so that a signal keeps those that are done
     except BaseException as error:
         outcomes.append(Outcome(date, error=failure.explain(error)))
         log(f"Error: {outcomes[-1].error}")
     outcome.save(outcomes, summary_file, junit)
     if form is not Format.table:
-        dump(outcome.COLUMNS, (each.row().values() for each in outcomes), form)
+        dump(outcome.COLUMNS, (ended.row().values() for ended in outcomes), form)
     else:
         if len(outcomes) > 1:
             summary.show_dates(outcomes)
-        if finished := [each for each in outcomes if each.tables]:
+        if finished := [ended for ended in outcomes if ended.tables]:
             summary.show(finished[-1].tables)
     raise typer.Exit(outcome.worst(outcomes))
 

@@ -9,20 +9,10 @@ from ..figures import counted, interval, number, probability
 from ..ranking import badness
 from ..results import alarm, groups, slice_name
 from ..store.tables import CvRow, MetricRow, WeakSliceRow
+from . import options
 from .cells import count
 from .formats import Format
 from .night import NO_METRICS, Night, open_night
-from .options import (
-    ConfigOption,
-    DatasetOption,
-    DateOption,
-    FormatOption,
-    LimitOption,
-    MetricOption,
-    ModelOption,
-    SegmentOption,
-    StoreOption,
-)
 from .rows import Rows, title
 from .table import Cell, table
 from .terminal import heading, say, verbatim
@@ -36,16 +26,16 @@ class Part(StrEnum):
 
 
 def slices(
-    dataset: DatasetOption = None,
-    model: ModelOption = None,
-    metric: MetricOption = None,
-    segment: SegmentOption = None,
-    limit: LimitOption = 5,
+    dataset: options.Dataset = None,
+    model: options.Model = None,
+    metric: options.Metric = None,
+    segment: options.Segment = None,
+    limit: options.Limit = 5,
     part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.metrics,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Where does each model do worst?
 
@@ -67,9 +57,9 @@ def slices(
         worst = _worst(sliced, least, limit)
         weak = night.rows(WeakSliceRow, "The run found no weak pocket.").only(dataset=dataset, model=model)
         if form is not Format.table:
-            (worst if part is Part.metrics else weak).for_people(form)
+            (worst if part is Part.metrics else weak).needs_table(form)
             return
-        if worst.for_people(form):
+        if worst.needs_table(form):
             small = {
                 (row["dataset"], row["segment"], row["slice"])
                 for row in sliced.dicts()
@@ -93,7 +83,7 @@ def _worst(sliced: Rows[MetricRow], least: int, limit: int) -> Rows[MetricRow]:
         f"No slice has a value and the {least} labelled examples that min_n asks for. "
         "`boresight metrics --segment '*'` shows them all.",
     )
-    return judged.become(
+    return judged.with_rows(
         [
             row
             for rows in groups(judged.dicts(), *_QUESTION).values()

@@ -9,11 +9,11 @@ import typer
 
 from ..errors import BoresightError
 from ..figures import counted
+from . import options
 from .cells import count
 from .formats import Format, dump
-from .options import DEFAULT_CONFIG, ConfigOption, FormatOption, StoreOption, load
+from .options import DEFAULT_CONFIG, load
 from .progress import steps
-from .run import Engine, EngineOption, MasterOption, MemoryOption, RunDateOption, WorkDirOption
 from .sets import SeedOption, warn_of_formulas
 from .table import table
 from .terminal import note, say
@@ -58,14 +58,14 @@ def split(
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="With files: what stays together.")
     ] = None,
-    date: RunDateOption = None,
-    engine: EngineOption = Engine.duckdb,
-    memory: MemoryOption = "2GB",
-    master: MasterOption = None,
-    work_dir: WorkDirOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.RunDate = None,
+    engine: options.Engine = options.EngineName.duckdb,
+    memory: options.Memory = "2GB",
+    master: options.Master = None,
+    work_dir: options.WorkDir = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Pool examples, and split them again or into folds.
 

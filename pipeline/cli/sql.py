@@ -12,10 +12,10 @@ import typer
 from ... import sql as files
 from ..errors import BoresightError, suggestion
 from ..store.tables import RUN, TABLES
+from . import options
 from .cells import figure
 from .formats import Format, dump, plain
 from .night import open_store
-from .options import ConfigOption, DateOption, FormatOption, StoreOption
 from .table import Cell, table
 from .terminal import heading, note, say
 
@@ -31,10 +31,10 @@ def sql(
     schema: Annotated[
         bool, typer.Option("--schema", help="List the tables; with a table's name, explain its columns.")
     ] = False,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Query the tables with DuckDB's SQL, read-only.
 
@@ -93,7 +93,7 @@ def _resolve(query: str | None) -> tuple[str, str | None]:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """A JSON object would lose all but one column of a name."""
+    """Column names with repeats numbered, since a JSON object holds each name once."""
     seen: dict[str, None] = {}
     for name in names:
         others = (f"{name}_{suffix}" for suffix in itertools.count(1))
@@ -102,10 +102,11 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _fetch(relation: "duckdb.DuckDBPyRelation") -> Iterator[tuple[Any, ...]]:
-    """Times with a zone come as text: DuckDB would need pytz for them."""
+    """A result's rows, with zoned times as text: DuckDB would need pytz for them."""
     zoned = ["TIME ZONE" in str(kind) for kind in relation.types]
     if any(zoned):
-        relation = relation.project(", ".join(f"#{i}{'::varchar' * cast}" for i, cast in enumerate(zoned, 1)))
+        columns = (f"#{at}::varchar" if has_zone else f"#{at}" for at, has_zone in enumerate(zoned, 1))
+        relation = relation.project(", ".join(columns))
     yield from relation.iter_rows()
 
 
@@ -133,7 +134,7 @@ def _show_schema(name: str | None, form: Format) -> None:
         raise no_such_table(name)
     chosen = [TABLES[name.lower()]] if name else list(TABLES.values())
     if form is not Format.table:
-        rows = [(each.name, *column) for each in chosen for column in each.columns]
+        rows = [(declared.name, *column) for declared in chosen for column in declared.columns]
         dump(["table_name", "column_name", "type", "about"], rows, form)
     elif name:
         say(chosen[0].about)
@@ -141,10 +142,10 @@ def _show_schema(name: str | None, form: Format) -> None:
         table(["column", "type", "about"], chosen[0].columns)
     else:
         say(f"Every table also has {', '.join(column.name for column in RUN)}.", "dim")
-        for each in chosen:
-            heading(each.name)
-            say(each.about, label="  ")
-            say(", ".join(column.name for column in each.own), "dim", label="  ")
+        for declared in chosen:
+            heading(declared.name)
+            say(declared.about, label="  ")
+            say(", ".join(column.name for column in declared.own), "dim", label="  ")
         say()
         say(
             "A table has the newest run of each date; latest.TABLE the newest date; archive.TABLE every run. "

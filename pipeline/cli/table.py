@@ -42,7 +42,9 @@ def table(headers: Sequence[str], rows: Iterable[Line], *, keys: int = 1, groupe
             longest = max(wide, key=widths.__getitem__)
             widths[longest] = min(widths[longest] - 1, width())
         rule = [Cell("─" * widths.get(i, 0), "dim") for i in range(len(headers))]
-        write("\n" * bool(position) + "".join(_lines(row, widths) for row in (head, rule, *body)))
+        if position:
+            write("\n")
+        write("".join(_lines(row, widths) for row in (head, rule, *body)))
     if next(remaining, None) is not None:
         say(f"These are the first {MOST_ROWS:,} rows. --format csv gives them all.", "dim")
 

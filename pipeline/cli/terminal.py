@@ -62,7 +62,7 @@ def lines(text: str) -> str:
 
 
 def write(text: str, stream: TextIO | None = None) -> None:
-    """A reader that leaves early, as `head` does, changes neither the work nor the exit status."""
+    """Prints text. A closed pipe, as `head` leaves, changes neither the work nor the exit status."""
     stream = stream or sys.stdout
     try:
         stream.write(text)

@@ -9,19 +9,10 @@ from ..errors import BoresightError
 from ..figures import interval
 from ..results import groups
 from ..store.tables import ScoreTallyRow
+from . import options
 from .cells import figure
 from .formats import Format
 from .night import open_night
-from .options import (
-    ClassOption,
-    ConfigOption,
-    DateOption,
-    FormatOption,
-    ModelOption,
-    SegmentOption,
-    SliceOption,
-    StoreOption,
-)
 from .rows import title
 from .table import Cell, Line, table
 from .terminal import heading, say
@@ -65,14 +56,14 @@ def threshold(
     dataset: Annotated[
         str | None, typer.Option(metavar="NAME", help="The dataset to choose on; dev by default.")
     ] = None,
-    model: ModelOption = None,
-    segment: SegmentOption = None,
-    slice_: SliceOption = None,
-    class_: ClassOption = None,
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    model: options.Model = None,
+    segment: options.Segment = None,
+    slice_: options.Slice = None,
+    class_: options.Class = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Which threshold serves my aim?
 
@@ -98,7 +89,7 @@ def threshold(
         )
         tallies = night.rows(ScoreTallyRow, why).only(model=model, class_=class_).sliced(segment, slice_)
         found = choices(night, tallies, dataset, stated or trade_off(with_cost=binary))
-    if not found.for_people(form):
+    if not found.needs_table(form):
         return
     rows = found.dicts()
     source = rows[0]["chosen_on"]
@@ -124,7 +115,7 @@ def threshold(
 
 
 def _exact(row: "ChoiceRow") -> Cell:
-    """With every digit: rounding would move the examples that have just this score to the other side."""
+    """The threshold with every digit: rounding would move examples of just this score to the other side."""
     return Cell("above all" if row["threshold"] is None else repr(row["threshold"]), right=True)
 
 

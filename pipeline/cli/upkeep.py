@@ -11,9 +11,10 @@ from ..errors import BoresightError
 from ..figures import counted
 from ..store import layout
 from ..store.tables import TABLES
+from . import options
 from .formats import Format, dump
 from .night import open_store
-from .options import ConfigOption, FormatOption, StoreOption, date_option
+from .options import date_option
 from .table import Cell, table
 from .terminal import note, say, verbatim
 
@@ -40,8 +41,8 @@ def export(
         bool, typer.Option("--archive", help="Include the runs that a rerun replaced.")
     ] = False,
     date: Annotated[dt.date | None, date_option("--date", "Only this date; by default every date.")] = None,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Write each table as one flat file, for a BI tool.
 
@@ -74,9 +75,9 @@ def prune(
     yes: Annotated[
         bool, typer.Option("--yes", help="Drop them. Without this, they are only listed.")
     ] = False,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Drop old runs from the store.
 
@@ -113,7 +114,7 @@ def prune(
         note("Nothing to drop: no run was replaced by a rerun. For old dates, pass --before or --keep-days.")
 
 
-def relink(config: ConfigOption = None, store: StoreOption = None) -> None:
+def relink(config: options.ConfigPath = None, store: options.Store = None) -> None:
     """Rebuild metrics.duckdb after a copy or a move of the store.
 
     Only other DuckDB clients need this, and every run does it too.

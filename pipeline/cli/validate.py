@@ -9,14 +9,13 @@ import typer
 from ..figures import counted
 from ..results import groups
 from ..store.tables import CountRow, FindingRow, QuarantineRow
-from . import summary, verdict
+from . import options, summary, verdict
 from .cells import count
 from .formats import Format
 from .night import Night
-from .options import ConfigOption, FormatOption, LimitOption, StoreOption, load
+from .options import load
 from .progress import steps
 from .rows import Rows
-from .run import Engine, EngineOption, MasterOption, MemoryOption, RunDateOption, WorkDirOption
 from .table import table
 from .terminal import heading, say
 
@@ -28,16 +27,16 @@ class Part(StrEnum):
 
 
 def validate(
-    date: RunDateOption = None,
-    limit: LimitOption = 10,
+    date: options.RunDate = None,
+    limit: options.Limit = 10,
     part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.row_counts,
-    engine: EngineOption = Engine.duckdb,
-    memory: MemoryOption = "2GB",
-    master: MasterOption = None,
-    work_dir: WorkDirOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    engine: options.Engine = options.EngineName.duckdb,
+    memory: options.Memory = "2GB",
+    master: options.Master = None,
+    work_dir: options.WorkDir = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Check the inputs, and store nothing.
 
@@ -72,12 +71,12 @@ def validate(
         else:
             say("The inputs can be used. Next: boresight run", "green")
     else:
-        Rows(tables[part], f"The inputs give no rows for {part}.").for_people(form)
+        Rows(tables[part], f"The inputs give no rows for {part}.").needs_table(form)
     raise typer.Exit(1 if failing else 0)
 
 
 def _show_quarantine(rows: list[QuarantineRow], limit: int) -> None:
-    """Each reason gets its turn, so that a common one does not hide a rare one."""
+    """Shows `limit` rows, taken from each reason in turn, so that a common one does not hide a rare one."""
     if not rows:
         return
     kinds = groups(rows, "dataset", "input", "column_name", "reason").values()

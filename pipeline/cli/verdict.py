@@ -2,23 +2,23 @@
 
 from ... import sql
 from ..figures import counted
-from ..results import EVIDENCE, MEANINGS, groups
+from ..results import EVIDENCE, MEANINGS, SEVERITIES, UNCHECKED, groups
 from ..store.tables import FindingRow, RunRow
+from . import options
 from .formats import Format
 from .night import Night, open_store
-from .options import ConfigOption, DateOption, FormatOption, StoreOption
 from .rows import Rows
 from .terminal import Style, heading, say, verbatim
 
-SEVERITIES: dict[str, Style] = {"fail": "red", "warn": "yellow", "info": "dim"}
+_STYLES: dict[str, Style] = {"fail": "red", "warn": "yellow", "info": "dim"}
 _INDENT = " " * 8
 
 
 def verdict(
-    date: DateOption = None,
-    form: FormatOption = Format.table,
-    config: ConfigOption = None,
-    store: StoreOption = None,
+    date: options.Date = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
 ) -> None:
     """Should the metric or the dev/test sets change?
 
@@ -28,14 +28,14 @@ def verdict(
     Example: boresight verdict --date 2024-03-01
     """
     with open_store(config, store, date) as opened:
-        if Rows(opened.query(sql.text("store/verdict")), "").for_people(form):
+        if Rows(opened.query(sql.text("store/verdict")), "").needs_table(form):
             night = Night.stored(opened)
             say(f"The run for {night.run['run_date']}", "dim")
             show(night.run, night.rows(FindingRow).dicts())
 
 
 def show(run: RunRow, findings: list[FindingRow], *, most: int | None = None) -> None:
-    """With `most`, it is a summary: each list is cut to that many findings, which say less."""
+    """Prints the findings, the verdict and the next step. `most` cuts each list, and drops lesser actions."""
     live = groups((_brief(row, run) if most else row for row in findings if not row["muted"]), "evidence_for")
     others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
     only_warnings = {row["severity"] for row in others} == {"warn"}
@@ -55,7 +55,7 @@ def show(run: RunRow, findings: list[FindingRow], *, most: int | None = None) ->
     for kind, words in EVIDENCE.items():
         show_findings(words, live.get(kind, []), most)
     if unchecked := live.get("unchecked"):
-        heading("Could not be checked")
+        heading(UNCHECKED)
         for row in unchecked[:most]:
             action = f" {row['action']}" if row["action"] and not most else ""
             say(row["message"] + action, label="  - ")
@@ -72,17 +72,17 @@ def _brief(finding: FindingRow, run: RunRow) -> FindingRow:
     return finding if matters and not is_next else finding | {"action": None}
 
 
-def show_findings(words: str, findings: list[FindingRow], most: int | None = None) -> None:
-    """The worst first. Findings of a check that call for the same action share it."""
+def show_findings(title: str, findings: list[FindingRow], most: int | None = None) -> None:
+    """Prints findings under a heading, the worst first. A check's action is printed once."""
     if not findings:
         return
-    heading(words)
-    ordered = sorted(findings, key=lambda row: list(SEVERITIES).index(row["severity"]))
+    heading(title)
+    ordered = sorted(findings, key=lambda row: SEVERITIES.index(row["severity"]))
     for (severity, check, action, proposal), alike in groups(
         ordered[:most], "severity", "check_name", "action", "proposal"
     ).items():
         for row in alike:
-            say(f"{row['message']} [{check}]", label=f"  {severity}  ", label_style=SEVERITIES[severity])
+            say(f"{row['message']} [{check}]", label=f"  {severity}  ", label_style=_STYLES[severity])
         if action:
             say(action, "dim", label=f"{_INDENT}→ ")
         if proposal:

@@ -32,7 +32,7 @@ def write_project(folder: Folder) -> None:
 
 
 def report(folder: Folder) -> None:
-    """An earlier report is replaced, as `boresight report` would replace it."""
+    """Writes the report, replacing an earlier one as `boresight report` would."""
     out = folder.path / REPORT
     if out.exists() and not is_report(out):
         raise edited(out)
@@ -40,7 +40,7 @@ def report(folder: Folder) -> None:
 
 
 def resample_and_label(folder: Folder, progress: Progress) -> Resampled:
-    """The sets are made aside, as deep as they will lie, since `resample` replaces nothing of an earlier demo."""
+    """Draws and labels new sets. They are made in a sibling folder first, since `resample` overwrites nothing."""
     with tempfile.TemporaryDirectory(prefix=".resampling-", dir=folder.path) as scratch:
         made = resample(load_config(folder.path / WEIGHTED), SIZE, Path(scratch), progress=progress)
         label(Path(scratch), folder.path / "answers.csv")

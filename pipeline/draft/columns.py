@@ -27,30 +27,33 @@ def id_columns(
         return [own.name]
     candidates = [column for column in predictions if column is not model and not column.has_fractions]
     shared = [column for column in candidates if any(sample.has([column.name]) for sample in others)]
-    candidates = shared or [c for c in candidates if c.words & names.ID_WORDS or (model and c.kind == "time")]
+    candidates = shared or [
+        column for column in candidates if column.words & names.ID_WORDS or (model and column.kind == "time")
+    ]
     ranked = sorted(candidates, key=lambda column: not column.words & names.ID_WORDS)[:8]
     for size in range(1, LONGEST_ID + 1):
         for columns in itertools.combinations([column.name for column in ranked], size):
             if predictions.is_unique([*columns, *within]):
                 return list(columns)
-    return (
-        [own.name]
-        if own
-        else [column.name for column in ranked[:1] if column.words & names.ID_WORDS and shared]
-    )
+    if own:
+        return [own.name]
+    return [ranked[0].name] if shared and ranked[0].words & names.ID_WORDS else []
 
 
 def label_column(
     samples: Sequence[Sample], ids: list[str], earlier: str
 ) -> tuple[Sample | None, SampledColumn | None]:
-    """With the sample that holds it. The predictions come last."""
+    """The sample that holds the label, and its column. `samples` ends with the predictions."""
 
     def as_before(sample: Sample) -> SampledColumn | None:
         return sample.columns.get(fold(earlier))
 
     def by_word(sample: Sample) -> SampledColumn | None:
         unlike = names.PREDICTION_WORDS | names.SCORE_WORDS | names.NOT_OUTPUT_WORDS
-        return next((c for c in sample if c.words & names.LABEL_WORDS and not c.words & unlike), None)
+        return next(
+            (column for column in sample if column.words & names.LABEL_WORDS and not column.words & unlike),
+            None,
+        )
 
     def alone(sample: Sample) -> SampledColumn | None:
         rest = [column for column in sample if fold(column.name) not in map(fold, ids)]

@@ -34,15 +34,20 @@ class Guess:
             name for value in self.columns.values() for name in ([value] if isinstance(value, str) else value)
         )
         taken = {*map(fold, given), *(fold(column.name) for column in self.outputs.columns)}
-        columns = {fold(c.name): c for samples in self.inputs.values() for sample in samples for c in sample}
+        columns = {
+            fold(column.name): column
+            for samples in self.inputs.values()
+            for sample in samples
+            for column in sample
+        }
         return [column for folded, column in columns.items() if folded not in taken]
 
 
 def guess_dataset(samples: Sequence[Sample], role: str, like: Guess | None) -> Guess:
-    """`like` is an earlier dataset of the project, whose task holds and whose names are tried first."""
+    """The part of each file and column. `like` is an earlier dataset, whose task and names are tried first."""
     predictions = max(samples, key=_output_likeness)
     others = [sample for sample in samples if sample is not predictions]
-    ranks = any(called(s, names.RANKS) or called(s, names.RELEVANCES[:5]) for s in samples)
+    ranks = any(called(sample, names.RANKS) or called(sample, names.RELEVANCES[:5]) for sample in samples)
     if ranks and called(predictions, names.QUERIES) and called(predictions, names.ITEMS):
         return _retrieval(predictions, others)
 
@@ -60,9 +65,8 @@ def _examples(predictions: Sample, others: list[Sample], role: str, like: Guess 
     holder, label = label_column([*joined, predictions], ids, str(earlier.get("label", "")))
     folds = called(predictions, names.FOLDS) if role != "production" else None
     guess = Guess("", {"predictions": [predictions]}, {"id": ids} if ids else {})
-    guess.columns |= {
-        key: one.name for key, one in {"label": label, "model": model, "fold": folds}.items() if one
-    }
+    parts = {"label": label, "model": model, "fold": folds}
+    guess.columns |= {key: column.name for key, column in parts.items() if column}
     if not label and role != "production" and (label := nearest_to_prediction(guess.spare)):
         holder, guess.columns["label"] = predictions, label.name
     if not label and role in ("dev", "test"):
@@ -81,22 +85,23 @@ def _examples(predictions: Sample, others: list[Sample], role: str, like: Guess 
     guess.columns |= guess.outputs.patterns
 
     outputs = [column.name for column in guess.outputs.columns]
-    guess.inputs["predictions"] += [s for s in rivals if ids and any(s.has([*ids, one]) for one in outputs)]
+    guess.inputs["predictions"] += [
+        sample for sample in rivals if ids and any(sample.has([*ids, name]) for name in outputs)
+    ]
     guess.file_per_model = bool(ids) and not model and _same_examples(guess.inputs["predictions"], ids)
     _assign(guess, joined, label.name if label and holder is not predictions else None)
     return guess
 
 
 def _assign(guess: Guess, samples: Sequence[Sample], label: str | None) -> None:
-    """Each sample as labels, tags or features."""
+    """Adds each sample to the guess's inputs, as labels, tags or features."""
     for sample in samples:
-        input = (
-            "labels"
-            if label and sample.has([label])
-            else "tags"
-            if called(sample, names.TAGS)
-            else "features"
-        )
+        if label and sample.has([label]):
+            input = "labels"
+        elif called(sample, names.TAGS):
+            input = "tags"
+        else:
+            input = "features"
         guess.inputs.setdefault(input, []).append(sample)
     if tag := called(guess.spare, names.TAGS):
         guess.columns["tag"] = tag.name
@@ -132,9 +137,15 @@ def _retrieval(run: Sample, others: Sequence[Sample]) -> Guess:
         raise _unclear(run, "the judgments", "relevance, or pass the file of judgments too")
     if not score and not found["rank"]:
         raise _unclear(run, "the order of the results", "score or rank")
-    guess = Guess("retrieval", {"predictions": [run]}, {key: c.name for key, c in found.items() if c})
+    guess = Guess(
+        "retrieval", {"predictions": [run]}, {key: column.name for key, column in found.items() if column}
+    )
     guess.file_per_model = not found["model"] and _same_examples([run], [query.name])
-    of_queries = [s for s in others if s is holder or (s.has([query.name]) and not s.has([item.name]))]
+    of_queries = [
+        sample
+        for sample in others
+        if sample is holder or (sample.has([query.name]) and not sample.has([item.name]))
+    ]
     _assign(guess, of_queries, str(guess.columns["relevance"]))
     return guess
 

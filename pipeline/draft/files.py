@@ -42,13 +42,15 @@ def samples_by_role(paths: Sequence[str]) -> dict[str | None, list[Sample]]:
 
 
 def _sources(paths: Sequence[str]) -> list[Source]:
-    """A folder also holds what is not data: a licence, notes, a store."""
+    """The data files among these paths. A folder's licence, notes and stores are left out."""
     kept = {}
     for path in paths:
         is_folder = os.path.isdir(path) or path.endswith("/")
         sources = find([path], Path.cwd(), None)
         stores = tuple(
-            os.path.dirname(s.location) + "/" for s in sources if s.name.endswith("metrics.duckdb")
+            os.path.dirname(source.location) + "/"
+            for source in sources
+            if source.name.endswith("metrics.duckdb")
         )
         for source in sources:
             is_prose = re.search(
@@ -74,7 +76,7 @@ def _layout(source: Source) -> Layout:
 
 
 def _role(path: str, folder: str, by_day: bool) -> str | None:
-    """By the first word that names one. Logs that are filed by day are production's."""
+    """The role that the path's first telling word names. Logs that are filed by day are production's."""
     words = [*names.words(path), folder.casefold()]
     roles = (role for word in words for role, known in names.ROLE_WORDS.items() if word in known)
     return next(roles, "production" if by_day and DATE.search(path) else None)
@@ -100,14 +102,14 @@ def patterns(layouts: Sequence[Layout], folder: Path, *, of_models: bool = False
         pattern, parts = names.template(paths, "*")
         if (
             not any("/" in part for part in parts)
-            and {s.location for s in find([pattern], folder, None)} == wanted
+            and {source.location for source in find([pattern], folder, None)} == wanted
         ):
             return [pattern]
     return paths
 
 
 def _by_model(paths: list[str]) -> str:
-    """The first part of the paths to differ names the model. Any later one may be anything."""
+    """A pattern for the paths: `{model}` for the first part that differs, and `*` for later ones."""
     pattern, placeholder = [], "{model}"
     for parts in itertools.zip_longest(*(path.split("/") for path in paths), fillvalue=""):
         if len(set(parts)) == 1:

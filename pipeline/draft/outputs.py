@@ -30,15 +30,21 @@ class Outputs:
 
 def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[SampledColumn]]:
     """The columns that are called predictions, and those that are called scores."""
-    found = [c for c in columns if c.words & names.OUTPUT_WORDS and c.kind not in ("time", "vector", None)]
+    found = [
+        column
+        for column in columns
+        if column.words & names.OUTPUT_WORDS and column.kind not in ("time", "vector", None)
+    ]
     found = [column for column in found if not column.words & names.NOT_OUTPUT_WORDS]
     predictions = [column for column in found if not column.words & names.SCORE_WORDS]
     scores = [column for column in found if column.words & names.SCORE_WORDS and column.kind == "number"]
     # `credit_score` is a feature, while `score_a` and `a_score` may be models'.
     scores = [
-        c
-        for c in scores
-        if c.is_probability or names.words(c.name)[0] in names.PLAIN_OUTPUT_WORDS or c.name.endswith(".score")
+        column
+        for column in scores
+        if column.is_probability
+        or names.words(column.name)[0] in names.PLAIN_OUTPUT_WORDS
+        or column.name.endswith(".score")
     ]
 
     def plainest(some: list[SampledColumn]) -> list[SampledColumn]:
@@ -48,7 +54,7 @@ def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[S
 
 
 def task_of(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> str:
-    """`truth` is aligned with the other columns."""
+    """The task that the labels and outputs suggest. `truth` has a row for each row of `columns`."""
     predictions, scores = named(columns)
     shown = truth or next(iter(predictions), None)
     if shown is None:
@@ -69,7 +75,7 @@ def task_of(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> st
 
 
 def outputs_of(task: str, truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
-    """By their names; or else the columns that resemble the truth, each as a model."""
+    """The models' outputs: found by name, or else the columns that resemble the truth, each as a model."""
     predictions, scores = named(columns)
     if task == "binary":
         return _binary(truth, columns, predictions, scores)
@@ -84,7 +90,9 @@ def outputs_of(task: str, truth: SampledColumn | None, columns: Sequence[Sampled
     if truth and not by_class and (by_chance or not predictions):
         alike = [column for column in columns if resemblance(column, truth, task) > 0]
         predictions = alike if len(alike) > 2 * len(predictions) else predictions
-    outputs = _combined({"prediction": [c.name for c in predictions], "probability": list(by_class)}, columns)
+    outputs = _combined(
+        {"prediction": [column.name for column in predictions], "probability": list(by_class)}, columns
+    )
     outputs.columns = [*predictions, *probabilities]
     if shown and outputs.patterns.get("probability") == "{class}":
         outputs.classes = [column.name for column in probabilities]
@@ -116,7 +124,9 @@ def _binary(
     classes = list(shown.classes)[:2] if shown else ["1"]
     by_class = _by_class(shown, columns) if shown else {}
     if predictions:  # the confidence in whichever class was predicted says nothing of the positive one
-        scores = [c for c in scores if not (c.is_probability and share(c.numbers >= 0.5) == 1)]
+        scores = [
+            column for column in scores if not (column.is_probability and share(column.numbers >= 0.5) == 1)
+        ]
     if set(classes) <= {"0", "1"}:
         positive = "1"
     elif by_class:
@@ -132,12 +142,23 @@ def _binary(
         scores = [group[positive] for group in by_class.values()]
     if truth and not predictions and not scores:
         predictions = [column for column in columns if resemblance(column, truth, "binary") > 0]
-        numeric = [c for c in columns if c.kind == "number" and not c.words & names.SEGMENT_WORDS]
-        scores = [] if predictions else [c for c in numeric if _auc(c, truth, positive) > USEFUL_AUC]
+        numeric = [
+            column for column in columns if column.kind == "number" and not column.words & names.SEGMENT_WORDS
+        ]
+        scores = (
+            []
+            if predictions
+            else [column for column in numeric if _auc(column, truth, positive) > USEFUL_AUC]
+        )
     outputs = _combined(
-        {"prediction": [c.name for c in predictions], "score": [c.name for c in scores]}, columns
+        {"prediction": [column.name for column in predictions], "score": [column.name for column in scores]},
+        columns,
     )
-    outputs.columns = [*predictions, *scores, *(c for group in by_class.values() for c in group.values())]
+    outputs.columns = [
+        *predictions,
+        *scores,
+        *(column for group in by_class.values() for column in group.values()),
+    ]
     outputs.has_threshold = "prediction" in outputs.patterns or all(score.is_probability for score in scores)
     if shown and not set(classes) <= {"0", "1"}:
         outputs.positive = shown.classes[positive][0]
@@ -169,7 +190,11 @@ def _by_class(truth: SampledColumn, columns: Sequence[SampledColumn]) -> dict[st
         total = pl.select(pl.sum_horizontal(column.numbers for column in group.values())).to_series()
         return share(total.is_between(0.9, 1.05)) > 0.8
 
-    return {p: group for p, group in found.items() if len(group) == len(truth.classes) > 1 and adds_up(group)}
+    return {
+        pattern: group
+        for pattern, group in found.items()
+        if len(group) == len(truth.classes) > 1 and adds_up(group)
+    }
 
 
 def _combined(found: dict[str, list[str]], columns: Sequence[SampledColumn]) -> Outputs:

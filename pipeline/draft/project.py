@@ -16,7 +16,7 @@ FEWEST_IN_A_SLICE = 10
 
 
 def guess_datasets(by_role: dict[str | None, list[Sample]]) -> dict[str, Guess]:
-    """By role. The first must make sense; a later one that does not, or has another task, is left out."""
+    """A guess for each role. After the first, a dataset that is unclear or has another task is left out."""
     guesses: dict[str, Guess] = {}
     for role, samples in _members(by_role).items():
         lead = next(iter(guesses.values()), None)
@@ -32,7 +32,7 @@ def guess_datasets(by_role: dict[str | None, list[Sample]]) -> dict[str, Guess]:
 
 
 def _members(by_role: dict[str | None, list[Sample]]) -> dict[str, list[Sample]]:
-    """Files whose paths name no role serve every dataset, unless they hold predictions of their own."""
+    """Each dataset's files. Those whose paths name no role serve all, unless they hold predictions."""
     common = by_role.get(None, [])
     own: dict[str, list[Sample]] = {role: by_role[role] for role in ORDER if role in by_role}
     predicting = {role: samples for role, samples in own.items() if _predicts(samples)}
@@ -44,7 +44,7 @@ def _members(by_role: dict[str | None, list[Sample]]) -> dict[str, list[Sample]]
 
     def with_common(samples: list[Sample]) -> list[Sample]:
         has_labels = any(called(sample, names.LABELS) for sample in samples)
-        return [*samples, *(one for one in common if not (has_labels and called(one, names.LABELS)))]
+        return [*samples, *(sample for sample in common if not (has_labels and called(sample, names.LABELS)))]
 
     return {role: with_common(samples) for role, samples in (predicting or own).items()}
 

@@ -80,9 +80,8 @@ class Sample:
         rows = min(MOST_ROWS, MOST_CELLS // len(names)) // min(len(layouts), MOST_FILES)
         heads = [_head(layout, names, rows) for layout in layouts[:MOST_FILES]]
         frame = pl.concat(heads)
-        kinds = guess_kinds(
-            max(zip(map(len, heads), layouts, strict=False), key=lambda one: one[0])[1], names
-        )
+        longest = max(range(len(heads)), key=lambda at: len(heads[at]))
+        kinds = guess_kinds(layouts[longest], names)
         columns = {
             fold(name): SampledColumn(name, kinds[name], frame[:, at]) for at, name in enumerate(names)
         }

@@ -38,7 +38,12 @@ def draft(paths: Sequence[str], folder: Path, store: str | None = None) -> Draft
     by_role = files.samples_by_role(paths)
     guesses = guess_datasets(by_role)
     used = [sample for guess in guesses.values() for samples in guess.inputs.values() for sample in samples]
-    unused = [s.layouts[0].source.name for samples in by_role.values() for s in samples if s not in used]
+    unused = [
+        sample.layouts[0].source.name
+        for samples in by_role.values()
+        for sample in samples
+        if sample not in used
+    ]
     lead = next(iter(guesses.values()))
     sections = [
         ['# Drafted by `boresight init`. Check each line that says "guess".', *_top(guesses, store)],
@@ -75,15 +80,15 @@ def _top(guesses: dict[str, Guess], store: str | None) -> Iterator[str]:
 def _columns(
     columns: dict[str, str | list[str]], already: dict[str, str | list[str]], prefix: str = ""
 ) -> Iterator[str]:
-    """The lines for what is neither said already nor found under its own name."""
+    """A line for each column that `already` does not give, unless it has its key's own name."""
     for key in filter(columns.__contains__, Columns.model_fields):
-        value, before = (_lone(one) for one in (columns[key], already.get(key, "" if key == "fold" else key)))
+        value, before = _lone(columns[key]), _lone(already.get(key, "" if key == "fold" else key))
         if fold(str(value)) != fold(str(before)):
             yield _line(prefix + key, value, "guess")
 
 
 def _optional(guess: Guess) -> Iterator[str]:
-    """Columns that change the numbers, so that they are only offered."""
+    """Commented-out lines for columns that would change the numbers, for the user to switch on."""
     for key, (known, when) in OPTIONAL.items():
         if column := called(guess.spare, known):
             yield _line(f"# {key}", column.name, when)
@@ -108,7 +113,7 @@ def _dataset(role: str, guess: Guess, lead: Guess, folder: Path) -> list[str]:
 
 
 def _drift(guesses: dict[str, Guess]) -> list[str]:
-    """Features that sit among the predictions are compared only when asked for."""
+    """The lines of `[drift]` that compare features among the predictions, which by default are not."""
     if "production" not in guesses or len(guesses) == 1:
         return []
     spare = guesses["production"].spare

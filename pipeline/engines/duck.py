@@ -50,7 +50,7 @@ class DuckDB(Engine):
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        """The calling thread's own."""
+        """A connection that only the calling thread uses."""
         if not hasattr(self._own, "connection"):
             self._own.connection = self.database.cursor()
             self._own.connection.sql("set enable_progress_bar = false")
@@ -70,13 +70,13 @@ class DuckDB(Engine):
 
     @contextmanager
     def joining_as_written(self) -> Iterator[None]:
-        """DuckDB guesses that a filter keeps a fifth of the rows, and so would hash the predictions again and again."""
+        """Stops DuckDB reordering joins: it misjudges filters, and would hash the predictions many times."""
         self.connection.sql("set disabled_optimizers = 'join_order,build_side_probe_side'")
         yield
         self.connection.sql("reset disabled_optimizers")
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
-        """Sorting a bucket's hashes takes a tenth of the time that grouping its rows does."""
+        """Compares the rows' sorted hashes, which takes a tenth of the time that grouping the rows does."""
         keys = pl.read_parquet(sorted(folder.iterdir()), columns=list(columns), glob=False)
         hashes = np.sort(keys.hash_rows().to_numpy())
         return bool((hashes[1:] != hashes[:-1]).all())

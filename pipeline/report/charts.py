@@ -227,9 +227,9 @@ def _chart(values: Sequence[Json]) -> Any:
 
 
 def _label(text: str, room: int) -> str:
-    """Cut here, to `room` letters' width, since the renderer's own cut splits an emoji and then fails.
+    """Text that the renderer can take, at most `room` letters wide.
 
-    It also measures text as XML, and aborts the process on two characters that `inert` leaves.
+    Its own cut splits an emoji and then fails, and it aborts the process on two characters that `inert` leaves.
     """
     safe = re.sub("[\ufffe\uffff]", "\ufffd", inert(short(text, room)))
     return short(safe, room if cell_len(safe) <= room else room // 2)

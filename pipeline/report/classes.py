@@ -8,7 +8,7 @@ from ..figures import counted, percent, whole
 from ..results import groups
 from ..store.tables import ConfusionRow, MetricRow
 from .charts import heatmap
-from .page import Block, Cell, Chart, Table, bars, count, estimate, left_out, name, once, short, span
+from .page import Block, Cell, Chart, Table, bars, count, estimate, left_out, name, once, span
 from .source import Source
 
 MOST_MODELS = 3
@@ -31,7 +31,7 @@ def _confusion(source: Source) -> Block:
                 continue
             cells = cells.with_columns(share=(pl.col("n") / pl.col("n").sum().over("actual")).fill_nan(0))
             classes = pl.concat([cells["actual"], cells["predicted"]]).unique(maintain_order=True).to_list()
-            title = f"{source.name(model)} · {short(dataset)}"
+            title = source.title(model, dataset)
             if len(classes) <= MOST_DRAWN:
                 charts.append(_matrix(title, classes, cells))
             else:
@@ -97,8 +97,7 @@ def _by_class(source: Source) -> Block:
             for row, bar in zip(rows, bars([span(row) for row in rows]), strict=True)
         ]
         if lines:
-            title = f"{source.name(model)} · {short(dataset)}"
-            tables.append(Table(["class", "recall", "", "precision"], lines, title))
+            tables.append(Table(["class", "recall", "", "precision"], lines, source.title(model, dataset)))
         if len(recalls) > MOST_ROWS:
             notes.append(
                 f"The lowest {MOST_ROWS} of {counted(len(recalls), 'recall')}. See `boresight metrics`."

@@ -107,7 +107,7 @@ def _residuals(source: Source) -> Block:
     ends = [0, *(end or 0 for rows in found.values() for row in rows for end in (row["p10"], row["p90"]))]
     charts = [
         lines(
-            f"{source.name(model)} · {short(dataset)}",
+            source.title(model, dataset),
             [
                 Line(
                     "",

@@ -67,7 +67,7 @@ def markdown(source: Source) -> str:
 
 
 def _filled(blocks: Iterable[Block]) -> list[Block]:
-    """Those with an answer, or with no reading to give and a note that says why."""
+    """The blocks worth showing: those with a table or a chart, or with only a note on why there is none."""
     return [block for block in blocks if block.tables or block.charts or (block.notes and not block.reading)]
 
 

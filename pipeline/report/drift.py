@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..figures import counted, number, probability
 from ..ranking import most_drifted
-from ..results import alarm, groups
+from ..results import DRIFT_STATES, alarm, groups
 from ..store.tables import DriftRow, HistogramRow
 from .charts import histogram
 from .page import Block, Cell, Chart, Table, bars, left_out, name, short
@@ -15,7 +15,6 @@ MOST_COLUMNS = 8
 MOST_HISTOGRAMS = 6
 MOST_BINS = 24
 _METHODS = {"nulls": "its share of nulls", "classifier": "all columns, by a classifier"}
-_STATES = {True: "drifted", False: "steady", None: "too little data"}
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -40,7 +39,7 @@ def blocks(source: Source) -> Iterator[Block]:
 
 
 def _single_columns(rows: list[DriftRow]) -> list[DriftRow]:
-    """Without the test of all columns together."""
+    """The rows without the test of all columns together."""
     return [row for row in rows if row["method"] != "classifier"]
 
 
@@ -68,7 +67,7 @@ def _table(rows: list[DriftRow], large: float) -> Table:
             ),
             bar,
             Cell(
-                _STATES[row["drifted"]],
+                DRIFT_STATES[row["drifted"]],
                 row["reason"] if row["drifted"] is None else f"p {probability(row['p_adjusted'])}",
                 strong=bool(row["drifted"]),
             ),
@@ -94,7 +93,7 @@ def _histograms(source: Source, rows: list[DriftRow]) -> Block:
 
 
 def _histogram(test: DriftRow, bins: list[HistogramRow]) -> Chart:
-    """Of too many bins, those that moved most are kept, in their order."""
+    """A column's chart. Of too many bins, those that moved most are kept, in their order."""
     moved = sorted(bins, key=lambda row: -abs((row["share"] or 0) - (row["reference_share"] or 0)))
     kept = sorted(moved[:MOST_BINS], key=lambda row: row["bin"])
     cut = f" The {MOST_BINS} of {len(bins):,} bins that moved most." if len(bins) > MOST_BINS else ""
@@ -103,5 +102,5 @@ def _histogram(test: DriftRow, bins: list[HistogramRow]) -> Chart:
         [row["label"] or "" for row in kept],
         (short(test["reference"]), [row["reference_share"] or 0 for row in kept]),
         (short(test["dataset"]), [row["share"] or 0 for row in kept]),
-        f"{_STATES[test['drifted']].capitalize()}, at a distance of {number(test['distance'])}.{cut}",
+        f"{DRIFT_STATES[test['drifted']].capitalize()}, at a distance of {number(test['distance'])}.{cut}",
     )

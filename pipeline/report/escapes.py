@@ -23,7 +23,9 @@ def plain(value: object) -> object:
 
 def html_prose(text: str) -> Markup:
     parts = _parts(text)
-    return Markup().join(Markup("<code>{}</code>").format(p) if at % 2 else p for at, p in enumerate(parts))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+    )
 
 
 def markdown_prose(text: str, *, in_table: bool = False) -> str:
@@ -41,12 +43,12 @@ def markdown_prose(text: str, *, in_table: bool = False) -> str:
 
 
 def fence(text: str, least: int = 1) -> str:
-    """More backticks than the text has in a row."""
+    """Backticks to enclose the text: more than it has in a row."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _parts(text: str) -> list[str]:
-    """Prose and commands in turn."""
+    """The text split at its backticks: prose at even positions, and commands at odd ones."""
     return _COMMAND.split(inert(short(text, LONGEST_SENTENCE)))
 
 

@@ -54,7 +54,7 @@ def _chart(source: Source, dataset: str, frame: pl.DataFrame) -> Chart | None:
 
 
 def _first_date(frame: pl.DataFrame) -> dt.date:
-    """Each break adds marks of its own, so breaks are capped as well as dates."""
+    """The first date to draw, so that the chart holds at most `MOST_DATES` dates and `MOST_BREAKS` breaks."""
     broken = frame.filter(pl.col("changed").is_not_null() | pl.col("value").is_null())
     limits = (
         dates[-most]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..results import as_rows
 from ..store.tables import MistakeRow
-from .page import Block, Cell, Table, figure, name, short
+from .page import Block, Cell, Table, figure, name
 from .source import Source
 
 MOST_MISTAKES = 5
@@ -24,7 +24,7 @@ def blocks(source: Source) -> Iterator[Block]:
             for row in as_rows(MistakeRow, found)
         ]
         if lines:
-            tables.append(Table([*columns, "loss"], lines, f"{source.name(model)} · {short(dataset)}"))
+            tables.append(Table([*columns, "loss"], lines, source.title(model, dataset)))
     reading = (
         "The examples with the largest weighted loss, which are the first to check for a wrong label. "
         "`boresight mistakes` lists more."

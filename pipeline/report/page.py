@@ -58,7 +58,8 @@ class Table:
     def kinds(self) -> list[str]:
         """Each column's alignment, which its header follows."""
         return [
-            "bar" if any(c.bar for c in cells) else cells[0].kind for cells in zip(*self.rows, strict=True)
+            "bar" if any(cell.bar for cell in cells) else cells[0].kind
+            for cells in zip(*self.rows, strict=True)
         ]
 
     @property
@@ -94,7 +95,7 @@ class Block:
 
 
 def short(text: object, most: int = LONGEST_NAME) -> str:
-    """Cut in the middle, since long names often differ only at the end."""
+    """Text of at most `most` letters. It is cut in the middle, since long names often differ only at the end."""
     full = str(text)
     return full if len(full) <= most else f"{full[: most - most // 3 - 1]}…{full[-(most // 3) :]}"
 

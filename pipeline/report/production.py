@@ -51,7 +51,7 @@ def _estimates(source: Source) -> Block:
 
 
 def _measure(source: Source, estimates: list[EstimateRow]) -> str:
-    """Datasets that are not weighted alike are compared unweighted, and the figures then differ from the ranking's."""
+    """The metric's name, marked as unweighted where the datasets were not weighted alike."""
     unweighted = any("unweighted" in (row["reason"] or "") for row in estimates)
     return f"unweighted {source.metric}" if unweighted else source.metric
 

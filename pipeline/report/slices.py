@@ -54,8 +54,7 @@ def _worst(source: Source) -> Block:
                         rows, bars([span(row) for row in rows], mark=overall["value"]), strict=True
                     )
                 ]
-                title = f"{source.name(model)} · {short(dataset)}"
-                tables.append(Table(["slice", source.metric, "", "n"], lines, title))
+                tables.append(Table(["slice", source.metric, "", "n"], lines, source.title(model, dataset)))
     if not tables:
         hint = 'The run has no slices. Name columns in the config, as in segments = ["device"].'
         return Block("Slices, worst first", "", notes=once(notes or [hint]) if source.detailed else [])

@@ -47,7 +47,7 @@ class Source:
 
     @cached_property
     def datasets(self) -> list[DatasetRow]:
-        """The one that stands for dev, then production, then the rest."""
+        """The dataset that stands for dev, then production, then the rest."""
         order = {"production": 0, "test": 1, "dev": 2}
         return sorted(
             self.rows(DatasetRow),
@@ -87,6 +87,9 @@ class Source:
 
     def name(self, model: str) -> str:
         return short(model) + (" (champion)" if model == self.run["champion"] else "")
+
+    def title(self, model: str, dataset: str) -> str:
+        return f"{self.name(model)} · {short(dataset)}"
 
     def _fetch(self, text: str, params: Params, where: dict[str, Wanted]) -> pl.DataFrame:
         with self._store.relation(text, params) as relation:

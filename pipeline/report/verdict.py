@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..figures import counted
-from ..results import EVIDENCE, MEANINGS, groups
+from ..results import EVIDENCE, MEANINGS, SEVERITIES, UNCHECKED, groups
 from ..store.tables import FindingRow
 from .page import left_out, short
 from .source import Source
@@ -16,9 +16,7 @@ HEADLINES = {
     "change_both": "Change the metric and the dev/test sets",
     "inconclusive": "Inconclusive",
 }
-SEVERITIES = ("fail", "warn", "info")
 LONGEST_PROPOSAL = 2000
-_UNCHECKED = "Could not be checked"
 
 
 class Advice(NamedTuple):
@@ -53,7 +51,7 @@ class Verdict:
 
 
 def verdict(source: Source, most: int) -> Verdict:
-    """Each list is cut to `most` findings, the worst first."""
+    """The verdict and its lists of findings, each cut to the worst `most`."""
     run, findings = source.run, source.rows(FindingRow)
     findings = [row | {"action": None} if row["action"] == run["next_step"] else row for row in findings]
     findings.sort(key=lambda row: SEVERITIES.index(row["severity"]))
@@ -63,9 +61,9 @@ def verdict(source: Source, most: int) -> Verdict:
         row | {"action": f"Muted: {row['mute_reason']}", "proposal": None} for row in findings if row["muted"]
     ]
     urgent = {"Failures": other.get("fail"), **{words: live.get(kind) for kind, words in EVIDENCE.items()}}
-    caveats = {"Warnings": other.get("warn"), _UNCHECKED: live.get("unchecked")}
+    caveats = {"Warnings": other.get("warn"), UNCHECKED: live.get("unchecked")}
     if run["verdict"] == "keep":  # what it could not check is the limit of that verdict
-        urgent[_UNCHECKED] = caveats.pop(_UNCHECKED)
+        urgent[UNCHECKED] = caveats.pop(UNCHECKED)
     asides = {"Notes": other.get("info"), "Muted": muted}
     failures = sum(row["severity"] == "fail" and not row["muted"] for row in findings)
     meaning = MEANINGS.get(run["verdict"] or "", "this run stored none")
@@ -86,13 +84,13 @@ def _listing(heading: str, rows: list[FindingRow], most: int) -> Listing:
     advice = [
         Advice(severity, short(check), [row["message"] for row in alike], action, _pasteable(proposal))
         for (severity, check, action, proposal), alike in groups(
-            _varied(rows)[:most], "severity", "check_name", "action", "proposal"
+            _in_turns(rows)[:most], "severity", "check_name", "action", "proposal"
         ).items()
     ]
     return Listing(heading, advice, left_out(len(rows), most, "finding", "verdict"))
 
 
-def _varied(rows: list[FindingRow]) -> list[FindingRow]:
+def _in_turns(rows: list[FindingRow]) -> list[FindingRow]:
     """Within a severity, checks take turns, so that one with a thousand findings hides no other."""
     turns = [
         (SEVERITIES.index(severity), turn, row)
@@ -103,7 +101,7 @@ def _varied(rows: list[FindingRow]) -> list[FindingRow]:
 
 
 def _pasteable(proposal: str | None) -> list[str]:
-    """Whole or not at all, since part of it would be other TOML."""
+    """A proposal's lines. A long one is left out whole, since part of it would mean something else."""
     if proposal and len(proposal) > LONGEST_PROPOSAL:
         return ["# Too long to show here: `boresight verdict` prints it."]
     return proposal.strip("\n").split("\n") if proposal else []

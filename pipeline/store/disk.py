@@ -43,7 +43,9 @@ def workspace(store: Path) -> Iterator[Path]:
     with ExitStack() as cleanup:
         with writing(store):
             layout.check_format(store)
-            cleanup.callback(_remove_if_empty, [p for p in (store, *store.parents) if not p.exists()])
+            cleanup.callback(
+                _remove_if_empty, [path for path in (store, *store.parents) if not path.exists()]
+            )
             with exclusive(store):
                 _clear_debris(store / WORK)
                 cleanup.callback(shutil.rmtree, mine, ignore_errors=True)
@@ -85,7 +87,7 @@ def move(source: Path, target: Path) -> None:
 
 
 def _locked(path: Path) -> BinaryIO:
-    """Each holder removes the file as it leaves, so whoever waited must check that it has the current one."""
+    """Opens and locks a file. Its last holder may have removed it meanwhile, and then a new one is locked."""
     while True:
         with ExitStack() as attempt:
             path.parent.parent.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ _SIGNATURE = [column.name for column in RUN]
 def export(
     runs: Sequence[layout.Run], names: Sequence[str], folder: Path, kind: Literal["parquet", "csv"]
 ) -> list[Path]:
-    """Each file appears whole. It may replace an earlier export, and nothing else."""
+    """Writes a file for each table, whole or not at all, and returns the paths. Replaces only earlier exports."""
     if folder.resolve().is_relative_to(runs[0].folder.parent):
         raise BoresightError(f"{folder} is among the store's own runs. Pass another --out.")
     targets = [folder / f"{name}.{kind}" for name in names]

@@ -25,7 +25,7 @@ def check_read_only(connection: duckdb.DuckDBPyConnection, text: str) -> None:
 
 
 def _hides_a_write(text: str) -> bool:
-    """DuckDB calls `with x as (copy ...) select 1` a SELECT, and may write any file that it may read."""
+    """Whether a SELECT holds a write, as `with x as (copy ...) select 1` does. DuckDB would run it."""
     encoded = text.encode()
     matches = (_TOKEN.match(encoded, offset) for offset, _ in duckdb.tokenize(text))
     tokens = [(match[1] or match[0]).decode(errors="replace").lower() for match in matches if match]

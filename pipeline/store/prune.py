@@ -16,7 +16,7 @@ def droppable(runs: Sequence[layout.Run], before: dt.date | None) -> list[layout
 
 
 def drop(store: Path, runs: Sequence[layout.Run]) -> None:
-    """Each run goes whole, and the oldest first, so that a stop halfway brings no replaced run back."""
+    """Deletes runs, each whole. The oldest goes first, so that a stop halfway brings no replaced run back."""
     with disk.workspace(store) as scratch, disk.writing(store), disk.exclusive(store):
         for run in sorted(runs):
             if run.folder.exists():

@@ -99,7 +99,7 @@ class Store:
             raise BoresightError(f"The query failed. {error}") from None
 
     def _build_views(self, text: str) -> None:
-        """Only those that the query may name, since making a view opens each of its files."""
+        """Creates only the views that the query may name, since making one opens each of its files."""
         words = set(re.findall(r"\w+", text))
         bare = set(re.findall(r"\w+", _QUALIFIED.sub("", text)))
         if _ASKS_THE_CATALOG.search(text):

@@ -24,7 +24,7 @@ _CONDITIONS = {"archive": None, "main": "store/newest_of_each_date", "latest": "
 
 
 def pattern(path: Path) -> str:
-    """DuckDB reads every path as a glob."""
+    """A glob that matches just this path, since DuckDB reads every path as a glob."""
     return glob.escape(str(path))
 
 
@@ -70,7 +70,7 @@ def catalog(statements: str) -> bytes:
 
 
 def _quoted(path: str) -> str:
-    """A view cannot take a parameter, so paths are the one text that enters SQL."""
+    """A path as a SQL string. It is the only text that enters SQL: a view cannot take a parameter."""
     return "'" + path.replace("'", "''") + "'"
 
 

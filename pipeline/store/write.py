@@ -30,7 +30,7 @@ _ABOUT_THE_RUN = ("run_id", "started_at", "seconds", "timings", "engine", "versi
 
 
 def new_run_id() -> str:
-    """Unique, and in the order of time."""
+    """A unique id. Later ids sort after earlier ones."""
     return f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%S%f}-{secrets.token_hex(3)}"
 
 
@@ -94,7 +94,7 @@ def _write(table: pl.DataFrame, path: Path) -> None:
 
 
 def _commit(store: Path, staged: layout.Run, run: layout.Run, scratch: Path) -> None:
-    """A view cannot be made before its files exist, so the run goes in first, and out again on failure."""
+    """Moves the staged run into the store and rebuilds the views, which need its files. Undone on failure."""
     marker = store / layout.FORMAT_FILE
     first = not marker.exists()
     try:
