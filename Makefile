@@ -4,14 +4,18 @@ BIN := .venv/bin
 # Python compiles what it imports, once, which is quicker than pip compiling everything.
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
 unexport PYTHONDONTWRITEBYTECODE
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint types installed
+.PHONY: demo test quick lint types installed
 
 demo: .venv/product
 	$(BIN)/boresight demo
 
 test: .venv/dev
-	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+quick: .venv/dev
+	$(PYTEST) -m "not (spark or browser or simulation)"
 
 lint: .venv/dev
 	$(BIN)/ruff check .

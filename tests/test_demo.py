@@ -11,6 +11,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.usefixtures("fixed_clock")
 def test_it_can_be_written_again_with_the_same_files_and_leaves_others_alone(tmp_path):
     def write():
         project.write_project(folder := Folder(tmp_path))

@@ -9,6 +9,7 @@ from boresight.checks.names import CHECKS
 from boresight.pipeline import query
 from projects import metric, run_project
 
+pytestmark = pytest.mark.simulation
 WATCHED = [*CHECKS["Nights"], "join_mismatch", "quarantined", "no_examples"]
 
 

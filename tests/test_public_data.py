@@ -111,6 +111,7 @@ def test_mae_and_mse_disagree_on_m3(example):
     assert "THETA is best by mae, but ForcX by mse" in finding["message"]
 
 
+@pytest.mark.simulation
 def test_intervals_by_series_cover_the_mae_of_m3():
     """Series are drawn with replacement from all 3,003, whose MAE is then the truth."""
     data = pl.read_csv(DATA / "m3" / "actuals.csv").join(pl.read_csv(DATA / "m3" / "forecasts.csv"), "id")

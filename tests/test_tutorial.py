@@ -13,6 +13,7 @@ from boresight.pipeline.cli import main
 from projects import ROOT
 from simulated import two_models
 
+pytestmark = pytest.mark.usefixtures("fixed_clock")
 README, BLOCKS = (
     re.findall(r"```(sh|text)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     for page in ("README.md", "docs/tutorial.md")

@@ -1,6 +1,7 @@
 """Adds a run to the store: written aside, then renamed into place."""
 
 import datetime as dt
+import functools
 import io
 import json
 import secrets
@@ -36,17 +37,26 @@ def new_run_id() -> str:
 
 def conform(name: str, frames: Iterable[pl.DataFrame], **run_columns: object) -> pl.DataFrame:
     """One table from its parts, with the declared columns in their order and types. NaN becomes null."""
-    schema = {column.name: DTYPES[column.type] for column in TABLES[name].columns}
-    parts = [pl.DataFrame(schema=schema)]
+    schema, empty = _declared(name)
+    parts = [empty]
     for frame in frames:
         if undeclared := {*frame.columns, *run_columns} - schema.keys():
             raise TypeError(f"The table {name} declares no column {', '.join(sorted(undeclared))}")
         if frame.height:
             parts.append(frame.cast({column: schema[column] for column in frame.columns}))
+    if len(parts) == 1:
+        return empty.clone()
     table = pl.concat(parts, how="diagonal").with_columns(pl.col(pl.Float64).fill_nan(None))
     return table.with_columns(
         pl.lit(value).cast(schema[key]).alias(key) for key, value in run_columns.items()
     )
+
+
+@functools.cache
+def _declared(name: str) -> tuple[dict[str, pl.DataType], pl.DataFrame]:
+    """A table's types, and the table with no rows. Kept, since making it costs more than filling it."""
+    schema = {column.name: DTYPES[column.type] for column in TABLES[name].columns}
+    return schema, pl.DataFrame(schema=schema)
 
 
 def publish(store: Path, tables: Mapping[str, pl.DataFrame]) -> str:

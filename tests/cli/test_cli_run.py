@@ -1,12 +1,10 @@
 """`run`, `validate` and `compare --weight`, through the real pipeline."""
 
-import datetime as dt
 import json
 import re
 import signal
 import subprocess
 import sys
-import zoneinfo
 from xml.etree import ElementTree
 
 import pytest
@@ -24,10 +22,10 @@ GATE = '[[gates]]\nmetric = "error"\nmax = 0.01\n'
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, fixed_clock):
     """Of 200 examples, A is wrong on 6, which are explicit, and B on 10 others."""
     rows = [
-        f"{i},{i % 2},{(i % 2) ^ (i < 6)},{(i % 2) ^ (i >= 190)},{'explicit' * (i < 20)}\n"
+        f"{i},{i % 2},{(i % 2) ^ (i < 6)},{(i % 2) ^ (i >= 190)},{'explicit' if i < 20 else ''}\n"
         for i in range(200)
     ]
     (tmp_path / "dev.csv").write_text("id,label,pred_A,pred_B,tag\n" + "".join(rows))
@@ -58,14 +56,13 @@ def test_a_run_logs_its_steps_ends_with_the_verdict_and_a_rerun_adds_nothing(cli
     assert snapshot(project) == before
 
 
-@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
-def test_the_date_is_yesterday_in_the_configs_zone(cli, project, zone):
-    def yesterday():
-        return str(dt.datetime.now(zoneinfo.ZoneInfo(zone)).date() - dt.timedelta(days=1))
-
+@pytest.mark.parametrize(
+    ("zone", "yesterday"), [("Pacific/Kiritimati", "2026-03-10"), ("Pacific/Pago_Pago", "2026-03-08")]
+)
+def test_the_date_is_yesterday_in_the_configs_zone(cli, project, zone, yesterday):
+    """At 10:30 UTC on the 10th, it is already the 11th at UTC+14, and still the 9th at UTC-11."""
     (project / "boresight.toml").write_text(f'timezone = "{zone}"' + CONFIG)
-    before = yesterday()
-    assert cli("run", "--format", "json").json("run_date") in ([(before,)], [(yesterday(),)])
+    assert cli("run", "--format", "json").json("run_date") == [(yesterday,)]
 
 
 @pytest.mark.parametrize(
@@ -143,6 +140,8 @@ def test_a_signal_ends_a_backfill_with_status_2_and_no_debris(project, stop):
         "run",
         "--from",
         "2024-01-01",
+        "--to",
+        "2024-12-31",
         "--summary",
         "s.json",
     ]

@@ -65,6 +65,7 @@ def test_formulas_stay_text_in_every_csv_and_exact_in_json(cli, tmp_path):
         (["--before", "2030-01-01"], [1 / 3]),
     ],
 )
+@pytest.mark.usefixtures("fixed_clock")
 def test_prune_lists_first_and_drops_only_when_told(cli, store, flags, left):
     before = snapshot(store)
     assert "Nothing is dropped without --yes" in cli("prune", "--store", store, *flags).err

@@ -115,7 +115,7 @@ def against_users():
 
 
 @pytest.fixture(scope="module")
-def session(tmp_path_factory):
+def session(tmp_path_factory, unavailable):
     """Hundreds of queries on a few rows each: compiling them well would take most of the time."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(
@@ -124,7 +124,7 @@ def session(tmp_path_factory):
         try:
             engine = spark_engine.Spark(tmp_path_factory.mktemp("spark"), 2 * 10**9, "local[2]", None)
         except BoresightError as error:
-            pytest.skip(str(error))
+            unavailable(str(error))
     engine.session.conf.set("spark.sql.shuffle.partitions", "2")
     engine.session.conf.set("spark.sql.codegen.wholeStage", "false")
     yield engine.session
@@ -138,6 +138,7 @@ def rendered(monkeypatch):
     return names
 
 
+@pytest.mark.spark
 def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(ranks, "EXACT", 550)
     monkeypatch.setattr(distributions, "EXACT", 550)
@@ -155,6 +156,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     assert not session.catalog.listTables()
 
 
+@pytest.mark.spark
 def test_both_engines_write_the_same_sets(tmp_path, session, monkeypatch, rendered):
     monkeypatch.chdir(tmp_path)
     config = 'task = "binary"\nsegments = ["device"]\ncolumns = { group = "user" }\n'
@@ -174,6 +176,7 @@ def test_both_engines_write_the_same_sets(tmp_path, session, monkeypatch, render
     assert not files_of("sets") - rendered, "add a command above that runs these files"
 
 
+@pytest.mark.spark
 def test_an_error_on_an_executor_keeps_its_message(tmp_path, session):
     (tmp_path / "dev.csv").write_text("label,prediction,at\n1,1,01/02/2024\n")
     with pytest.raises(BoresightError, match="date_order"):

@@ -42,6 +42,7 @@ def coverage(names, classes, share, weight, runs):
 
 
 @pytest.mark.parametrize(("share", "weight"), [(0.02, 10), (0.05, 10), (0.02, 100), (0.05, 100)])
+@pytest.mark.simulation
 def test_shares(share, weight):
     assert coverage(["error", "precision", "recall"], 2, share, weight, 1000) >= 0.92
 
@@ -50,6 +51,7 @@ def test_shares(share, weight):
 @pytest.mark.parametrize(
     ("classes", "names"), [(2, ["f1", "mcc", "cost"]), (5, ["macro_f1", "macro_recall", "mcc"])]
 )
+@pytest.mark.simulation
 def test_drawn_matrices(classes, names, weight):
     assert coverage(names, classes, 0.03, weight, 400) >= 0.92
 
@@ -69,6 +71,7 @@ def scored(random, n):
     return [Rows(np.where(tagged, 10.0, 1.0), actual, 1 - np.eye(2), {"score": score}) for score in scores]
 
 
+@pytest.mark.simulation
 def test_auc_and_its_paired_test():
     random, auc, runs = np.random.default_rng(0), lookup("auc"), 1500
     truth = auc.linearise(scored(random, 1_000_000)[0]).value
@@ -94,6 +97,7 @@ def test_auc_and_its_paired_test():
 
 
 @pytest.mark.parametrize(("share", "weight"), [(0.02, 10), (0.05, 10), (0.02, 100), (0.05, 1)])
+@pytest.mark.simulation
 def test_paired_error_at_the_break_even(share, weight):
     """A errs on tagged examples and B on others, by just so much that they tie under the weight."""
     random, runs, alarms = np.random.default_rng(0), 4000, 0

@@ -93,6 +93,7 @@ def test_an_undefined_share_has_no_interval():
 @pytest.mark.parametrize(
     ("n", "share", "weight", "recalls"), [(400, 0.02, 20, (0.6, 0.95)), (1000, 0.01, 100, (0.8, 0.97))]
 )
+@pytest.mark.simulation
 def test_intervals_cover_where_a_few_heavy_examples_are_missed_more_often(n, share, weight, recalls):
     random, covered = np.random.default_rng(0), []
     truth = np.average(recalls, weights=[share * weight, 1 - share])

@@ -17,7 +17,7 @@ QUIET = [
     "--disable-sync",
 ]
 PHONE, LAPTOP = 360, 1280
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")
+pytestmark = pytest.mark.browser
 
 
 def name(kind, number):
@@ -27,7 +27,9 @@ def name(kind, number):
 
 
 @pytest.fixture(scope="module")
-def visit(tmp_path_factory):
+def visit(tmp_path_factory, unavailable):
+    if not CHROMIUM:
+        unavailable("chromium is not on the PATH")
     folder = tmp_path_factory.mktemp("report")
     add_full_run(folder / "store", name, models=4)
     add_earlier_run(folder / "store", name, 1)

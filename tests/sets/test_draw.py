@@ -36,6 +36,7 @@ def test_a_rare_tag_gets_enough_examples_and_keeps_its_share():
         assert weights.sum() == pytest.approx(100)
 
 
+@pytest.mark.simulation
 def test_old_sample_weights_still_count_and_every_candidate_is_drawn_fairly():
     weight, total = np.tile([0.5, 1.5], 10), np.zeros(20)
     for seed in range(600):

@@ -50,6 +50,7 @@ def test_one_columns_uncovered_share_is_near_the_truth(dev, production, truth):
     assert uncovered(dev, production) == pytest.approx(truth, abs=0.03)
 
 
+@pytest.mark.simulation
 def test_small_sets_from_one_source_are_seldom_called_uncovered():
     random = np.random.default_rng(5)
     draws = (lambda n: random.normal(size=n), lambda n: random.zipf(1.3, n).astype(str))

@@ -33,10 +33,12 @@ def searched(seed, inside):
     return [(one & pocket).sum() / (one | pocket).sum() for one in kept]
 
 
+@pytest.mark.simulation
 def test_a_planted_pocket_is_among_the_first_three_in_95_percent_of_runs():
     assert sum(max(searched(seed, 0.30)[:3], default=0) >= 0.8 for seed in range(20)) >= 19
 
 
+@pytest.mark.simulation
 def test_noise_yields_a_slice_in_at_most_5_percent_of_runs():
     assert sum(bool(searched(seed, 0.05)) for seed in range(40)) <= 2
 
