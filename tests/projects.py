@@ -1,6 +1,7 @@
 """Runs small projects for tests."""
 
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 import pytest
@@ -22,7 +23,10 @@ def frames(dataset):
 
 
 def run_project(folder, predictions=None, *, task="binary", date=DATE, options=None, **settings):
-    """Runs a config into `folder/results`. `predictions` alone makes it a project of one dev set."""
+    """Runs a config into `folder/results`. `predictions` alone makes it a project of one dev set.
+
+    The store gets no `metrics.duckdb`, which only other clients read, and is a quarter of a small run's time.
+    """
     dev = {key: settings.pop(key) for key in ("labels", "features", "where") if key in settings}
     if "tag_rows" in settings:
         dev["tags"] = settings.pop("tag_rows")
@@ -30,7 +34,8 @@ def run_project(folder, predictions=None, *, task="binary", date=DATE, options=N
     if predictions is not None:
         datasets = {"dev": {"predictions": predictions, **dev}, **datasets}
     config = load_config({"task": task, "datasets": {n: frames(d) for n, d in datasets.items()}, **settings})
-    return run(config, date=date, store=folder / "results", **(options or {}))
+    with mock.patch("boresight.pipeline.store.write.relink"):
+        return run(config, date=date, store=folder / "results", **(options or {}))
 
 
 def metric(result, name, **where):

@@ -153,19 +153,15 @@ def _show_ranking(night: Night, rows: list[MetricRow]) -> None:
 
 
 def _show_differences(rows: list[JudgedRow]) -> None:
-    lines: list[Line] = [
-        [
-            f"{row['model_a']} - {row['model_b']}",
-            slice_name(row),
-            interval(row["difference"], row["low"], row["high"], sign="+"),
-            p_value(row["p_adjusted"]),
-            count(row["n"]),
-            (f"{row['ahead']} is better" if row["significant"] else "no clear winner")
-            + ("" if row["paired"] else " (unpaired)"),
-        ]
-        for rows_of_pair in groups(rows, "model_a", "model_b").values()
-        for row in rows_of_pair
-    ]
+    lines: list[Line] = []
+    for (first, second), own in groups(rows, "model_a", "model_b").items():
+        for row in own:
+            difference = interval(row["difference"], row["low"], row["high"], sign="+")
+            result = f"{row['ahead']} is better" if row["significant"] else "no clear winner"
+            if not row["paired"]:
+                result += " (unpaired)"
+            test = [p_value(row["p_adjusted"]), count(row["n"])]
+            lines.append([f"{first} - {second}", slice_name(row), difference, *test, result])
     table(["models", "slice", "difference", "p", "n", ""], lines, keys=2, grouped=1)
 
 

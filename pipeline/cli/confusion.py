@@ -12,7 +12,7 @@ from .cells import count, share
 from .formats import Format
 from .night import open_night
 from .rows import title
-from .table import Cell, table
+from .table import Cell, Line, table
 from .terminal import heading, say
 
 MOST_CLASSES = 20
@@ -81,16 +81,9 @@ def _show_commonest(rows: list[ConfusionRow], measure: Measure) -> None:
     totals = {actual: sum(row[measure] for row in own) for actual, own in groups(rows, "actual").items()}
     wrong = [row for row in rows if row["actual"] != row["predicted"] and row[measure]]
     commonest = sorted(wrong, key=lambda row: -row[measure])[:MOST_CLASSES]
-    table(
-        ["actual", "predicted", measure, "of the class"],
-        [
-            [
-                row["actual"],
-                row["predicted"],
-                _amount(row[measure]),
-                share(row[measure] / totals[row["actual"]]),
-            ]
-            for row in commonest
-        ],
-    )
+    lines: list[Line] = []
+    for row in commonest:
+        of_the_class = share(row[measure] / totals[row["actual"]])
+        lines.append([row["actual"], row["predicted"], _amount(row[measure]), of_the_class])
+    table(["actual", "predicted", measure, "of the class"], lines)
     say(f"The commonest {len(commonest)} of {len(wrong):,} kinds of mistake. --format csv gives all.", "dim")

@@ -8,7 +8,7 @@ from .cells import count, figure, p_value
 from .formats import Format
 from .night import Night, open_night
 from .rows import title
-from .table import Cell, table
+from .table import Cell, Line, table
 from .terminal import heading, say
 
 
@@ -46,18 +46,12 @@ def cv(
 
 def _show(night: Night, rows: list[CvRow], folds: dict[str, list[MetricRow]]) -> None:
     alpha = alarm(night.run, "alpha")
-    lines = [
-        [
-            row["model"],
-            *(figure(row[name]) for name in ("mean", "sd", "pooled")),
-            count(row["folds"]),
-            p_value(row["p_adjusted"]) if len(rows) > 1 else "",
-            Cell(fold_standing(row, len(folds), alpha), "green" if row["best"] else None)
-            if len(rows) > 1
-            else "",
-        ]
-        for row in rows
-    ]
+    lines: list[Line] = []
+    for row in rows:
+        standing = Cell(fold_standing(row, len(folds), alpha), "green" if row["best"] else None)
+        test: Line = [p_value(row["p_adjusted"]), standing] if len(rows) > 1 else ["", ""]
+        figures = map(figure, (row["mean"], row["sd"], row["pooled"]))
+        lines.append([row["model"], *figures, count(row["folds"]), *test])
     table(["model", "mean", "sd", "pooled", "folds", "p", ""], lines)
     say()
     names = sorted(folds, key=lambda name: (len(name), name))  # fold 10 after fold 9

@@ -13,7 +13,7 @@ from .formats import Format, dump
 from .options import load
 from .progress import steps
 from .sets import SeedOption, warn_of_formulas
-from .table import table
+from .table import Line, table
 from .terminal import heading, note, say
 
 if TYPE_CHECKING:
@@ -75,18 +75,11 @@ def resample(
 def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
     sets = made.sets
     sources = sorted({source for new_set in sets.values() for source in new_set.reused})
-    table(
-        ["new set", "examples", *(f"labelled in {source}" for source in sources), "to label"],
-        [
-            [
-                name,
-                count(sum(new_set.reused.values()) + new_set.to_label),
-                *(count(new_set.reused.get(source, 0)) for source in sources),
-                count(new_set.to_label),
-            ]
-            for name, new_set in sets.items()
-        ],
-    )
+    lines: list[Line] = []
+    for name, new_set in sets.items():
+        amounts = [*(new_set.reused.get(source, 0) for source in sources), new_set.to_label]
+        lines.append([name, count(sum(amounts)), *map(count, amounts)])
+    table(["new set", "examples", *(f"labelled in {source}" for source in sources), "to label"], lines)
     sides = {
         f"{name} {when}": getattr(new_set, when)
         for name, new_set in sets.items()

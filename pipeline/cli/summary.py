@@ -52,14 +52,8 @@ def show_row_counts(rows: list[CountRow]) -> None:
     lines = []
     for (dataset, name), own in groups(rows, "dataset", "input").items():
         counts = {row["outcome"]: row["n"] for row in own}
-        lines.append(
-            [
-                dataset,
-                name,
-                count(sum(counts.values())),
-                *(count(counts.get(outcome, 0)) for outcome in outcomes),
-            ]
-        )
+        cells = [count(counts.get(outcome, 0)) for outcome in outcomes]
+        lines.append([dataset, name, count(sum(counts.values())), *cells])
     table(["dataset", "input", "rows", *outcomes], lines, keys=2, grouped=1)
 
 

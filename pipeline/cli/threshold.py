@@ -146,13 +146,8 @@ def _show_trade_off(rows: list["ChoiceRow"], binary: bool) -> None:
     for position, (name, own) in enumerate(groups(rows, "dataset").items()):
         if position:
             say()
-        lines: list[Line] = [
-            [
-                row["aim"],
-                _exact(row),
-                _with_interval(row, "precision"),
-                *(figure(row[measure]) for measure in measures[1:]),
-            ]
-            for row in own
-        ]
+        lines: list[Line] = []
+        for row in own:
+            others = [figure(row[measure]) for measure in measures[1:]]
+            lines.append([row["aim"], _exact(row), _with_interval(row, "precision"), *others])
         table([f"on {name}", "threshold", *measures], lines)

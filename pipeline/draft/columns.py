@@ -50,10 +50,8 @@ def label_column(
 
     def by_word(sample: Sample) -> SampledColumn | None:
         unlike = names.PREDICTION_WORDS | names.SCORE_WORDS | names.NOT_OUTPUT_WORDS
-        return next(
-            (column for column in sample if column.words & names.LABEL_WORDS and not column.words & unlike),
-            None,
-        )
+        labels = (column for column in sample if column.words & names.LABEL_WORDS)
+        return next((column for column in labels if not column.words & unlike), None)
 
     def alone(sample: Sample) -> SampledColumn | None:
         rest = [column for column in sample if fold(column.name) not in map(fold, ids)]
@@ -86,13 +84,8 @@ def aligned(label: SampledColumn, holder: Sample, predictions: Sample, ids: list
     if holder is predictions:
         return label
     labels = pl.DataFrame({"key": holder.key(ids), "label": label.cells}).unique("key")
-    joined = (
-        predictions.key(ids)
-        .to_frame("key")
-        .join(labels, on="key", how="left", maintain_order="left")["label"]
-    )
-    return SampledColumn(
-        label.name,
-        label.kind,
-        joined if joined.count() else label.cells.sample(len(joined), with_replacement=True, seed=0),
-    )
+    keys = predictions.key(ids).to_frame("key")
+    cells = keys.join(labels, on="key", how="left", maintain_order="left")["label"]
+    if not cells.count():
+        cells = label.cells.sample(len(cells), with_replacement=True, seed=0)
+    return SampledColumn(label.name, label.kind, cells)

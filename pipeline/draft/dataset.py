@@ -28,18 +28,17 @@ class Guess:
     file_per_model: bool = False
 
     @property
+    def samples(self) -> list[Sample]:
+        return list(itertools.chain(*self.inputs.values()))
+
+    @property
     def spare(self) -> list[SampledColumn]:
         """The columns that have no part yet."""
         given = (
             name for value in self.columns.values() for name in ([value] if isinstance(value, str) else value)
         )
         taken = {*map(fold, given), *(fold(column.name) for column in self.outputs.columns)}
-        columns = {
-            fold(column.name): column
-            for samples in self.inputs.values()
-            for sample in samples
-            for column in sample
-        }
+        columns = {fold(column.name): column for sample in self.samples for column in sample}
         return [column for folded, column in columns.items() if folded not in taken]
 
 
@@ -112,7 +111,7 @@ def _is_complete(sample: Sample) -> bool:
 
 
 def _output_likeness(sample: Sample) -> tuple[bool, ...]:
-    file = set(names.words(sample.layouts[0].source.name.rpartition("/")[2]))
+    file = set(names.words(sample.name.rpartition("/")[2]))
     return (
         any(named(sample)) or called(sample, names.RANKS) is not None,
         any(word.startswith(("pred", "forecast", "score", "output")) for word in file),
@@ -159,6 +158,6 @@ def _same_examples(samples: Sequence[Sample], ids: list[str]) -> bool:
 
 def _unclear(sample: Sample, what: str, fix: str) -> BoresightError:
     return BoresightError(
-        f"Cannot tell which column holds {what}. {sample.layouts[0].source.name} has "
+        f"Cannot tell which column holds {what}. {sample.name} has "
         f"{listing(sample.layouts[0].columns)}. Call that column {fix}; or write the config by hand."
     )

@@ -19,6 +19,7 @@ from .sample import Sample
 DATA = re.compile(
     r"\.(csv|tsv|jsonl?|ndjson|parquet|pq|xlsx?|ods|run|trec|gz)$|(qrels|run)[^/]*$", re.IGNORECASE
 )
+PROSE = re.compile(r"(licen[sc]e|readme)[^/]*$|\.(md|toml|py|html)$", re.IGNORECASE)
 DATE = re.compile(r"(?<!\d)20\d\d-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d)")
 EXPECTED = ("id", "prediction", "score", "model", "query", *names.LABELS[:8])
 MOST_LISTED = 3
@@ -47,18 +48,11 @@ def _sources(paths: Sequence[str]) -> list[Source]:
     for path in paths:
         is_folder = os.path.isdir(path) or path.endswith("/")
         sources = find([path], Path.cwd(), None)
-        stores = tuple(
-            os.path.dirname(source.location) + "/"
-            for source in sources
-            if source.name.endswith("metrics.duckdb")
-        )
+        catalogs = [source.location for source in sources if source.name.endswith("metrics.duckdb")]
+        stores = tuple(os.path.dirname(catalog) + "/" for catalog in catalogs)
         for source in sources:
-            is_prose = re.search(
-                r"(licen[sc]e|readme)[^/]*$|\.(md|toml|py|html)$", source.name, re.IGNORECASE
-            )
-            if not is_prose and (
-                not is_folder or (DATA.search(source.name) and not source.location.startswith(stores))
-            ):
+            is_data = DATA.search(source.name) and not source.location.startswith(stores)
+            if not PROSE.search(source.name) and (is_data or not is_folder):
                 kept[source.location] = source
     return [kept[location] for location in sorted(kept)]
 
@@ -67,11 +61,9 @@ def _layout(source: Source) -> Layout:
     try:
         return inspect(source, Formats(), EXPECTED)
     except BoresightError as error:
-        advice = (
-            " There is no config yet to hold that, so give init a CSV copy."
-            if "[formats]" in str(error)
-            else ""
-        )
+        advice = ""
+        if "[formats]" in str(error):
+            advice = " There is no config yet to hold that, so give init a CSV copy."
         raise BoresightError(f"{error}{advice}") from None
 
 

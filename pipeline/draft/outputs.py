@@ -30,22 +30,17 @@ class Outputs:
 
 def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[SampledColumn]]:
     """The columns that are called predictions, and those that are called scores."""
-    found = [
-        column
-        for column in columns
-        if column.words & names.OUTPUT_WORDS and column.kind not in ("time", "vector", None)
-    ]
-    found = [column for column in found if not column.words & names.NOT_OUTPUT_WORDS]
-    predictions = [column for column in found if not column.words & names.SCORE_WORDS]
-    scores = [column for column in found if column.words & names.SCORE_WORDS and column.kind == "number"]
-    # `credit_score` is a feature, while `score_a` and `a_score` may be models'.
-    scores = [
-        column
-        for column in scores
-        if column.is_probability
-        or names.words(column.name)[0] in names.PLAIN_OUTPUT_WORDS
-        or column.name.endswith(".score")
-    ]
+    predictions, scores = [], []
+    for column in columns:
+        is_output = column.words & names.OUTPUT_WORDS and not column.words & names.NOT_OUTPUT_WORDS
+        if not is_output or column.kind in ("time", "vector", None):
+            continue
+        # `credit_score` is a feature, while `score_a` and `a.score` may be models'.
+        is_named = names.words(column.name)[0] in names.PLAIN_OUTPUT_WORDS or column.name.endswith(".score")
+        if not column.words & names.SCORE_WORDS:
+            predictions.append(column)
+        elif column.kind == "number" and (column.is_probability or is_named):
+            scores.append(column)
 
     def plainest(some: list[SampledColumn]) -> list[SampledColumn]:
         return [column for column in some if column.words <= names.PLAIN_OUTPUT_WORDS][:1] or some
@@ -90,12 +85,10 @@ def outputs_of(task: str, truth: SampledColumn | None, columns: Sequence[Sampled
     if truth and not by_class and (by_chance or not predictions):
         alike = [column for column in columns if resemblance(column, truth, task) > 0]
         predictions = alike if len(alike) > 2 * len(predictions) else predictions
-    outputs = _combined(
-        {"prediction": [column.name for column in predictions], "probability": list(by_class)}, columns
-    )
+    outputs = _combined({"prediction": _names(predictions), "probability": list(by_class)}, columns)
     outputs.columns = [*predictions, *probabilities]
     if shown and outputs.patterns.get("probability") == "{class}":
-        outputs.classes = [column.name for column in probabilities]
+        outputs.classes = _names(probabilities)
     return outputs
 
 
@@ -142,29 +135,23 @@ def _binary(
         scores = [group[positive] for group in by_class.values()]
     if truth and not predictions and not scores:
         predictions = [column for column in columns if resemblance(column, truth, "binary") > 0]
-        numeric = [
-            column for column in columns if column.kind == "number" and not column.words & names.SEGMENT_WORDS
-        ]
-        scores = (
-            []
-            if predictions
-            else [column for column in numeric if _auc(column, truth, positive) > USEFUL_AUC]
-        )
-    outputs = _combined(
-        {"prediction": [column.name for column in predictions], "score": [column.name for column in scores]},
-        columns,
-    )
-    outputs.columns = [
-        *predictions,
-        *scores,
-        *(column for group in by_class.values() for column in group.values()),
-    ]
+    if truth and not predictions and not scores:
+        numeric = [column for column in columns if column.kind == "number"]
+        candidates = [column for column in numeric if not column.words & names.SEGMENT_WORDS]
+        scores = [column for column in candidates if _auc(column, truth, positive) > USEFUL_AUC]
+    outputs = _combined({"prediction": _names(predictions), "score": _names(scores)}, columns)
+    probabilities = [column for group in by_class.values() for column in group.values()]
+    outputs.columns = [*predictions, *scores, *probabilities]
     outputs.has_threshold = "prediction" in outputs.patterns or all(score.is_probability for score in scores)
     if shown and not set(classes) <= {"0", "1"}:
         outputs.positive = shown.classes[positive][0]
     if shown and len(shown.classes) > 2:
         outputs.classes = [shown.classes[key][0] for key in classes]
     return outputs
+
+
+def _names(columns: Iterable[SampledColumn]) -> list[str]:
+    return [column.name for column in columns]
 
 
 def _auc(score: SampledColumn, truth: SampledColumn, positive: str) -> float:

@@ -91,6 +91,11 @@ class Sample:
     def __iter__(self) -> Iterator[SampledColumn]:
         return iter(self.columns.values())
 
+    @property
+    def name(self) -> str:
+        """That of its first file."""
+        return self.layouts[0].source.name
+
     def has(self, names: Iterable[str]) -> bool:
         return all(fold(name) in self.columns for name in names)
 

@@ -37,13 +37,8 @@ def draft(paths: Sequence[str], folder: Path, store: str | None = None) -> Draft
     """A config to be saved in `folder`."""
     by_role = files.samples_by_role(paths)
     guesses = guess_datasets(by_role)
-    used = [sample for guess in guesses.values() for samples in guess.inputs.values() for sample in samples]
-    unused = [
-        sample.layouts[0].source.name
-        for samples in by_role.values()
-        for sample in samples
-        if sample not in used
-    ]
+    used = [sample for guess in guesses.values() for sample in guess.samples]
+    unused = [sample for samples in by_role.values() for sample in samples if sample not in used]
     lead = next(iter(guesses.values()))
     sections = [
         ['# Drafted by `boresight init`. Check each line that says "guess".', *_top(guesses, store)],
@@ -54,7 +49,7 @@ def draft(paths: Sequence[str], folder: Path, store: str | None = None) -> Draft
             [] if lead.outputs.has_threshold else [_line("primary", "auc", "the scores have no threshold")],
         ),
         _section("drift", _drift(guesses)),
-        [f"# Left out, as it does not fit the above: {toml_text(name)}" for name in unused],
+        [f"# Left out, as it does not fit the above: {toml_text(sample.name)}" for sample in unused],
     ]
     days = [day for guess in guesses.values() for day in files.days(guess.inputs["predictions"][0].layouts)]
     return Draft("\n\n".join("\n".join(lines) for lines in sections if lines) + "\n", max(days, default=None))

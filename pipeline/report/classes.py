@@ -69,15 +69,10 @@ def _matrix(title: str, classes: list[str], cells: pl.DataFrame) -> Chart:
 
 def _commonest(title: str, wrong: pl.DataFrame) -> Table:
     rows = wrong.sort("n", descending=True, maintain_order=True).head(MOST_ROWS).to_dicts()
-    lines = [
-        [
-            name(row["actual"]),
-            name(row["predicted"]),
-            count(row["n"]),
-            Cell(percent(row["share"]), kind="number"),
-        ]
-        for row in rows
-    ]
+    lines = []
+    for row in rows:
+        of_the_class = Cell(percent(row["share"]), kind="number")
+        lines.append([name(row["actual"]), name(row["predicted"]), count(row["n"]), of_the_class])
     return Table(["actual", "predicted", "n", "of the class"], lines, title)
 
 

@@ -83,15 +83,11 @@ def _calibration(source: Source, dataset: str, bins: dict[str, list[CalibrationR
     least = alarm(source.run, "min_n")
     thin = any(row["n"] < least for rows in bins.values() for row in rows)
     note = f"A bin of under {least} examples has no marker, and may be far off by chance." if thin else ""
-    drawn = [
-        Line(
-            source.name(model),
-            style,
-            [Point(row["predicted"], row["observed"], dot=row["n"] >= least) for row in bins[model]],
-        )
-        for style, model in enumerate(source.featured)
-        if model in bins
-    ]
+    drawn = []
+    for style, model in enumerate(source.featured):
+        if model in bins:
+            points = [Point(row["predicted"], row["observed"], dot=row["n"] >= least) for row in bins[model]]
+            drawn.append(Line(source.name(model), style, points))
     observed = Axis("share positive" if source.task.has_positive else "share right", UNIT)
     predicted = Axis("predicted probability", UNIT)
     return lines(f"Calibration · {short(dataset)}", drawn, predicted, observed, [Guide()], note=note)
@@ -105,23 +101,12 @@ def _residuals(source: Source) -> Block:
         if (rows := source.rows(ResidualRow, dataset=dataset, model=model))
     }
     ends = [0, *(end or 0 for rows in found.values() for row in rows for end in (row["p10"], row["p90"]))]
-    charts = [
-        lines(
-            source.title(model, dataset),
-            [
-                Line(
-                    "",
-                    source.featured.index(model),
-                    [Point(row["predicted"], row["p50"], row["p10"], row["p90"], dot=True) for row in rows],
-                )
-            ],
-            Axis("prediction"),
-            Axis("prediction minus label", (min(ends), max(ends))),
-            [Guide(y=0)],
-            wide=len(found) == 1,
-        )
-        for (dataset, model), rows in found.items()
-    ]
+    x, y = Axis("prediction"), Axis("prediction minus label", (min(ends), max(ends)))
+    charts = []
+    for (dataset, model), rows in found.items():
+        points = [Point(row["predicted"], row["p50"], row["p10"], row["p90"], dot=True) for row in rows]
+        line = Line("", source.featured.index(model), points)
+        charts.append(lines(source.title(model, dataset), [line], x, y, [Guide(y=0)], wide=len(found) == 1))
     reading = (
         "The line is the median residual at each size of prediction, and the band holds the middle 80%. Above "
         "zero, the model predicts too much; a band that widens shows where it is less reliable."

@@ -57,23 +57,13 @@ def _table(rows: list[DriftRow], large: float) -> Table:
     drawn = bars([*((row["distance"], None, None) for row in rows), (0, 0, 0)], mark=large)[
         :-1
     ]  # scaled from 0
-    lines = [
-        [
-            name(row["column_name"], _METHODS.get(row["method"])),
-            Cell(
-                number(row["distance"]),
-                None if row["psi"] is None else f"PSI\xa0{number(row['psi'], like=1)}",
-                "number",
-            ),
-            bar,
-            Cell(
-                DRIFT_STATES[row["drifted"]],
-                row["reason"] if row["drifted"] is None else f"p {probability(row['p_adjusted'])}",
-                strong=bool(row["drifted"]),
-            ),
-        ]
-        for row, bar in zip(rows, drawn, strict=True)
-    ]
+    lines = []
+    for row, bar in zip(rows, drawn, strict=True):
+        psi = None if row["psi"] is None else f"PSI\xa0{number(row['psi'], like=1)}"
+        why = row["reason"] if row["drifted"] is None else f"p {probability(row['p_adjusted'])}"
+        result = Cell(DRIFT_STATES[row["drifted"]], why, strong=bool(row["drifted"]))
+        column = name(row["column_name"], _METHODS.get(row["method"]))
+        lines.append([column, Cell(number(row["distance"]), psi, "number"), bar, result])
     return Table(["column", "distance", "", "result"], lines)
 
 

@@ -40,15 +40,10 @@ def _table(source: Source, title: str, rows: list[CvRow], folds: list[MetricRow]
     }
     drawn = strips([(row["mean"], values.get(row["model"], [])[:MOST_FOLDS]) for row in rows])
     total, alpha = len(groups(folds, "slice")), alarm(source.run, "alpha")
-    lines = [
-        [
-            Cell(source.name(row["model"]), fold_standing(row, total, alpha) if len(rows) > 1 else None),
-            Cell(
-                number(row["mean"]), f"sd {number(row['sd'], like=row['mean'])}", "number", bool(row["best"])
-            ),
-            strip,
-            figure(row["pooled"]),
-        ]
-        for row, strip in zip(rows, drawn, strict=True)
-    ]
+    lines = []
+    for row, strip in zip(rows, drawn, strict=True):
+        model = Cell(source.name(row["model"]), fold_standing(row, total, alpha) if len(rows) > 1 else None)
+        spread = f"sd {number(row['sd'], like=row['mean'])}"
+        mean = Cell(number(row["mean"]), spread, "number", strong=bool(row["best"]))
+        lines.append([model, mean, strip, figure(row["pooled"])])
     return Table(["model", f"mean {source.metric}", "", "pooled"], lines, f"{title} · {total:,} folds")

@@ -62,20 +62,11 @@ def ranking(source: Source, most: int) -> Block:
 def _ranking_table(source: Source, dataset: str, places: list[tuple[int | None, MetricRow]]) -> Table:
     rows = [row for _, row in places]
     weighted = is_weighted(rows)
-    lines = [
-        [
-            count(place),
-            Cell(
-                source.name(row["model"]),
-                f"unweighted {number(row['unweighted'])}" if weighted else None,
-                strong=place == 1,
-            ),
-            estimate(span(row), strong=place == 1),
-            bar,
-            count(row["n"]),
-        ]
-        for (place, row), bar in zip(places, bars([span(row) for row in rows]), strict=True)
-    ]
+    lines = []
+    for (place, row), bar in zip(places, bars([span(row) for row in rows]), strict=True):
+        unweighted = f"unweighted {number(row['unweighted'])}" if weighted else None
+        model = Cell(source.name(row["model"]), unweighted, strong=place == 1)
+        lines.append([count(place), model, estimate(span(row), strong=place == 1), bar, count(row["n"])])
     return Table(["#", "model", source.metric, "", "n"], lines, short(dataset))
 
 

@@ -100,15 +100,9 @@ def _gap_table(source: Source, rows: list[GapRow]) -> Table:
     if any(row["unexplained"] is not None for row in rows):
         parts["unexplained"] = "unexplained"
     largest = max(abs(row[part] or 0) for row in rows for part in parts)
-    lines = [
-        [
-            name(
-                slice_name(row),
-                f"{percent(row['reference_share'])} of {short(row['reference'])}, "
-                f"{percent(row['share'])} of {short(row['dataset'])}",
-            ),
-            *(figure(row[part], like=largest, sign="+") for part in parts),
-        ]
-        for row in rows
-    ]
+    lines = []
+    for row in rows:
+        before = f"{percent(row['reference_share'])} of {short(row['reference'])}"
+        label = name(slice_name(row), f"{before}, {percent(row['share'])} of {short(row['dataset'])}")
+        lines.append([label, *(figure(row[part], like=largest, sign="+") for part in parts)])
     return Table(["slice", *parts.values()], lines, source.name(rows[0]["model"]))

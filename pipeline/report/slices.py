@@ -43,17 +43,10 @@ def _worst(source: Source) -> Block:
                 )
             if rows:
                 rows.append(overall)
-                lines = [
-                    [
-                        name(slice_name(row) or "overall", strong=row is overall),
-                        estimate(span(row)),
-                        bar,
-                        count(row["n"]),
-                    ]
-                    for row, bar in zip(
-                        rows, bars([span(row) for row in rows], mark=overall["value"]), strict=True
-                    )
-                ]
+                lines, spans = [], [span(row) for row in rows]
+                for row, bar in zip(rows, bars(spans, mark=overall["value"]), strict=True):
+                    label = name(slice_name(row) or "overall", strong=row is overall)
+                    lines.append([label, estimate(span(row)), bar, count(row["n"])])
                 tables.append(Table(["slice", source.metric, "", "n"], lines, source.title(model, dataset)))
     if not tables:
         hint = 'The run has no slices. Name columns in the config, as in segments = ["device"].'
@@ -70,18 +63,11 @@ def _pockets(source: Source) -> Block:
     rows = source.rows(WeakSliceRow)
     order = {model: at for at, model in enumerate(source.featured)}
     rows.sort(key=lambda row: (row["dataset"] not in source.detailed, order.get(row["model"], len(order))))
-    lines = [
-        [
-            Cell(
-                short(row["rule"], LONGEST_RULE),
-                f"{source.name(row['model'])} · {short(row['dataset'])} · {whole(row['n'])} examples",
-                "code",
-            ),
-            Cell(number(row["value"]), row["metric"], "number", strong=True),
-            figure(row["rest"]),
-        ]
-        for row in rows[:MOST_POCKETS]
-    ]
+    lines = []
+    for row in rows[:MOST_POCKETS]:
+        where = f"{source.title(row['model'], row['dataset'])} · {whole(row['n'])} examples"
+        inside = Cell(number(row["value"]), row["metric"], "number", strong=True)
+        lines.append([Cell(short(row["rule"], LONGEST_RULE), where, "code"), inside, figure(row["rest"])])
     reading = (
         "A search of the columns found these on half of the examples, and confirmed them on the rest. "
         "A rule can be pasted under [tags]."

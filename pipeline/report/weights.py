@@ -51,14 +51,8 @@ def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRo
         Point(row["weight"], row["difference"], row["low"], row["high"])
         for row in rows[:: 1 + len(rows) // MOST_POINTS]
     ]
-    guides = [
-        Guide(
-            f"break-even {figure(row['weight'])}" if len(crossings) == 1 else "",
-            x=row["weight"],
-            strong=True,
-        )
-        for row in crossings
-    ]
+    label = f"break-even {figure(crossings[0]['weight'])}" if len(crossings) == 1 else ""
+    guides = [Guide(label, x=row["weight"], strong=True) for row in crossings]
     if now is not None:
         guides.append(Guide(f"now {now:,g}", x=now))
     told = [_crossing(row) for row in crossings] or ["No break-even was found."]
