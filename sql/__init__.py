@@ -8,6 +8,7 @@ reach a query.
 import functools
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,6 +46,10 @@ def _literal(value: object) -> str:
     raise TypeError(f"Only aliases and finite numbers may enter SQL, not {value!r}")
 
 
+def _joined(values: Iterable[object], separator: str = ", ") -> Snippet:
+    return Snippet(separator.join(map(_literal, values)))
+
+
 @functools.cache
 def _environment() -> "jinja2.Environment":
     import jinja2
@@ -57,4 +62,5 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.filters["snippet"] = Snippet  # for what a template's own macro has rendered
+    environment.filters["joined"] = _joined
     return environment

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from .columns import Drawn, DriftColumn
 from .distances import LARGEST
 from .late import IMPORTING
-from .tallies import Floats, Ints
+from .tallies import Floats, Ints, Mask
 
 MOST_CATEGORIES = 250
 PRIOR_ROWS = 10
@@ -30,7 +30,7 @@ class Inputs:
     x: Floats
     columns: list[DriftColumn]
     """Where each column of `x` comes from."""
-    is_other: NDArray[np.bool_]
+    is_other: Mask
     fold: Ints
     """0 or 1. Rows that share an id or a group share a fold, so that nothing is learnt by heart."""
 

@@ -11,13 +11,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .comparisons import Difference, PairSums, paired_means, tested
 from .intervals import INDEPENDENT, Design
 from .late import IMPORTING
 from .metric import Metric
-from .tallies import Floats, Rows
+from .tallies import Floats, Mask, Rows
 
 LADDER = (0.0, *(10 ** (step / 3) for step in range(-9, 19)))
 """The weights that are tried where nothing is known in closed form: up to a million, three to a decade."""
@@ -37,7 +36,7 @@ class Crossing(NamedTuple):
 class Factors(NamedTuple):
     """What decides the tags' part of each row's weight."""
 
-    tagged: NDArray[np.bool_]
+    tagged: Mask
     floor: Floats
     """The largest weight of its other listed tags; NaN where it has none."""
 
@@ -80,13 +79,13 @@ class Gap(ABC):
         return bool(np.ptp(probes, axis=0).max() <= NOISE * np.abs(probes).max())
 
     def crossings(self) -> list[Crossing]:
-        """An interval is the run of weights around a crossing at which the paired test finds no difference."""
+        """Where the lead changes, each with the run of weights around it at which the paired test finds no lead."""
         found = []
         for root, first_leads in self.roots():
             weight, low, high = float(f"{root:.12g}"), None, None
             if self._clearance(weight) < 0:
-                low = self._edge(weight, [one for one in reversed(LADDER) if one < weight]) or 0.0
-                high = self._edge(weight, [one for one in (*LADDER, weight * 1e3) if one > weight])
+                low = self._edge(weight, [rung for rung in reversed(LADDER) if rung < weight]) or 0.0
+                high = self._edge(weight, [rung for rung in (*LADDER, weight * 1e3) if rung > weight])
             found.append(Crossing(weight, low, high, first_leads))
         return found
 
@@ -180,8 +179,9 @@ class GapOfRows(Gap):
             (values, slope), factor = self.slopes(weight), self.factors.at(weight)
             whole = float(self.rows[0].w @ factor) or 1.0
             jump = float((self.w_max * factor).max() * np.abs(slope).max(initial=1 / whole))
-            jumps = bool(self.metric.largest_step(self.rows[0].costs))
-            self.known[weight] = values, float(self.w2 @ (factor * slope) ** 2), jumps * jump**2
+            if not self.metric.largest_step(self.rows[0].costs):
+                jump = 0.0
+            self.known[weight] = values, float(self.w2 @ (factor * slope) ** 2), jump**2
         return self.known[weight]
 
     def values(self, weight: float) -> tuple[float, float]:
@@ -208,13 +208,12 @@ def chart_weights(current: float, crossings: Sequence[Crossing]) -> list[float]:
     marked = [current, *(crossing.weight for crossing in crossings)]
     inner = [1.0, *(weight for weight in marked if weight > 0)]
     low, high = min(inner) / 4, max(inner) * (10 if crossings else 100)
-    return sorted(
-        {*marked, *(float(f"{low * (high / low) ** (i / (POINTS - 1)):.3g}") for i in range(POINTS))}
-    )
+    spread = [low * (high / low) ** (step / (POINTS - 1)) for step in range(POINTS)]
+    return sorted({*marked, *(float(f"{weight:.3g}") for weight in spread)})
 
 
-def _root(function: Callable[[float], float], one: float, other: float) -> float:
+def _root(function: Callable[[float], float], start: float, end: float) -> float:
     with IMPORTING:
         from scipy.optimize import brentq
 
-    return float(brentq(function, min(one, other), max(one, other), xtol=1e-13, rtol=1e-12, disp=False))
+    return float(brentq(function, min(start, end), max(start, end), xtol=1e-13, rtol=1e-12, disp=False))

@@ -59,9 +59,8 @@ def paired_means(sums: PairSums, step: float, design: Design = INDEPENDENT) -> D
     if step and n < FEW:  # a handful that all point one way show no spread about their own mean
         squares = sums.d_xw2 * design.effect
     if step:
-        return tested(
-            difference, (squares + (step * sums.w_max) ** 2) / sums.w**2, Design(1.0, design.freedom)
-        )
+        variance = (squares + (step * sums.w_max) ** 2) / sums.w**2
+        return tested(difference, variance, Design(1.0, design.freedom))
     if n < 1 + 1e-9:
         return Difference(difference)
     return tested(difference, squares / sums.w**2 * n / (n - 1), Design(1.0, min(n - 1, design.freedom)))

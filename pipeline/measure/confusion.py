@@ -168,12 +168,10 @@ class OfMatrix(Metric):
         return Linear(value, rows.w * by_cell.ravel()[cell])
 
     def _value(self, top: Floats, bottom: Floats, target: int) -> tuple[float, Ints]:
-        """With the entries that it is the mean of: none where it is undefined."""
-        covered = (
-            np.array([target] * bool(bottom[target] > 0), int)
-            if self.per_class
-            else np.flatnonzero(bottom > 0)
-        )
+        """The value, and the entries that it is the mean of: none where it is undefined."""
+        covered = np.flatnonzero(bottom > 0)
+        if self.per_class:
+            covered = covered[covered == target]
         if len(covered) < self.fewest_classes:
             return math.nan, covered[:0]
         return self._bounded(float((top[covered] / bottom[covered]).sum()) / len(covered)), covered
@@ -184,20 +182,19 @@ class OfMatrix(Metric):
     def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
         effect = max(design.effect * (design.critical() / Z) ** 2, 1.0)
         ends = [total(values[covered])[0] / len(covered) for values in matrix.drawn(self.parts, effect)]
-        lower, upper = (
-            np.sort(end[~np.isnan(end)]) for end in (ends if self.better == "higher" else ends[::-1])
-        )
+        if self.better != "higher":
+            ends.reverse()
+        lower, upper = (np.sort(end[~np.isnan(end)]) for end in ends)
         if not len(lower) or not len(upper):
             return self.bounds
-        return self._bounded(float(lower[len(lower) // 40])), self._bounded(
-            float(upper[-1 - len(upper) // 40])
-        )
+        low, high = lower[len(lower) // 40], upper[-1 - len(upper) // 40]  # 2.5% in each tail
+        return self._bounded(float(low)), self._bounded(float(high))
 
     def _slopes(self, point: Margins, part: str, covered: Ints) -> Floats:
         """The derivative by each class's entry in one margin, by central differences."""
-        margin, wide = getattr(point, part), Margins(*(one[:, None] for one in point))
+        margin, wide = getattr(point, part), Margins(*(values[:, None] for values in point))
         moved = (wide._replace(**{part: margin[:, None] + np.diag(margin * step)}) for step in (1e-5, -1e-5))
-        up, down = (ratio(*self.parts(one))[covered].mean(axis=0) for one in moved)
+        up, down = (ratio(*self.parts(matrix))[covered].mean(axis=0) for matrix in moved)
         return np.nan_to_num(ratio(up - down, 2e-5 * margin))
 
 
@@ -206,9 +203,9 @@ class Share(OfMatrix):
     """A share of the examples' weight: the top is part of the bottom. Its interval is Wilson's."""
 
     def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
-        (_, hits, hits2, _), (n, whole, whole2, _) = (
-            part[covered[0]].tolist() for part in matrix.parts(self.parts)
-        )
+        top, bottom = matrix.parts(self.parts)
+        _, hits, hits2, _ = top[covered[0]].tolist()
+        n, whole, whole2, _ = bottom[covered[0]].tolist()
         hits, hits2 = max(hits, 0.0), max(hits2, 0.0)
         misses, misses2 = max(whole - hits, 0.0), max(whole2 - hits2, 0.0)
         unseen = unseen_weight(n, whole, whole2, matrix.cells.w_max)

@@ -86,14 +86,10 @@ def between_numbers(a: Numbers, b: Numbers) -> Shift:
     both = both[order]
     last = np.flatnonzero(np.append(both[1:] != both[:-1], True))
     points, of_a = both[last], (order < len(a.highest)).cumsum()[last]
-    passed = [of_a, last + 1 - of_a]
-    known = np.logical_and(
-        *(points < np.append(side.lowest, np.inf)[at] for side, at in zip((a, b), passed, strict=True))
-    )
-    first, second = (
-        np.append(0.0, side.w.cumsum() / side.w.sum())[at[known]]
-        for side, at in zip((a, b), passed, strict=True)
-    )
+    of_b = last + 1 - of_a  # how many of each side's bins end at or before each point
+    known = (points < np.append(a.lowest, np.inf)[of_a]) & (points < np.append(b.lowest, np.inf)[of_b])
+    first = np.append(0.0, a.w.cumsum() / a.w.sum())[of_a[known]]
+    second = np.append(0.0, b.w.cumsum() / b.w.sum())[of_b[known]]
     distance = min(float(np.abs(first - second).max()), 1.0)
     bins = _ranges(points[known], first, second, a, b)
     return _shift(distance, _ks_p_value(distance, a, b), bins, a.size, b.size)
@@ -144,9 +140,10 @@ def _ks_p_value(distance: float, a: Numbers, b: Numbers) -> float:
     with IMPORTING:
         from scipy import stats
 
-    if all(side.size.n == side.size.w == side.size.w2 <= MOST_FOR_EXACT_P for side in (a, b)) and all(
-        np.array_equal(side.lowest, side.highest) for side in (a, b)
-    ):
+    small_and_unweighted = all(
+        side.size.n == side.size.w == side.size.w2 <= MOST_FOR_EXACT_P for side in (a, b)
+    )
+    if small_and_unweighted and all(np.array_equal(side.lowest, side.highest) for side in (a, b)):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", INEXACT)
             first, second = (side.lowest.repeat(side.w.astype(int)) for side in (a, b))
@@ -174,7 +171,7 @@ def _ranges(points: Floats, first: Floats, second: Floats, a: Numbers, b: Number
 
 
 def _shift(distance: float, p_value: float, bins: list[Bin], a: Size, b: Size) -> Shift:
-    p, q = np.array([[one.reference_share, one.share] for one in bins if one.reference_share + one.share]).T
+    p, q = np.array([[bin.reference_share, bin.share] for bin in bins if bin.reference_share + bin.share]).T
     middle = (p + q) / 2
     divergence = (special.rel_entr(p, middle) + special.rel_entr(q, middle)).sum() / (2 * np.log(2))
     # An empty bin counts as half an example, so that PSI stays finite.

@@ -7,7 +7,7 @@ import numpy as np
 from .boosting import Boosted, Inputs
 from .columns import Drawn, DriftColumn
 from .distances import Numbers, Shift, between_numbers
-from .tallies import Floats, Ints
+from .tallies import Floats, Ints, Mask
 
 MOST_FITTED = 10_000
 """Rows of each dataset that one fold's model learns from."""
@@ -32,12 +32,9 @@ class Domain:
         Each fold's model has learnt the other fold's accidents, which can double the variance: so sizes are halved.
         """
         reweighted = Drawn(self.reference.frame, self.reference.w * ratio, self.reference.groups)
-        return between_numbers(
-            *(
-                Numbers.of(scores, side.w, side.effective / 2)
-                for scores, side in zip(self.inputs.sides(self.scores), (reweighted, self.other), strict=True)
-            )
-        )
+        ours, theirs = self.inputs.sides(self.scores)
+        reference = Numbers.of(ours, reweighted.w, reweighted.effective / 2)
+        return between_numbers(reference, Numbers.of(theirs, self.other.w, self.other.effective / 2))
 
     def telling(self) -> list[DriftColumn]:
         """The columns that the model most depends on to tell the sides apart: it does worst with them shuffled."""
@@ -52,7 +49,7 @@ class Domain:
 
         whole, losses = separation(x), {}
         for column in dict.fromkeys(inputs.columns):
-            own, shuffled = [one == column for one in inputs.columns], x.copy()
+            own, shuffled = [source == column for source in inputs.columns], x.copy()
             shuffled[:, own] = x[:, own][order]
             losses[column] = whole - separation(shuffled)
         ranked = sorted(losses, key=lambda column: -losses[column])[:MOST_NAMED]
@@ -73,7 +70,7 @@ def classify(reference: Drawn, other: Drawn, inputs: Inputs) -> Domain | None:
     return Domain(reference, other, inputs, models, scores)
 
 
-def _balanced(inputs: Inputs, w: Floats, usable: np.typing.NDArray[np.bool_]) -> Ints:
+def _balanced(inputs: Inputs, w: Floats, usable: Mask) -> Ints:
     """Rows of both sides at even steps through their weights, so that the model needs no weights of its own."""
     sides = [np.flatnonzero(usable & (inputs.is_other == side)) for side in (False, True)]
     most = min(MOST_FITTED, MOST_IMBALANCE * min(map(len, sides)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .boosting import Boosted, Inputs
 from .comparisons import Difference
@@ -14,7 +13,7 @@ from .means import linear_mean
 from .metric import Linear, Metric
 from .reweighting import Mix
 from .sampling import Sampling
-from .tallies import Floats, Ints, Rows
+from .tallies import Floats, Ints, Mask, Rows
 
 MOST_FITTED = 35_000
 
@@ -33,7 +32,7 @@ class Projection:
     metric: Metric
     mix: Mix
     rows: Rows
-    scored: NDArray[np.bool_]
+    scored: Mask
 
     def reweighted(self) -> Projected | None:
         """The metric on the reference under production's mix. None where it is undefined there."""
@@ -76,7 +75,7 @@ class Projection:
         plain, w = self.metric.linearise(self.rows), self.rows.w
         if math.isnan(plain.value):
             return None
-        before, after = (one / one.sum() for one in (w, w * self.mix.ratio[self.scored]))
+        before, after = (weights / weights.sum() for weights in (w, w * self.mix.ratio[self.scored]))
         step = max(
             self.metric.largest_step(self.rows.costs), np.abs(plain.influence[w > 0] / before[w > 0]).max()
         )
@@ -102,9 +101,9 @@ class Projection:
         critical = max(design.critical() for design in designs)
         pull = critical**2 * float((ours**3).sum()) / (2 * variance) if variance else 0.0
         worse, better = max(jumps.max(), 0.0), max(-jumps.min(), 0.0)
-        down, up = {"lower": (better, worse), "higher": (worse, better), "zero": (max(worse, better),) * 2}[
-            self.metric.better
-        ]
+        down, up = (better, worse) if self.metric.better == "lower" else (worse, better)
+        if self.metric.better == "zero":
+            down = up = max(worse, better)
         return (
             math.sqrt(critical**2 * (variance + down**2) + pull**2) - pull,
             math.sqrt(critical**2 * (variance + up**2) + pull**2) + pull,

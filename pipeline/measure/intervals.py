@@ -51,9 +51,9 @@ def weighted_wilson(hits: float, misses: float, hits2: float, misses2: float, de
 
 
 def unseen_weight(n: float, w: float, w2: float, w_max: float) -> float:
-    """How much the heaviest example outweighs the mean of these: nothing where their weights are equal.
+    """How much the heaviest of some examples outweighs their mean: 0 where their weights are equal.
 
-    A handful of heavy examples may all happen to be right. Intervals allow for one more, that is not.
+    A handful of heavy examples may all happen to be right, so intervals allow for one more that is wrong.
     """
     return w_max - w / n if n * w2 > w**2 * (1 + 1e-9) else 0.0
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .distances import FEWEST_EXPECTED, Levels, Size, between_levels
-from .tallies import Floats
+from .tallies import Floats, Ints
 
 QUINTILES = np.arange(1, 5) / 5
 NOTABLE_RATIO = 1.25
@@ -31,12 +31,11 @@ def uneven_coverage(
         return None
     if not classes:
         edges = np.unique(np.quantile(np.concatenate(sides), QUINTILES, method="lower"))
-        classes = (f"up to {edges[0]:.3g}", *_ranges(edges), f"above {edges[-1]:.3g}")
+        ranges = [f"{low:.3g} to {high:.3g}" for low, high in itertools.pairwise(edges)]
+        classes = (f"up to {edges[0]:.3g}", *ranges, f"above {edges[-1]:.3g}")
         sides = [np.searchsorted(edges, values).astype(float) for values in sides]
     counts = [np.bincount(values.astype(int), minlength=len(classes)) for values in sides]
-    shift = between_levels(
-        *(Levels({str(i): n for i, n in enumerate(c.tolist())}, Size(*[c.sum()] * 3)) for c in counts)
-    )
+    shift = between_levels(_levels(counts[0]), _levels(counts[1]))
     has, lacks = coverage * counts[0] / len(sides[0]), (1 - coverage) * counts[1] / len(sides[1])
     # A level is judged where it has a fair number of labels, or an even coverage would give it them.
     judged = np.flatnonzero(
@@ -48,5 +47,6 @@ def uneven_coverage(
     return Coverage(*((classes[judged[at]], float(rates[at])) for at in (rates.argmin(), rates.argmax())))
 
 
-def _ranges(edges: Floats) -> list[str]:
-    return [f"{low:.3g} to {high:.3g}" for low, high in itertools.pairwise(edges)]
+def _levels(counts: Ints) -> Levels:
+    n = counts.sum()
+    return Levels({str(level): count for level, count in enumerate(counts.tolist())}, Size(n, n, n))

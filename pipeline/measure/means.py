@@ -76,9 +76,8 @@ class Mean(Metric):
     def _interval(self, mean: float, sums: Sums, design: Design) -> Interval:
         squares = sums.total(f"{self.alias}_xw2") - 2 * mean * sums.total(f"{self.alias}_w2")
         variance = (squares + mean**2 * sums.total("w2")) / sums.total("w") ** 2
-        variance = (
-            variance if variance > 1e-13 * mean**2 / _kish(sums) else 0.0
-        )  # all alike, but for rounding
+        if not variance > 1e-13 * mean**2 / _kish(sums):  # the terms are all alike, but for rounding
+            variance = 0.0
         if self.bounds == (0.0, 1.0):
             n = _kish(sums)
             return of_a_share(mean, variance * n / (n - 1), n, design, n - 1)

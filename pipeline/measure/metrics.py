@@ -211,7 +211,7 @@ def lookup(name: str, task: str | None = None) -> Metric | None:
 
 
 def _in_task(metric: Metric, task: str | None) -> Metric:
-    return replace(metric, for_each_class=metric.per_class and task in WITHOUT_POSITIVE)
+    return replace(metric, for_each_class=True) if metric.per_class and task in WITHOUT_POSITIVE else metric
 
 
 def _at(metric: Metric, cutoff: int) -> Metric:

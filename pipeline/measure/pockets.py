@@ -1,6 +1,7 @@
 """Searches binned features for pockets of high loss, and tests a pocket on examples that the search has not seen."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,9 +13,7 @@ from numpy.typing import NDArray
 from .comparisons import tested
 from .intervals import Design
 from .sampling import Sampling
-from .tallies import Floats, Ints
-
-Mask = NDArray[np.bool_]
+from .tallies import Floats, Ints, Mask
 
 DEPTH = 3
 BEAM = 4
@@ -55,7 +54,7 @@ def members(pocket: Pocket, features: Sequence[Binned]) -> Mask:
 
 
 def is_much_worse(inside: Floats | float, rest: Floats | float, worst: float) -> Mask:
-    """Half as much loss again; or, where a loss has a `worst` value, that much less left to lose."""
+    """Whether the loss inside is 1.5 times the rest's, or the rest is 1.5 times as far from the `worst` loss."""
     return np.asarray((inside > MUCH_WORSE * rest) | (MUCH_WORSE * (worst - inside) < worst - rest))
 
 
@@ -87,18 +86,15 @@ def confirm(inside: Mask, loss: Floats, w: Floats, sampling: Sampling) -> tuple[
     within, rest = (float(np.average(loss[side], weights=w[side])) for side in (inside, ~inside))
     share = np.where(inside, w / w[inside].sum(), -w / w[~inside].sum())
     influence = share * (loss - np.where(inside, within, rest))
-    pooled = float(share @ share) * float(
-        np.average((loss - np.average(loss, weights=w)) ** 2, weights=w * w)
-    )
+    spread = float(np.average((loss - np.average(loss, weights=w)) ** 2, weights=w * w))
+    pooled = float(share @ share) * spread
     freedom, effect = float(min(inside.sum(), (~inside).sum()) - 1), 1.0
     if sampling.groups is not None:
         groups = min(len(np.unique(sampling.groups[side])) for side in (inside, ~inside))
         if groups < FEWEST_GROUPS:
             return within, rest, None
-        freedom, effect = (
-            groups - 1,
-            Sampling(1.0, sampling.groups).design(influence, w).effect * groups / (groups - 1),
-        )
+        freedom = groups - 1
+        effect = Sampling(1.0, sampling.groups).design(influence, w).effect * groups / freedom
     variance = max(float(influence @ influence) * effect, pooled)
     return within, rest, tested(within - rest, variance, Design(1.0, freedom)).p_value
 
@@ -127,21 +123,23 @@ class _Search:
 
     def best(self) -> Pocket:
         alone = self._ranked([self._narrowed((), range(len(self.features)))])
-        useful = sorted(one.pocket[0].feature for one in alone[:MOST_FEATURES])
+        useful = sorted(scored.pocket[0].feature for scored in alone[:MOST_FEATURES])
         levels = [alone]
         for _ in range(DEPTH - 1):
-            levels.append(self._ranked([self._narrowed(one.pocket, useful) for one in levels[-1][:BEAM]]))
+            levels.append(
+                self._ranked([self._narrowed(scored.pocket, useful) for scored in levels[-1][:BEAM]])
+            )
         refined = [self._refined(level[0].pocket) for level in levels if level]
-        found = [one for one in refined if one.score > 0 and self._is_much_worse(one.pocket)]
-        return tuple(sorted(max(found, key=lambda one: one.score).pocket)) if found else ()
+        found = [scored for scored in refined if scored.score > 0 and self._is_much_worse(scored.pocket)]
+        return tuple(sorted(max(found, key=lambda scored: scored.score).pocket)) if found else ()
 
     @staticmethod
     def _ranked(found: Sequence[Iterator[_Scored]]) -> list[_Scored]:
-        distinct = {frozenset(one.pocket): one for some in found for one in some}
-        return sorted(distinct.values(), key=lambda one: -one.score)
+        distinct = {frozenset(scored.pocket): scored for scored in itertools.chain(*found)}
+        return sorted(distinct.values(), key=lambda scored: -scored.score)
 
     def _refined(self, pocket: Pocket) -> _Scored:
-        """Each condition was chosen before the later ones were known, so each is chosen again given the others."""
+        """Chooses each condition again given the others, since it was first chosen without the later ones."""
         best = _Scored(-math.inf, pocket)
         for _ in pocket:
             first, *others = best.pocket
@@ -150,29 +148,30 @@ class _Search:
 
     def _is_much_worse(self, pocket: Pocket) -> bool:
         w, _, excess, _ = self.terms[:, members(pocket, self.features)].sum(axis=1)
-        return bool(
-            is_much_worse(self.mean + excess / w, self.mean - excess / (self.totals[0] - w), self.worst)
-        )
+        inside, rest = self.mean + excess / w, self.mean - excess / (self.totals[0] - w)
+        return bool(is_much_worse(inside, rest, self.worst))
 
     def _narrowed(self, pocket: Pocket, candidates: Sequence[int]) -> Iterator[_Scored]:
         """For each feature that the pocket does not use yet, the best condition to add."""
         rows = np.flatnonzero(members(pocket, self.features))
         terms, paid = self.terms[:, rows], sum(self._price(*span) for span in pocket)
-        for number in (one for one in candidates if all(span.feature != one for span in pocket)):
+        used = {span.feature for span in pocket}
+        for number in candidates:
+            if number in used:
+                continue
             feature = self.features[number]
             codes = feature.codes[rows].astype(np.intp)
             running = np.zeros((5, feature.size + 1))
             for row, term in enumerate((None, *terms)):
                 running[row, 1:] = np.bincount(codes, term, 256)[: feature.size].cumsum()
             start, stop = _spans(feature.size, feature.ordered)
-            scores = self._scores(
-                running[:, stop] - running[:, start], paid + self._price(number, start, stop)
-            )
+            price = paid + self._price(number, start, stop)
+            scores = self._scores(running[:, stop] - running[:, start], price)
             if len(scores) and np.isfinite(scores[best := int(scores.argmax())]):
                 yield _Scored(float(scores[best]), (*pocket, Span(number, int(start[best]), int(stop[best]))))
 
     def _price(self, feature: int, start: Ints | int, stop: Ints | int) -> Floats:
-        """A range with two ends has more ways to fit noise."""
+        """The penalty of a condition. A range with two ends pays more, since it has more ways to fit noise."""
         return np.asarray(PENALTY * (1 + 0.5 * ((start > 0) & (stop < self.features[feature].ordered))))
 
     def _scores(self, sums: Floats, price: Floats) -> Floats:

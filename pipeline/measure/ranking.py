@@ -10,7 +10,7 @@ import numpy as np
 from .intervals import Design, of_a_share, unseen_weight
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Ranked, Tally, covering
 from .sampling import Sampling
-from .tallies import Floats, Ranks, Rows, Sums
+from .tallies import Floats, Mask, Ranks, Rows, Sums
 
 
 class Slopes(NamedTuple):
@@ -44,7 +44,7 @@ def average_precision(positive: Floats, negative: Floats) -> Slopes | None:
     return Slopes(value, (precision + gain - value) / positives, -loss / positives)
 
 
-def binning_error(positive: Floats, negative: Floats, mixed: np.typing.NDArray[np.bool_]) -> float:
+def binning_error(positive: Floats, negative: Floats, mixed: Mask) -> float:
     """The most by which AUC can be off, where the `mixed` bins hold several scores."""
     pairs = positive.sum() * negative.sum()
     return float(positive[mixed] @ negative[mixed] / (2 * pairs)) if pairs else 0.0
@@ -98,22 +98,19 @@ class OfRanks(Metric):
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         targets = [target] if self.per_class else range(len(tally.classes))
-        ranked = {index: one for index in targets if (one := tally.ranked.get((self.of.__name__, index)))}
-        unweighted = np.mean(
-            [one.unweighted for one in ranked.values() if not math.isnan(one.unweighted)] or math.nan
-        )
-        parts = {index: one for index, one in ranked.items() if not math.isnan(one.value)}
+        tallied = {index: tally.ranked.get((self.of.__name__, index)) for index in targets}
+        plain = [part.unweighted for part in tallied.values() if part and not math.isnan(part.unweighted)]
+        unweighted = float(np.mean(plain)) if plain else math.nan
+        parts = {index: part for index, part in tallied.items() if part and not math.isnan(part.value)}
         if not parts:
-            return Estimate.undefined(
-                self.undefined if tally.sums.total("w") else NO_EXAMPLES, float(unweighted)
-            )
+            return Estimate.undefined(self.undefined if tally.sums.total("w") else NO_EXAMPLES, unweighted)
         values, _, variances, sizes = zip(*parts.values(), strict=True)
         value, variance = float(np.mean(values)), sum(variances) / len(parts) ** 2
         if self.per_class:
             variance += value * (1 - value) * _unseen_share(tally.sums, target) ** 2
         interval = of_a_share(value, variance, sum(sizes), design) if design.freedom > 0 else None
         note = None if self.per_class else covering(tally.classes, parts)
-        return Estimate.of(value, interval, float(unweighted), note)
+        return Estimate.of(value, interval, unweighted, note)
 
     def design(self, rows: Rows, target: int, sampling: Sampling) -> Design:
         """The classes of a mean share their examples, so its variance is more than theirs added up."""
@@ -121,7 +118,7 @@ class OfRanks(Metric):
             return super().design(rows, target, sampling)
         influences = [part.influence for part in self._by_class(rows, range(len(rows.costs)))]
         together = np.sum(influences, axis=0) if influences else np.zeros(len(rows))
-        apart = sum(float(one @ one) for one in influences)
+        apart = sum(float(influence @ influence) for influence in influences)
         effect, freedom = sampling.design(together, rows.w)
         return Design(effect * (float(together @ together) / apart if apart > 1e-24 else 1.0), freedom)
 

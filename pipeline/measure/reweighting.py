@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .columns import Drawn
 from .domain import Domain
 from .late import IMPORTING
-from .tallies import Floats, Ints
+from .tallies import Floats, Ints, Mask
 
 FEWEST_IN_A_LEVEL = 10
 NOTABLE_SHARE = 0.02
@@ -28,7 +28,7 @@ class Mix:
     ratio: Floats
     """What each of the reference's weights is multiplied by."""
     margins: list[Margin]
-    covered: NDArray[np.bool_]
+    covered: Mask
     """Production's rows whose levels the reference has. The mix is theirs."""
 
     def explained(self, values: Floats, w: Floats) -> tuple[Floats, Floats]:
@@ -72,7 +72,7 @@ def _pooled(margin: Margin, reference: Drawn, production: Drawn) -> Margin:
     return level[margin[0]], level[margin[1]]
 
 
-def _strata(domain: Domain, covered: NDArray[np.bool_]) -> Margin:
+def _strata(domain: Domain, covered: Mask) -> Margin:
     """Runs of scores over which production's share is level, by isotonic regression, each with enough rows."""
     with IMPORTING:
         from scipy.optimize import isotonic_regression

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .intervals import INDEPENDENT, Interval, cautious_wilson
-from .tallies import Floats
+from .tallies import Floats, Mask
 
 _NOISE = 1e-12  # sums of weights differ this much with their order, and that must not decide anything
 
@@ -107,7 +107,7 @@ def intervals_at(threshold: float | None, tally: Mapping[str, Floats], unseen: f
     }
 
 
-def _keeps(aim: Aim, measures: dict[str, Floats]) -> NDArray[np.bool_]:
+def _keeps(aim: Aim, measures: dict[str, Floats]) -> Mask:
     kept = np.ones_like(measures["threshold"], bool)
     if aim.min_precision is not None:
         kept &= measures["precision"] >= aim.min_precision - _NOISE

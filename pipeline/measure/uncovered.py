@@ -40,10 +40,10 @@ def by_column(
             if part.share > 0 and part.p_value * (3 * len(columns) + 1) < alpha
         ]
         if parts:
-            share, p_value = min(sum(one.share for one in parts), 1.0), min(one.p_value for one in parts)
-            words = f"{column.name!r} is {', or '.join(one.part for one in parts)}"
+            share, p_value = min(sum(part.share for part in parts), 1.0), min(part.p_value for part in parts)
+            words = f"{column.name!r} is {', or '.join(part.part for part in parts)}"
             found.append(Uncovered(share, p_value, words, column))
-    return sorted(found, key=lambda one: -round(one.share, 12))
+    return sorted(found, key=lambda uncovered: -round(uncovered.share, 12))
 
 
 def p_value_of(share: float, by_chance: float, n: float, m: float) -> float:
@@ -90,7 +90,7 @@ def _of_categories(reference: Drawn, production: Drawn, column: DriftColumn) -> 
     once, twice = (float(known.filter(seen=times)["share"].to_numpy().sum()) for times in (1, 2))
     if once > 1 - 1e-9:  # as with ids: every value is new, here as there
         return
-    # The count of singletons varies more than a binomial one, by the values that could as well have been one.
+    # The count of values seen once varies more than a binomial count: those seen twice might have been among them.
     n = reference.effective
     n *= (once * n + 1) / ((once + twice) * n + 1)
     p_value = p_value_of(share, once * n + 1, n, production.effective)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..measure.pockets import Binned, Mask, Span
-from ..measure.tallies import Floats
+from ..measure.pockets import Binned, Span
+from ..measure.tallies import Floats, Mask
 from ..plan.conditions import Condition
 from .sample import Sample
 
@@ -47,9 +47,9 @@ def coded(values: pl.Series) -> Coded:
 
 
 def first_half(sample: Sample) -> Mask:
-    """By a coin that each id tosses; a group goes where its first example does.
+    """Picks half of the examples at random, by their ids. A group goes where its first example does.
 
-    `u` is hashed again, because it spreads identical rows evenly, and halves that mirror each other confirm anything.
+    `u` is hashed again: it spreads identical rows evenly, so one half would confirm whatever the other showed.
     """
     u = sample.frame.select(pl.col("u").min().over("grp") if sample.examples.has_groups else "u").to_series()
     bits = u.to_numpy().view(np.uint64)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
 from .ranks import EXACT
 from .runs import Runs
-from .score_bins import Knots
+from .score_bins import Knot
 from .slices import WHOLE, Grain, Slice, grains_of
 
 MOST_LISTED = 1000
@@ -29,6 +29,16 @@ EVERY = DriftColumn("", "", "coded", "feature", ("",))
 """A column that is the same everywhere, so that its tally is the size of each slice."""
 
 Tallied = dict[Slice, Numbers | Levels]
+Knots = list[Knot]
+
+
+class Scanned(NamedTuple):
+    """A column as `sql/tally/binned.sql` takes it. `place` marks its rows in the result."""
+
+    place: int
+    alias: str
+    coded: bool
+    knots: Knots
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,45 +89,39 @@ class Population:
         self, columns: Sequence[DriftColumn], knots: Mapping[DriftColumn, Knots], grain: Grain | None = None
     ) -> dict[DriftColumn, Tallied]:
         """Columns of numbers or codes in one query: on all examples, or on each slice of a grain."""
-        parts, together, rate = (
-            (PARTS_IN_SLICES, MOST_IN_A_SCAN, self.rate_in_slices) if grain else (PARTS, 1, 1)
-        )
-        grain, binned = grain or self.whole, knots if self.is_large else {}
-        has_weights = "sample_weight" in self.examples.has
-        described = [
-            {
-                "place": place,
-                "alias": column.alias,
-                "coded": column.kind == "coded",
-                "weighted": self.weighted or (has_weights and column.source == "label"),
-                "knots": [(low, scale * parts) for low, scale in binned.get(column, ())],
-            }
-            for place, column in enumerate(columns)
-        ]
+        parts, together = (PARTS_IN_SLICES, MOST_IN_A_SCAN) if grain else (PARTS, 1)
+        by_weighting: dict[bool, list[Scanned]] = {False: [], True: []}
+        for place, column in enumerate(columns):
+            own_knots = knots.get(column, []) if self.is_large else []
+            scaled = [Knot(low, scale * parts) for low, scale in own_knots]
+            weighted = self.weighted or (column.source == "label" and "sample_weight" in self.examples.has)
+            by_weighting[weighted].append(Scanned(place, column.alias, column.kind == "coded", scaled))
+        grain, rate = (grain, self.rate_in_slices) if grain else (self.whole, 1)
         frame = self._collect(
-            "tally/numbers",
+            "tally/numbers" if grain is self.whole else "tally/numbers_by_cell",
             sliced=grain.view(self.examples),
-            scans=[described[start : start + together] for start in range(0, len(columns), together)],
+            scans=[
+                (scanned[start : start + together], weighted)
+                for weighted, scanned in by_weighting.items()
+                for start in range(0, len(scanned), together)
+            ],
             parts=parts,
             rate=rate,
-            whole=grain is self.whole,
-        )
+        ).with_columns(pl.col("lowest", "highest").fill_null(pl.col("bin")))
         tallied: dict[DriftColumn, Tallied] = {}
-        whole = {name: frame[name].to_numpy() for name in frame.columns}
-        places = np.where(whole["n"] > 0, whole.pop("place"), -1).astype(np.int16)
+        arrays = {name: frame[name].to_numpy() for name in frame.columns}
+        places = np.where(arrays["n"] > 0, arrays.pop("place"), -1).astype(np.int16)
         for place, column in enumerate(columns):
             own = np.flatnonzero(places == place)
-            order = own[np.argsort(whole["bin"][own])]
-            tallied[column] = {
-                one: self._merged(column, whole, order[rows])
-                for one, rows in grain.split(whole["cell"][order])
-            }
+            order = own[np.argsort(arrays["bin"][own])]
+            slices = grain.split(arrays["cell"][order])
+            tallied[column] = {slice_: self._merged(column, arrays, order[rows]) for slice_, rows in slices}
         return tallied
 
     def _merged(
         self, column: DriftColumn, arrays: Mapping[str, NDArray[Any]], rows: Ints
     ) -> Numbers | Levels:
-        """`rows` are in the order of their bins, with nulls last."""
+        """Adds up the cells of one slice. `rows` are in the order of their bins, with nulls last."""
         bins = arrays["bin"][rows]
         given, absent = np.split(rows, [np.searchsorted(bins, np.nan)])
         size, nulls = (
@@ -148,28 +152,28 @@ class Population:
         return self.examples.engine.collect(
             template,
             examples=self.examples.unweighed,
-            labelled=self.labelled,
+            counted="measurable" if self.labelled else "true",
+            weight="s" if self.weighted else 1.0,
             weighted=self.weighted,
             **aliases,
         )
 
 
 def categories_of(populations: Sequence[Population], column: DriftColumn) -> Iterator[Levels]:
-    """Where a list had to be cut short, the values that lead in any dataset are counted in it again."""
+    """A text column's values in each population. One with too many counts just those that lead in any of them."""
     listed = [population.categories(column) for population in populations]
-    leading = sorted(
-        {name for one in listed for name in sorted(one.w, key=lambda n: (-one.w[n], n))[:MOST_LEVELS]}
-    )
+    heaviest = [sorted(levels.w, key=lambda name: (-levels.w[name], name))[:MOST_LEVELS] for levels in listed]
+    leading = sorted(set().union(*heaviest))
     for population, levels in zip(populations, listed, strict=True):
         cut = len(levels.w) >= MOST_LISTED
         yield levels._replace(w=population.categories(column, leading).w) if cut else levels
 
 
 def knots_for(samples: Sequence[pl.Series]) -> Knots:
-    """One column's knots, for one part a piece, from the samples of all the large datasets: their bins line up."""
-    values = pl.concat([one.cast(pl.Float64) for one in samples]).drop_nulls().to_numpy()
+    """One column's knots, from samples of all the large datasets so that their bins line up. A piece is one part."""
+    values = pl.concat([sample.cast(pl.Float64) for sample in samples]).drop_nulls().to_numpy()
     levels, counts = np.unique(values[np.abs(values) < LARGEST], return_counts=True)
-    return _pieces(levels, counts / counts.sum()) if len(levels) else [(0.0, 1.0)]
+    return _pieces(levels, counts / counts.sum()) if len(levels) else [Knot(0.0, 1.0)]
 
 
 def _pieces(values: Floats, shares: Floats) -> Knots:
@@ -182,7 +186,7 @@ def _pieces(values: Floats, shares: Floats) -> Knots:
         return float(np.bincount(part, shares)[np.bincount(part) > 1].max(initial=0))
 
     if all(most_mixed(parts) <= most for parts, most in MOST_IN_A_BIN.items()):
-        return [(low, 1 / width)]
+        return [Knot(low, 1 / width)]
     cut = np.searchsorted(shares.cumsum(), shares.sum() / 2).clip(1, len(values) - 1)
     return _pieces(values[:cut], shares[:cut]) + _pieces(values[cut:], shares[cut:])
 

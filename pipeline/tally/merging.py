@@ -11,15 +11,19 @@ from .score_bins import Binned
 from .slices import Slice, Slicing
 
 SUMS = ("positive", "negative", "positive_w2", "negative_w2", "positive_s", "negative_s")
+SLOTS = 2**32
+"""A binned row has one key, its `slot`: its cell times this, plus its bin."""
 
 
 class ByCell:
-    """One class's rows. In an exact tally, a bin is its score."""
+    """One class's rows, which are by score in an exact tally, and otherwise by bin."""
 
     def __init__(self, rows: pl.DataFrame) -> None:
-        self.is_exact = "lowest" not in rows.columns
-        order = np.argsort(-rows["bin"].to_numpy()) if self.is_exact else slice(None)
-        self.columns = {name: rows[name].to_numpy()[order] for name in rows.drop("target").columns}
+        self.is_exact = "score" in rows.columns
+        order = np.argsort(-rows["score"].to_numpy()) if self.is_exact else slice(None)
+        self.columns = {name: rows[name].to_numpy()[order] for name in rows.columns}
+        if not self.is_exact:
+            self.columns["cell"], self.columns["bin"] = np.divmod(self.columns.pop("slot"), SLOTS)
 
     def merged(self, slicing: Slicing, level: Ints) -> Iterator[tuple[Slice, Binned]]:
         """Each slice that has rows, the highest score first. `level` is that of each cell."""
@@ -27,10 +31,12 @@ class ByCell:
         return merge(slicing, level[self.columns["cell"]])
 
     def _by_score(self, slicing: Slicing, level: Ints) -> Iterator[tuple[Slice, Binned]]:
-        for one, rows in slicing.split(level):
-            runs = Runs(scores := self.columns["bin"][rows])
+        for slice_, rows in slicing.split(level):
+            scores = self.columns["score"][rows]
+            runs = Runs(scores)
+            distinct = scores[runs.starts]
             sums = (runs.sum(self.columns[name][rows]) for name in SUMS)
-            yield one, Binned(Ranks(distinct := scores[runs.starts], *sums), distinct)
+            yield slice_, Binned(Ranks(distinct, *sums), distinct)
 
     def _by_bin(self, slicing: Slicing, level: Ints) -> Iterator[tuple[Slice, Binned]]:
         """Bins are few, so every slice has a slot for each, and nothing need be sorted."""
@@ -42,5 +48,5 @@ class ByCell:
         filled = np.flatnonzero(lowest <= highest)
         lowest, highest = lowest[filled], highest[filled]
         sums = [np.bincount(slots, columns[name])[filled].astype(float, copy=False) for name in SUMS]
-        for one, rows in slicing.split(filled // width):
-            yield one, Binned(Ranks(lowest[rows], *(values[rows] for values in sums)), highest[rows])
+        for slice_, rows in slicing.split(filled // width):
+            yield slice_, Binned(Ranks(lowest[rows], *(values[rows] for values in sums)), highest[rows])

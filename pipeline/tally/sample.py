@@ -1,7 +1,7 @@
 """Bounded samples of examples, for the methods that need rows."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -26,15 +26,18 @@ MOST_IN_A_SCAN = 400
 """Columns. A scan holds buffers for each, however few rows it keeps."""
 MOST_OF_WIDE = 12_000_000
 """The values of a sample that takes several scans, as one of hundreds of classes does."""
+_THINNING = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Sample:
-    """`frame` has the examples' columns, `x_{term}_{model}` and `loss_{metric}_{model}`, in the order of `u`."""
+    """Examples in the order of `u`, each drawn with the chance `rate`. `frame` also has the terms of metrics."""
 
     examples: Examples
     frame: pl.DataFrame
     rate: float
+    outputs: Mapping[int, Mapping[str, str]]
+    """By a model's number, the column of `frame` behind each of the columns of its `Rows`."""
 
     @property
     def sampling(self) -> Sampling:
@@ -46,26 +49,18 @@ class Sample:
         return replace(self, frame=self.frame.filter(condition))
 
     def scored_by(self, *models: Model) -> Self:
-        """The labelled examples that all these models scored."""
-        return self.where(
-            pl.all_horizontal(pl.col("actual").is_not_null(), *(m.column("scored") for m in models))
-        )
+        """The measurable examples that all these models scored."""
+        return self.where(pl.all_horizontal("measurable", *(model.column("scored") for model in models)))
 
     def rows(self, model: Model) -> Rows:
-        """Of a sample that is `scored_by` the model."""
-        suffix = model.column("")
-        own = [name for name in self.frame.columns if name.endswith(suffix) and name.startswith(_OUTPUTS)]
-        columns = {name.removeprefix("x_").removesuffix(suffix): self.frame[name].to_numpy() for name in own}
+        """One model's columns as arrays. The sample must be `scored_by` the model."""
+        columns = {name: self.frame[column].to_numpy() for name, column in self.outputs[model.number].items()}
         return Rows(self.frame["w"].to_numpy(), self.frame["actual"].to_numpy(), self.examples.costs, columns)
 
     def split(self, slicings: Sequence[Slicing]) -> Iterator[tuple[Slice, Ints]]:
         """Each slice, with the positions of its rows."""
         for slicing in slicings:
             yield from slicing.split(slicing.level_of(self.frame))
-
-
-_THINNING = threading.Lock()
-_OUTPUTS = ("predicted_", "score_", "p_", "x_", "loss_")
 
 
 def sample_of(
@@ -78,25 +73,21 @@ def sample_of(
     most: int | None = None,
 ) -> Sample:
     """Examples with their weights, segments and tags, these models' outputs, and what these metrics need."""
-    columns = ["actual", "w", "b", "s", *["h"] * features, *sorted(examples.has & {"grp", "fold"})]
+    columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold"})]
     columns += [*examples.segments.values(), *examples.tags.values()]
-    columns += [feature.column for feature in examples.features if features]
-    terms: dict[str, Snippet] = {}
+    vectors = 0
+    if features:
+        columns += ["h", *(feature.column for feature in examples.features)]
+        vectors = sum(feature.kind == "vector" for feature in examples.features)
+    terms, outputs = {}, {}
     for model in models:
-        outputs = ["scored", *["predicted"] * model.predicts, *["score"] * model.scores]
-        if model.scores and not examples.task.has_positive:
-            outputs += [f"p_{number}" for number in range(len(examples.classes))]
-        columns += map(model.column, outputs)
-        for metric in (one for one in metrics if examples.n_labelled and not model.lacks(one)):
-            own = {f"x_{name}": term for name, term in metric.row_terms.items()}
-            own |= {f"loss_{metric.alias}": metric.loss} if metric.loss else {}
-            terms |= {model.column(name): Snippet(model.sql(term)) for name, term in own.items()}
+        columns += model.output_columns
+        outputs[model.number] = _outputs(model)
+        for name, column, term in _terms(model, metrics if examples.n_labelled else ()):
+            outputs[model.number][name] = column
+            terms[column] = Snippet(model.sql(term))
     columns = list(dict.fromkeys(columns))
-    width = (
-        len(columns)
-        + len(terms)
-        + VECTOR_WIDTH * features * sum(f.kind == "vector" for f in examples.features)
-    )
+    width = len(columns) + len(terms) + VECTOR_WIDTH * vectors
     n = examples.n_labelled if labelled else examples.n
     size = min(
         most or (WHOLE if n <= WHOLE else DRAWN),
@@ -109,26 +100,43 @@ def sample_of(
             "tally/sample",
             examples=table,
             columns=columns[start : start + MOST_IN_A_SCAN],
-            terms=[] if start else list(terms.items()),
+            terms={} if start else terms,
             rate=rate,
             labelled=labelled,
         )
         for start in range(0, len(columns), MOST_IN_A_SCAN)
     )
     first, *others = map(_in_order, scans)
-    return Sample(
-        examples, first.hstack([one for part in others for one in part.drop("u", "k1", "k2")]), rate
-    )
+    frame = first.hstack([column for part in others for column in part.drop("measurable", "u", "k1", "k2")])
+    return Sample(examples, frame, rate, outputs)
+
+
+def _outputs(model: Model) -> dict[str, str]:
+    """The model's own columns, by their names in `Rows`."""
+    names = ["predicted", "score", *(f"p_{target}" for target in model.score_columns)]
+    given = set(model.output_columns)
+    return {name: model.column(name) for name in names if model.column(name) in given}
+
+
+def _terms(model: Model, metrics: Sequence[Metric]) -> Iterator[tuple[str, str, str]]:
+    """What the metrics need of each example: its name in `Rows`, its column in a sample, and its SQL."""
+    for metric in metrics:
+        if model.lacks(metric):
+            continue
+        for name, term in metric.row_terms.items():
+            yield name, model.column(f"x_{name}"), term
+        if metric.loss:
+            yield f"loss_{metric.alias}", model.column(f"loss_{metric.alias}"), metric.loss
 
 
 def _in_order(frame: pl.DataFrame) -> pl.DataFrame:
-    """A column at a time: sorting the whole frame would hold two more copies of it."""
+    """Sorts by `u`, a column at a time: sorting the whole frame would hold two more copies of it."""
     order = frame.select(pl.arg_sort_by("u", "k2")).to_series()
     return pl.DataFrame([column.rechunk().gather(order) for column in frame])
 
 
 def _thinned(examples: Examples, rate: float) -> Examples:
-    """A large dataset is scanned once for all its samples: each is a part of the largest."""
+    """Cuts a large dataset down to its largest sample, once. Every smaller sample is then read from that."""
     most = DRAWN / max(examples.n_labelled or examples.n, 1)
     if not rate <= most < 0.2:
         return examples

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,18 @@ PARTS = BINS // PIECES
 MOST_IN_A_BIN = 8 / BINS
 """Finding a score's piece takes time, so fewer pieces of more parts serve while no bin has a larger share."""
 
-Knots = list[tuple[float, float]]
-"""Where each piece begins, and its parts for each unit of score."""
+
+class Knot(NamedTuple):
+    """Where a piece begins, and how many of its parts fit in one unit of the values."""
+
+    low: float
+    scale: float
 
 
 @dataclass(frozen=True)
 class Binned:
+    """A tally of scores, with the highest score of each bin. `ranks.score` is the lowest."""
+
     ranks: Ranks
     highest: Floats
 
@@ -55,7 +62,7 @@ def _mass(positive: Floats, negative: Floats) -> Floats:
 
 
 def fewest_edges(scores: Floats, positive: Floats, negative: Floats) -> Floats:
-    """From a sample's rising scores, and the weight of either class at each."""
+    """The edges of as few pieces as keep bins small, from a sample's rising scores and each class's weights."""
     if not len(scores):
         return np.array([0.0, 1.0])
     mass = _mass(positive, negative)
@@ -68,9 +75,9 @@ def fewest_edges(scores: Floats, positive: Floats, negative: Floats) -> Floats:
 
 
 def _edges(lowest: Floats, highest: Floats, mass: Floats, pieces: int) -> Floats:
-    """From rising scores or bins."""
+    """Edges that cut rising scores, or bins of them, into pieces of about equal mass."""
     chosen = np.searchsorted(np.round(np.cumsum(mass), 9), np.arange(pieces) / pieces)
-    # What fills a piece by itself, as a tie does, gets one to itself.
+    # A score that fills a whole piece, as a tie can, gets a piece of its own.
     crowded = chosen[1:][lowest[chosen[1:]] == lowest[chosen[:-1]]]
     return np.unique([*lowest[chosen], *np.nextafter([*highest[crowded], highest[-1]], np.inf)])
 
@@ -79,9 +86,19 @@ def _parts(edges: Floats) -> int:
     return max(PARTS, BINS // (len(edges) - 1))
 
 
-def cuts(edges: Floats | None) -> dict[str, object]:
-    """For `sql/tally/bin_of.sql`. Without edges there are none, and the tally is exact."""
-    if edges is None:
-        return {"knots": []}
-    parts, pieces = _parts(edges), itertools.pairwise(edges.tolist())
-    return {"knots": [(low, parts / max(high - low, 1e-250)) for low, high in pieces], "parts": parts}
+class Target(NamedTuple):
+    """A class, the column that scores it, and how that is cut into bins. Without knots the tally is exact."""
+
+    number: int
+    column: str
+    knots: list[Knot]
+    parts: int
+
+    @classmethod
+    def of(cls, number: int, column: str, edges: Floats | None) -> "Target":
+        if edges is None:
+            return cls(number, column, [], 0)
+        parts, pieces = _parts(edges), itertools.pairwise(edges.tolist())
+        return cls(
+            number, column, [Knot(low, parts / max(high - low, 1e-250)) for low, high in pieces], parts
+        )

@@ -6,7 +6,7 @@ while their cells stay few; the sums of a slice are those of its cells.
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class Slice(NamedTuple):
 ALL = Slice("all", "all", "{}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slicing:
     """A segment, or one tag. Each example has a level, and each level is a slice; a tag's level 0 is none."""
 
@@ -63,19 +63,33 @@ class Slicing:
         """Each slice that has any, with the positions that hold its level, in their order."""
         order = np.argsort(level.astype(np.int16), kind="stable")
         ends = np.bincount(level, minlength=len(self.slices)).cumsum()
-        for one, positions in zip(self.slices, np.split(order, ends[:-1]), strict=True):
-            if one and len(positions):
-                yield one, positions
+        for slice_, positions in zip(self.slices, np.split(order, ends[:-1]), strict=True):
+            if slice_ and len(positions):
+                yield slice_, positions
 
 
 WHOLE = Slicing((ALL,))
 
 
+class TagDigit(NamedTuple):
+    flag: str
+    stride: int
+
+
+class SegmentDigit(NamedTuple):
+    columns: tuple[str, ...]
+    levels: str
+    """The table that gives their values a level. Any other values have the level `other`."""
+    other: int
+    stride: int
+
+
 @dataclass(frozen=True)
 class Grain:
-    """One scan."""
+    """The slicings that share one scan. An example's cell is the sum of its level in each, times that one's stride."""
 
-    digits: tuple[dict[str, object], ...]
+    tags: tuple[TagDigit, ...]
+    segments: tuple[SegmentDigit, ...]
     slicings: tuple[tuple[Slicing, Ints], ...]
     """Each with the level of every cell."""
 
@@ -84,14 +98,15 @@ class Grain:
         return len(self.slicings[0][1])
 
     def is_even(self, examples: Examples) -> bool:
-        """Whether weights come from tags alone, and from tags that tell its cells apart. Sums are then cheaper."""
-        flags = {digit["flag"] for digit in self.digits}
+        """Whether the examples of each cell weigh the same, because the cell settles every tag that has a weight."""
         weighted = {examples.tags[name] for name in examples.weights if examples.tag_counts.get(name)}
-        return not examples.has & {"weight", "sample_weight"} and weighted <= flags
+        return not examples.has & {"weight", "sample_weight"} and weighted <= {tag.flag for tag in self.tags}
 
     def view(self, examples: Examples) -> str:
         """The examples with their `cell`."""
-        return examples.engine.view("tally/sliced", examples=examples.table, digits=self.digits)
+        return examples.engine.view(
+            "tally/sliced", examples=examples.table, tags=self.tags, segments=self.segments
+        )
 
     def split(self, cell: Ints) -> Iterator[tuple[Slice, Ints]]:
         """Each slice, with the positions that hold one of its cells."""
@@ -113,82 +128,72 @@ def slicings_of(datasets: Sequence[Examples], segments: Mapping[str, Mapping[str
 
 
 def grains_of(examples: Examples, slicings: Sequence[Slicing], apart: bool = False) -> list[Grain]:
-    """With `apart`, each slice is exactly one cell of its grain."""
-    hosts = {} if apart else {id(one): host for one in slicings if (host := _host(one, slicings))}
+    """Packs slicings into few scans. With `apart`, each slice is exactly one cell of its grain."""
+    if apart:
+        return [_grain(examples, [slicing], {}) for slicing in _largest_first(slicings)]
+    hosts = {slicing: host for slicing in slicings if (host := _host(slicing, slicings))}
     packs: list[list[Slicing]] = []
-    for slicing in sorted(
-        (one for one in slicings if id(one) not in hosts), key=lambda one: -len(one.slices)
-    ):
-        room = (
-            p
-            for p in packs
-            if math.prod(len(one.slices) for one in [*p, slicing]) <= MOST_CELLS and not apart
-        )
-        if (pack := next(room, None)) is None:
-            packs.append(pack := [])
-        pack.append(slicing)
-    return [
-        _grain(examples, pack, [(one, hosts[id(one)]) for one in slicings if id(one) in hosts])
-        for pack in packs
-    ]
+    for slicing in _largest_first(slicing for slicing in slicings if slicing not in hosts):
+        for pack in packs:
+            if _cells([*pack, slicing]) <= MOST_CELLS:
+                pack.append(slicing)
+                break
+        else:
+            packs.append([slicing])
+    return [_grain(examples, pack, hosts) for pack in packs]
+
+
+def _largest_first(slicings: Iterable[Slicing]) -> list[Slicing]:
+    return sorted(slicings, key=lambda slicing: -len(slicing.slices))
+
+
+def _cells(pack: Sequence[Slicing]) -> int:
+    return math.prod(len(slicing.slices) for slicing in pack)
 
 
 def _host(slicing: Slicing, others: Sequence[Slicing]) -> Slicing | None:
-    """The widest crossing whose levels settle this segment's."""
-    wider = [
-        one
-        for one in others
-        if slicing.columns and set(slicing.columns) < set(one.columns) and not one.is_folded
-    ]
-    return max(wider, key=lambda one: len(one.columns), default=None)
+    """The widest crossing that has all this segment's columns. The segment then needs no digit of its own."""
+    columns = set(slicing.columns)
+    wider = [other for other in others if columns and columns < set(other.columns) and not other.is_folded]
+    return max(wider, key=lambda other: len(other.columns), default=None)
 
 
-def _grain(examples: Examples, pack: list[Slicing], guests: list[tuple[Slicing, Slicing]]) -> Grain:
-    cells = np.arange(math.prod(len(one.slices) for one in pack))
-    digits, slicings, stride = [], [], 1
+def _grain(examples: Examples, pack: list[Slicing], hosts: Mapping[Slicing, Slicing]) -> Grain:
+    cells = np.arange(_cells(pack))
+    tags, segments, slicings, stride = [], [], [], 1
     for slicing in pack:
         level = cells // stride % len(slicing.slices)
         slicings.append((slicing, level))
-        digit: dict[str, object] = {"flag": slicing.flag, "stride": stride, "other": len(slicing.slices) - 1}
         if slicing.levels is not None:
-            keys = slicing.levels.rename({column: f"key_{i}" for i, column in enumerate(slicing.columns)})
-            digits.append({**digit, "columns": slicing.columns, "levels": examples.engine.register(keys)})
-            slicings += [
-                (guest, guest.level_of(slicing.levels)[level]) for guest, host in guests if host is slicing
-            ]
+            table = examples.engine.register(slicing.levels)
+            segments.append(SegmentDigit(slicing.columns, table, len(slicing.slices) - 1, stride))
+            guests = [guest for guest, host in hosts.items() if host is slicing]
+            slicings += [(guest, guest.level_of(slicing.levels)[level]) for guest in guests]
         elif slicing.flag:
-            digits.append(digit)
+            tags.append(TagDigit(slicing.flag, stride))
         stride *= len(slicing.slices)
-    return Grain(tuple(digits), tuple(slicings))
+    return Grain(tuple(tags), tuple(segments), tuple(slicings))
 
 
 def _segment(datasets: Sequence[Examples], name: str, columns: Mapping[str, str]) -> Slicing:
     aliases = tuple(columns.values())
-    counts = pl.concat(_largest(one, aliases) for one in datasets)
-    largest = (
-        counts.group_by(aliases)
-        .sum()
-        .sort("n", *aliases, descending=[True, *[False] * len(aliases)], nulls_last=True)
-    )
+    counts = pl.concat(_level_counts(examples, aliases) for examples in datasets)
+    largest = counts.group_by(aliases).sum().sort(-pl.col("n"), *aliases, nulls_last=True)
     keys = sorted(
         largest.head(MOST_SLICES).select(aliases).rows(),
         key=lambda row: [(value is None, natural_order(value or ""), value or "") for value in row],
     )
-    slices = [
-        Slice(
-            name,
-            ",".join(MISSING if value is None else value for value in row),
-            _json(dict(zip(columns, row, strict=True))),
-        )
-        for row in keys
-    ]
+    slices = []
+    for row in keys:
+        label = ",".join(MISSING if value is None else value for value in row)
+        slices.append(Slice(name, label, _json(dict(zip(columns, row, strict=True)))))
     if largest.height > MOST_SLICES or not slices:
         slices.append(Slice(name, OTHER, _json({OTHER: True})))
     levels = pl.DataFrame(keys, schema=dict.fromkeys(aliases, pl.String), orient="row")
     return Slicing(tuple(slices), aliases, levels.with_columns(level=pl.int_range(pl.len(), dtype=pl.Int64)))
 
 
-def _largest(examples: Examples, columns: tuple[str, ...]) -> pl.DataFrame:
+def _level_counts(examples: Examples, columns: tuple[str, ...]) -> pl.DataFrame:
     key = (examples.unweighed, *columns)
     if key not in examples.kept:
         aliases = {"examples": examples.unweighed, "columns": columns, "most": MOST_SLICES + 1}

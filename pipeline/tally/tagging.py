@@ -10,28 +10,20 @@ from ..prepare import Examples
 
 
 def with_tags(examples: Examples, tags: Mapping[str, Sequence[Condition]]) -> Examples:
-    """As if their rules stood under `[tags]`. A dataset that lacks a column of a rule has none of its tag."""
+    """Adds tags as if their rules stood under `[tags]`, leaving out any whose rule needs a missing column."""
     columns = {feature.column for feature in examples.features} | set(examples.segments.values())
-    tags = {name: rule for name, rule in tags.items() if all(one.column in columns for one in rule)}
+    tags = {name: rule for name, rule in tags.items() if {condition.column for condition in rule} <= columns}
     if not tags:
         return examples
-    engine, aliases = examples.engine, {name: f"new_{number}" for number, name in enumerate(tags)}
-    keyed = {
-        aliases[name]: {f"of_{aliases[name]}_{number}": one for number, one in enumerate(rule)}
-        for name, rule in tags.items()
-    }
+    aliases = {name: f"new_{number}" for number, name in enumerate(tags)}
+    rules = {aliases[name]: rule for name, rule in tags.items()}
     values = {
-        key: pl.Series([one.value], dtype=pl.String) for rule in keyed.values() for key, one in rule.items()
+        f"{alias}_{number}": pl.Series([condition.value], dtype=pl.String)
+        for alias, rule in rules.items()
+        for number, condition in enumerate(rule)
     }
-    view = engine.view(
-        "tally/tagged",
-        examples=examples.unweighed,
-        tags=[
-            (alias, [one._asdict() | {"key": key, "is_null": one.value is None} for key, one in rule.items()])
-            for alias, rule in keyed.items()
-        ],
-        wanted=engine.register(pl.DataFrame(values)),
-    )
+    wanted = examples.engine.register(pl.DataFrame(values))
+    view = examples.engine.view("tally/tagged", examples=examples.unweighed, tags=rules, wanted=wanted)
     # Counting would take a scan, and an upper bound serves.
     counts = examples.tag_counts | dict.fromkeys(aliases, examples.n)
     return replace(examples, unweighed=view, tags=examples.tags | aliases, tag_counts=counts)

@@ -12,7 +12,7 @@ from ..measure.break_even import Factors, Gap, GapOfMeans, GapOfRows
 from ..measure.intervals import Design
 from ..measure.metric import Metric
 from ..measure.sampling import Sampling
-from ..measure.tallies import Floats, Ints, Rows
+from ..measure.tallies import Floats, Ints, Mask, Rows
 from ..prepare import Examples, Model
 from .sample import Sample, sample_of
 from .sums import pair_sums
@@ -30,7 +30,7 @@ def has_sums(metric: Metric) -> bool:
 
 
 class Reweigher:
-    """Of the labelled examples that two models both scored. The two may be one model."""
+    """Gives the gap between two models, or a model and itself, on the measurable examples that both scored."""
 
     def __init__(self, examples: Examples, a: Model, b: Model, metric: Metric) -> None:
         self.examples, self.metric = examples, metric
@@ -38,7 +38,7 @@ class Reweigher:
         self.listed = {tag: w for tag, w in examples.weights.items() if examples.tag_counts.get(tag)}
 
     def gaps(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
-        """A tag that none of the examples has is left out."""
+        """Each tag with its gap. A tag that none of the examples has is left out."""
         for tag, gap in self._of_means(tags) if has_sums(self.metric) else self._of_rows(tags):
             if gap.factors.tagged.any():
                 if self.examples.has_groups and len(self.models) > 1:
@@ -93,7 +93,7 @@ class Reweigher:
     def _rows(self, factors: Factors) -> tuple[Ints, Ints, Floats]:
         """The row that each kept example goes into, those examples' positions, and their chance of being kept."""
         n = len(factors.tagged)
-        if self.metric.needs == "prediction" and self.examples.task.has_classes:
+        if self.metric.needs == "prediction" and self.examples.classes:
             merged, level = _merged(factors)
             row = np.unique(self.kinds * len(merged.tagged) + level, return_inverse=True)[1]
             if row.max() < 2 * MOST_ROWS:
@@ -105,7 +105,7 @@ class Reweigher:
         return np.arange(len(kept)), kept, np.repeat(shares, sizes)
 
     def _designs(self, tag: str, gap: Gap) -> Callable[[float], Design]:
-        """From the sample's rows. A gap from a sample bears that sample's own noise, and so its design."""
+        """What groups do to the gap's variance at any weight. A gap from sampled rows takes those rows' design."""
         factors, b = self._sampled_factors(tag), self.sample.frame["b"].to_numpy()
         kept, share, sampling = np.arange(len(b)), np.ones(len(b)), self.sampling
         if isinstance(gap, GapOfRows):
@@ -125,7 +125,7 @@ class Reweigher:
         knots, effects = np.log(DESIGN_WEIGHTS), [design.effect for design in designs]
         return lambda weight: Design(float(np.interp(math.log(weight or 1e-9), knots, effects)), freedom)
 
-    def _factors(self, tag: str, flags: dict[str, np.typing.NDArray[np.bool_]], floor: Floats) -> Factors:
+    def _factors(self, tag: str, flags: dict[str, Mask], floor: Floats) -> Factors:
         for other in (name for name in flags if name != tag and name in self.listed):
             floor = np.where(flags[other], np.fmax(floor, self.listed[other]), floor)
         return Factors(flags[tag], floor)

@@ -10,6 +10,6 @@ select
     w as weight,
     w * abs({{ loss }} - {{ perfect }}) as loss
 from {{ examples }}
-where scored_{{ model }} and actual is not null and w * abs({{ loss }} - {{ perfect }}) > 0
+where scored_{{ model }} and measurable and w * abs({{ loss }} - {{ perfect }}) > 0
 order by loss desc, doubt, u, k2
 limit {{ most }}

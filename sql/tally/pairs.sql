@@ -1,36 +1,18 @@
--- One row per cell: sums of the difference between two models' losses, on the labelled examples that both scored.
-{% from "tally/weighted.sql" import weighted %}
-with differences as (
-    select
-        cell,
-        {% for term in terms %}
-        ({{ term.a }}) - ({{ term.b }}) as d_{{ term.name }},
-        {{ term.b }} as b_{{ term.name }},
-        {% endfor %}
-        {{ weight }} as weight
-    from {{ sliced }}
-    where scored_{{ a }} and scored_{{ b }} and actual is not null and {{ weight }} > 0
-)
+-- One row per cell: sums of the differences between two models' losses.
+with differences as ({% include "tally/differences.sql" %})
 
 select
     cell,
-    {% for term in terms %}
-    {% set d = "d_" ~ term.name %}
-    count({% if term.nullable %}{{ d }}{% else %}*{% endif %}) as {{ term.name }}_n,
-    {{ weighted("weight", "b_" ~ term.name, even) | snippet }} as {{ term.name }}_b_w,
-    {{ weighted("weight", d, even) | snippet }} as {{ term.name }}_d_w,
-    {{ weighted("weight * weight", d, even) | snippet }} as {{ term.name }}_d_w2,
-    {{ weighted("weight * weight", d ~ " * " ~ d, even) | snippet }} as {{ term.name }}_d_xw2,
+    {% for loss in losses %}
+    count({% if loss.nullable %}d_{{ loss.name }}{% else %}*{% endif %}) as {{ loss.name }}_n,
+    sum(weight * b_{{ loss.name }}) as {{ loss.name }}_b_w,
+    sum(weight * d_{{ loss.name }}) as {{ loss.name }}_d_w,
+    sum(weight * weight * d_{{ loss.name }}) as {{ loss.name }}_d_w2,
+    sum(weight * weight * d_{{ loss.name }} * d_{{ loss.name }}) as {{ loss.name }}_d_xw2,
     {% endfor %}
     count(*) as n,
-    {% if even %}
-    weight * count(*) as w,
-    weight * weight * count(*) as w2,
-    weight as w_max
-    {% else %}
     sum(weight) as w,
     sum(weight * weight) as w2,
     max(weight) as w_max
-    {% endif %}
 from differences
-group by cell{% if even %}, weight{% endif %}
+group by cell

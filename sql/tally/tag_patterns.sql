@@ -6,10 +6,6 @@ select
         {% for tag in tags %}
         case when {{ tag }} then {{ 2 ** loop.index0 }} else 0 end +
         {% endfor %}
-        {% if others %}
-        case {% for tag, level in others %}when {{ tag }} then {{ level * 2 ** tags | length }} {% endfor %}else 0 end
-        {% else %}
-        0
-        {% endif %}
+        coalesce({% for tag, level in others %}case when {{ tag }} then {{ level }} end, {% endfor %}0) * {{ 2 ** tags | length }}
     as bigint) as cell
 from {{ examples }} as examples

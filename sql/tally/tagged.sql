@@ -1,20 +1,14 @@
 -- One row per example, with more tags. Each is true where all its conditions hold; `wanted` has the categories.
 select
-    {% for tag, conditions in tags %}
-    coalesce(
-        {% for one in conditions %}
-        {% if one.low is none and one.high is none %}
-        {% if one.is_null %}{{ one.column }} is null{% else %}{{ one.column }} = wanted.{{ one.key }}{% endif %} and
-        {% endif %}
-        {% if one.low is not none %}
-        {{ one.column }} >= {{ one.low }} and
-        {% endif %}
-        {% if one.high is not none %}
-        {{ one.column }} < {{ one.high }} and
-        {% endif %}
+    {% for tag, conditions in tags.items() %}
+    coalesce(true
+        {% for column, value, low, high in conditions %}
+        {% if low is not none %} and {{ column }} >= {{ low }}{% endif %}
+        {% if high is not none %} and {{ column }} < {{ high }}{% endif %}
+        {% if value is not none %} and {{ column }} = wanted.{{ tag }}_{{ loop.index0 }}{% endif %}
+        {% if (value, low, high) == (none, none, none) %} and {{ column }} is null{% endif %}
         {% endfor %}
-        true, false
-    ) as {{ tag }},
+    , false) as {{ tag }},
     {% endfor %}
     examples.*
 from {{ examples }} as examples

@@ -17,8 +17,7 @@ from tables import assert_same_tables
 
 
 def files_of(*folders):
-    """Those that are queries: a file of macros runs as part of one."""
-    return {name for folder in folders for name in sql.names(folder) if "select" in sql.text(name)}
+    return {name for folder in folders for name in sql.names(folder)}
 
 
 def binary():
@@ -133,8 +132,15 @@ def session(tmp_path_factory, unavailable):
 
 @pytest.fixture
 def rendered(monkeypatch):
-    names, render = set(), sql.render
-    monkeypatch.setattr(sql, "render", lambda name, **aliases: names.add(name) or render(name, **aliases))
+    """The files that have been used, as a query or as a part of one."""
+    names, environment = set(), sql._environment()
+    get_template = environment.get_template
+
+    def noting(name, *others):
+        names.add(name.removesuffix(".sql"))
+        return get_template(name, *others)
+
+    monkeypatch.setattr(environment, "get_template", noting)
     return names
 
 
