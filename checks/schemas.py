@@ -1,41 +1,46 @@
-"""The pandera schemas that every batch of input must pass."""
+"""The pandera schemas that hold a batch of input to what `valid_rows` expects."""
 
 import functools
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
+
+from .valid_rows import Expect
 
 LARGEST = 1e30
 """Past this, a number is a sentinel or a fault; and its fourth power, which variances need, stays finite."""
 SUM_TOLERANCE = 0.05
 """How far a row's probabilities may add up from 1. It leaves room for logs that round them to two places."""
 
-Values = Literal["any", "number", "weight", "probability", "total"]
 FAILURES = {"index": pl.Int64(), "column": pl.String(), "reason": pl.String()}
 
-
-@dataclass(frozen=True)
-class Expectation:
-    """What one column must hold."""
-
-    values: Values = "any"
-    required: bool | str = False
-    """Whether it must be filled: always, never, or on the rows where the named Boolean column is true."""
-    allowed: tuple[int, ...] | None = None
-    """The codes of the classes."""
+_RANGES = {
+    "number": (-LARGEST, LARGEST, f"is infinite, or beyond {LARGEST:g}"),
+    "weight": (0, LARGEST, "is not a weight: a finite number, 0 or more"),
+    "probability": (0, 1, "is not a probability, from 0 to 1"),
+    "distribution": (1 - SUM_TOLERANCE, 1 + SUM_TOLERANCE, "do not add up to 1"),
+}
 
 
-def failures(batch: pl.DataFrame, expectations: Mapping[str, Expectation]) -> pl.DataFrame:
-    """The `index`, `column` and `reason` of each cell that breaks its expectation."""
+def failures(
+    batch: pl.DataFrame,
+    expected: Mapping[str, Expect],
+    needed: Mapping[str, pl.Expr],
+    classes: tuple[int, ...] | None = None,
+) -> pl.DataFrame:
+    """The `index`, `column` and `reason` of each cell that is not as expected.
+
+    `needed` picks the rows that must fill a column which only some need. `classes` are the codes allowed, if not any.
+    """
     pandera = _pandera()
-    schema = _schema(tuple(expectations.items()))
+    conditions = {f"needs_{name}": needed[name] for name in expected if name in needed}
+    schema = _schema(tuple(expected.items()), frozenset(needed), classes)
     try:
         # Without this, an environment variable could turn the checks of values off.
         with pandera.config.config_context(validation_enabled=True, validation_depth="SCHEMA_AND_DATA"):
-            schema.validate(batch, lazy=True)
+            schema.validate(batch.with_columns(**conditions), lazy=True)
     except pandera.errors.SchemaErrors as error:
         cases: pl.DataFrame = error.failure_cases
         if cases["index"].has_nulls():
@@ -45,30 +50,41 @@ def failures(batch: pl.DataFrame, expectations: Mapping[str, Expectation]) -> pl
     return pl.DataFrame(schema=FAILURES)
 
 
+def distribution_failures(
+    batch: pl.DataFrame, columns: Sequence[str], needed: pl.Expr, total: str
+) -> pl.DataFrame:
+    """As `failures`, of one model's probabilities. Those that do not add up fail under the name `total`."""
+    # There may be a thousand columns, so they are checked as one.
+    stacked = batch.select(*columns, needed=needed).unpivot(index="needed", value_name="p")
+    cells = failures(stacked, {"p": Expect("probability", "from each model")}, {"p": pl.col("needed")})
+    cells = cells.with_columns(
+        pl.col("index") % batch.height, column=stacked["variable"].gather(cells["index"])
+    )
+    sums = batch.select(pl.sum_horizontal(columns, ignore_nulls=False).alias(total))
+    return pl.concat([cells, failures(sums, {total: Expect("distribution")}, {})])
+
+
 @functools.lru_cache(maxsize=64)
-def _schema(expectations: tuple[tuple[str, Expectation], ...]) -> Any:
-    pa = _pandera().polars
-    ranges = {
-        "number": [pa.Check.between(-LARGEST, LARGEST, error=f"is infinite, or beyond {LARGEST:g}")],
-        "weight": [pa.Check.between(0, LARGEST, error="is not a weight: a finite number, 0 or more")],
-        "probability": [pa.Check.between(0, 1, error="is not a probability, from 0 to 1")],
-        "total": [pa.Check.between(1 - SUM_TOLERANCE, 1 + SUM_TOLERANCE, error="do not add up to 1")],
-    }
-    columns = {}
-    for name, expected in expectations:
-        checks = list(ranges.get(expected.values, []))
-        if expected.allowed is not None:
-            checks.append(pa.Check.isin(list(expected.allowed), error="is not one of the classes"))
-        if isinstance(expected.required, str):
-            filled = functools.partial(_filled_where, expected.required)
-            checks.append(pa.Check(filled, name="filled", error="is missing", ignore_na=False))
-        columns[name] = pa.Column(checks=checks, nullable=expected.required is not True)
+def _schema(
+    expected: tuple[tuple[str, Expect], ...], conditional: frozenset[str], classes: tuple[int, ...] | None
+) -> Any:
+    pa, columns = _pandera().polars, {}
+    for name, expect in expected:
+        checks = []
+        if expect.holds in _RANGES:
+            low, high, reason = _RANGES[expect.holds]
+            checks.append(pa.Check.between(low, high, error=reason))
+        if expect.holds == "class" and classes:
+            checks.append(pa.Check.isin(list(classes), error="is not one of the classes"))
+        if name in conditional:
+            checks.append(pa.Check(_filled_where_needed, name="filled", error="is missing", ignore_na=False))
+        columns[name] = pa.Column(checks=checks, nullable=expect.needed != "always")
     return pa.DataFrameSchema(columns)
 
 
-def _filled_where(needed: str, data: Any) -> pl.LazyFrame:
+def _filled_where_needed(data: Any) -> pl.LazyFrame:
     frame: pl.LazyFrame = data.lazyframe
-    return frame.select(pl.col(data.key).is_not_null() | ~pl.col(needed))
+    return frame.select(pl.col(data.key).is_not_null() | ~pl.col(f"needs_{data.key}"))
 
 
 @functools.cache

@@ -303,6 +303,11 @@ class Config(Section):
         """What relative paths start from."""
         return self._folder
 
+    @property
+    def all_columns(self) -> list[Columns]:
+        """`[columns]`, and each dataset's own."""
+        return [self.columns, *(dataset.columns for dataset in self.datasets.values())]
+
     def role(self, dataset: str) -> Role:
         return self.datasets[dataset].role or ROLES[ROLES.index(dataset)]
 

@@ -1,6 +1,6 @@
 """The SQL files and their loader.
 
-The files of `prepare/` and `tally/` are Jinja templates in the subset of SQL that DuckDB and Spark both run
+The files of `prepare/`, `tasks/` and `tally/` are Jinja templates in the subset of SQL that DuckDB and Spark both run
 alike. A template is given aliases and numbers only: `render` refuses anything else, so users' text cannot
 reach a query.
 """
@@ -38,7 +38,14 @@ def render(name: str, **aliases: object) -> str:
     return _environment().get_template(f"{name}.sql").render(aliases)
 
 
+def subquery(name: str, **aliases: object) -> Snippet:
+    """A rendered template in brackets, which another can take in place of a table's name."""
+    return Snippet(f"(\n{render(name, **aliases)}\n)")
+
+
 def _literal(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_literal, value))
     if isinstance(value, float) and math.isfinite(value):
         return f"{value:.17e}"  # without an exponent, Spark reads a decimal
     if isinstance(value, int | Snippet) or (isinstance(value, str) and _ALIAS.fullmatch(value)):

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 import polars as pl
 
 from ..figures import number
-from ..inputs.classes import class_key
+from ..inputs.classes import binary_key
 from ..measure.thresholds import Aim, Point, TradeOff, intervals_at
 from ..results import setting
 from ..store.tables import DatasetRow, MetricRow, ScoreTallyRow
@@ -150,12 +150,10 @@ def _why_none(aim: Aim, curve: TradeOff, dataset: str) -> str:
 def _costs(night: Night) -> dict[str, float]:
     if night.run["task"] != "binary":
         return {}
-    positive = class_key(night.run["positive"] or "1", binary=True)
+    positive = binary_key(night.run["positive"] or "1")
     costs = {}
     for entry in setting(night.run, "metric", "costs") or []:
-        actual, predicted = (
-            class_key(str(entry[side]), binary=True) == positive for side in ("actual", "predicted")
-        )
+        actual, predicted = (binary_key(str(entry[side])) == positive for side in ("actual", "predicted"))
         if actual != predicted:
             costs["false_negative_cost" if actual else "false_positive_cost"] = float(entry["cost"])
     return costs

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ..inputs.classes import class_key
+from ..inputs.classes import binary_key
 from . import names
 from .sample import NEARLY_ALL, SampledColumn, share
 
@@ -170,7 +170,7 @@ def _by_class(truth: SampledColumn, columns: Sequence[SampledColumn]) -> dict[st
         edges = [0, *(match.end() for match in re.finditer(r"[\W_]|(?<=\D)(?=\d)", name))]
         ends = [*(match.start() for match in re.finditer(r"[\W_]", name)), len(name)]
         for start, end in ((start, end) for start in edges for end in ends if start < end):
-            if (key := class_key(name[start:end], binary=True)) in truth.classes:
+            if (key := binary_key(name[start:end])) in truth.classes:
                 found.setdefault(f"{name[:start]}{{class}}{name[end:]}", {})[key] = column
 
     def adds_up(group: dict[str, SampledColumn]) -> bool:

@@ -8,7 +8,7 @@ from typing import Self
 import polars as pl
 
 from ..inputs.cells import is_missing
-from ..inputs.classes import class_key
+from ..inputs.classes import binary_key
 from ..inputs.numbers import readings
 from ..inputs.read import Kind, Layout, batches, fold, guess_kinds
 from .names import words
@@ -42,7 +42,7 @@ class SampledColumn:
         """The cells as classes, which several spellings may share."""
         distinct = self.cells.drop_nulls().unique()
         distinct = distinct.filter(~is_missing(distinct)) if self.kind != "text" else distinct
-        keys = pl.Series([class_key(cell, binary=True) for cell in distinct], dtype=pl.String)
+        keys = pl.Series([binary_key(cell) for cell in distinct], dtype=pl.String)
         return self.cells.replace_strict(distinct, keys, default=None, return_dtype=pl.String)
 
     @cached_property

@@ -4,6 +4,7 @@ A code is a hash of the name, so files that are read on different machines agree
 """
 
 import hashlib
+import math
 import re
 from collections.abc import Callable
 
@@ -20,10 +21,24 @@ def code(key: str) -> int:
     return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) >> 2
 
 
-def class_key(name: str, binary: bool = False) -> str:
+def class_key(name: str) -> str:
     """What two spellings of one class share: `Cat` and `cat `; `1`, `1.0` and `true`; but not `07` and `7`."""
     key = re.sub(r"^(-?(?:0|[1-9]\d*))[.,]0+$", r"\1", name.strip().casefold())
-    return (_TRUTH | _ANSWERS if binary else _TRUTH).get(key, key)
+    return _TRUTH.get(key, key)
+
+
+def binary_key(name: str) -> str:
+    """As `class_key`, where `yes` and `no` are 1 and 0 too."""
+    key = class_key(name)
+    return _ANSWERS.get(key, key)
+
+
+def natural_order(name: str) -> list[tuple[float, str]]:
+    """A sort key that puts 2 before 10, and bins in the order of their edges."""
+    if edge := re.match(r"(<|>=)?(-?\d+(?:\.\d+)?(?:e[+-]\d+)?)( to |$)", name):
+        return [(-math.inf, ""), (float(edge[2]), "" if edge[1] == "<" else name)]
+    parts = re.split(r"(\d+)", name)
+    return [(float(part), part) if part.isdecimal() else (math.inf, part.casefold()) for part in parts]
 
 
 def encode(names: Spellings, key: Callable[[str], str]) -> pl.Series:

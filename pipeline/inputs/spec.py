@@ -2,15 +2,15 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import polars as pl
 
-from ...checks.schemas import Values
-from .classes import class_key, code
+from ...checks.valid_rows import ANYTHING, Expect
+from .classes import code
 from .read import Kind, Layout
 from .rules import DTYPES, Rule, Value
 
@@ -21,7 +21,27 @@ ROW_BITS = 36
 QUARANTINE = pl.Schema({"pos": pl.Int64, "column_name": pl.String, "value": pl.String, "reason": pl.String})
 
 Part = Literal["key", "output", "time", "grade", "fact", "feature"]
-Coded = Literal["class", "tags"]
+Named = Literal["label", "prediction", "model", "tags"]
+"""What a column of names tells of."""
+OutputKind = Literal["predicted", "score", "place", "p", "squares"]
+"""`place` is a rank, `p` the probability of one class, and `squares` the sum of the squares of those."""
+
+
+class OutputColumn(NamedTuple):
+    """One column of one model's output."""
+
+    kind: OutputKind
+    owner: int
+    """In staged rows, the model's slot. Once they are joined, its number."""
+    class_number: int | None = None
+    """Of a `p`."""
+
+    @property
+    def alias(self) -> str:
+        return "_".join(str(part) for part in (self.kind, self.class_number, self.owner) if part is not None)
+
+    def of(self, owner: int) -> Self:
+        return self._replace(owner=owner)
 
 
 @dataclass(frozen=True)
@@ -33,29 +53,40 @@ class Field:
     kind: Kind
     part: Part
     """Rows of one id must agree on a fact; a grade is of one item. A bad feature only becomes null."""
-    values: Values = "any"
-    required: bool = False
-    coded: Coded | None = None
-    defines: bool = False
+    expect: Expect = ANYTHING
+    in_version: bool = False
     """Whether it goes into the dataset's version."""
+    output: OutputColumn | None = None
 
     @property
     def dtype(self) -> pl.DataType:
-        return pl.Int64() if self.coded or self.kind == "time" else DTYPES[self.kind]
+        is_coded = self.expect.holds in ("class", "tags")
+        return pl.Int64() if is_coded or self.kind == "time" else DTYPES[self.kind]
+
+    @property
+    def in_digest(self) -> bool:
+        """Features and probabilities may be very many, so rows are compared by one hash of them all."""
+        return self.part == "feature" or self.expect.holds == "distribution"
 
 
-def is_probability(alias: str) -> bool:
-    return alias.startswith("p_")
+def kind_of(expect: Expect) -> Kind:
+    """How a column's cells are parsed."""
+    match expect.holds:
+        case "id" | "tags" | "time":
+            return expect.holds
+        case "anything" | "text" | "class":
+            return "text"
+        case "number" | "weight" | "probability" | "distribution":
+            return "number"
 
 
 def hashed(fields: Mapping[str, Field], repeats: bool) -> dict[str, list[str]]:
-    """The staged hashes by which rows are compared, with the columns of each.
-
-    `facts` is of what an id's rows must agree on, and `digest` of probabilities and features, which may be many.
-    """
-    facts = [alias for alias, one in fields.items() if repeats and one.part == "fact" and one.coded != "tags"]
-    many = [alias for alias, one in fields.items() if one.part == "feature" or is_probability(alias)]
-    return {name: columns for name, columns in (("facts", facts), ("digest", many)) if columns}
+    """The staged hashes by which rows are compared, with the columns of each. An id's rows must agree on `facts`."""
+    facts = [
+        a for a, field in fields.items() if repeats and field.part == "fact" and field.expect.holds != "tags"
+    ]
+    digest = [alias for alias, field in fields.items() if field.in_digest]
+    return {name: columns for name, columns in (("facts", facts), ("digest", digest)) if columns}
 
 
 @dataclass(frozen=True)
@@ -69,27 +100,35 @@ class Reading:
     """The column that names each row's model, or the name that all its rows have."""
     layer: int = 0
     """Where models have a column each: the same for files whose rows of one id are rivals."""
-    slots: tuple[int, ...] = ()
-    """The sets of output columns that it has: one, or one for each model that has columns of its own."""
+    outputs: dict[int, list[OutputColumn]] = field(default_factory=dict)
+    """By slot. A file has one set of output columns, or one for each model that has columns of its own."""
+
+    @property
+    def distributions(self) -> dict[int, list[OutputColumn]]:
+        """The columns of probabilities by class, of the slots that have them."""
+        found = {slot: [c for c in columns if c.kind == "p"] for slot, columns in self.outputs.items()}
+        return {slot: columns for slot, columns in found.items() if columns}
+
+    def output_of_each_kind(self, slot: int) -> list[OutputColumn]:
+        """The last class's probability stands for them all."""
+        return list({column.kind: column for column in self.outputs[slot]}.values())
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     """The names that rows may hold."""
 
-    binary: bool = False
+    key: Callable[[str], str]
+    """Gives what all spellings of one class share."""
     classes: tuple[str, ...] | None = None
     blanks: tuple[str, ...] = ()
     """Spellings, such as `NA`, that mean no class."""
     probability_classes: tuple[str, ...] = ()
-    """The class of each probability column, by the number in its alias."""
+    """The class of each probability column, by its `class_number`."""
     models: tuple[str, ...] | None = None
     """Rows of other models are excluded."""
-    lacking: frozenset[tuple[int, str]] = frozenset()
+    lacking: frozenset[tuple[int, OutputColumn]] = frozenset()
     """A model's code and an output column that this model never fills, so its rows need not."""
-
-    def key(self, name: str) -> str:
-        return class_key(name, self.binary)
 
     def codes(self, classes: Iterable[str]) -> tuple[int, ...]:
         return tuple(code(self.key(name)) for name in classes)
@@ -117,15 +156,14 @@ class Job:
     @property
     def schema(self) -> pl.Schema:
         """Of the staged files. `day` counts from 1970."""
-        keys = ["k1", "k2", "pos", *["model"] * bool(self.reading.slots), *self.hashed]
-        narrow = {"k2": pl.Int32()} if self.reading.ids else {}
-        day = {"day": pl.Int32()} if self.windows else {}
-        return pl.Schema(
-            dict.fromkeys(keys, pl.Int64())
-            | narrow
-            | day
-            | {a: field.dtype for a, field in self.fields.items()}
-        )
+        columns: dict[str, pl.DataType] = dict.fromkeys(["k1", "k2", "pos", *self.hashed], pl.Int64())
+        if self.reading.ids:
+            columns["k2"] = pl.Int32()
+        if self.reading.outputs:
+            columns["model"] = pl.Int64()
+        if self.windows:
+            columns["day"] = pl.Int32()
+        return pl.Schema(columns | {alias: field.dtype for alias, field in self.fields.items()})
 
 
 @dataclass
@@ -134,9 +172,9 @@ class Staged:
 
     outcomes: Counter[str] = field(default_factory=Counter)
     """Rows that were `staged`, `excluded`, `outside_window` or `quarantined`."""
-    names: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """Staged rows by coded column and spelling."""
-    filled: Counter[tuple[int, str]] = field(default_factory=Counter)
+    names: Counter[tuple[Named, str]] = field(default_factory=Counter)
+    """Staged rows by what a name tells of, and its spelling."""
+    filled: Counter[tuple[int, OutputColumn]] = field(default_factory=Counter)
     """Cells that hold something, by model code and output column, in rows valid or not."""
     volumes: Counter[tuple[dt.date, int]] = field(default_factory=Counter)
     """Staged rows by day and model code, where there is a window."""

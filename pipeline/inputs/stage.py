@@ -6,6 +6,7 @@ speed of text. The ids themselves are kept aside, for the few places that show o
 
 import functools
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..errors import BoresightError
 from .classes import TAG_SEPARATOR, code, encode
 from .read import Batch, batches
 from .rules import Fetch, FileColumn, Value
-from .spec import QUARANTINE, ROW_BITS, Job, Staged, is_probability
+from .spec import QUARANTINE, ROW_BITS, Job, Named, OutputColumn, Staged
 from .spellings import Spellings
 from .validate import Validator
 
@@ -96,8 +97,8 @@ class _Reader:
         )
         found.reasons.update({(c, r): n for c, r, n in faults.group_by("column_name", "reason").len().rows()})
         found.filled = self._filled(rows.filter(kept | bad))
-        for alias, spelled in spellings.items():
-            found.names.update({(alias, name): n for name, n in spelled.counts(kept).items()})
+        for named, spelled in spellings:
+            found.names.update({(named, name): n for name, n in spelled.counts(kept).items()})
         if isinstance(self.job.reading.model, str) and kept.any():
             found.names["model", self.job.reading.model] = found.outcomes["staged"]
         for column in self.aliases.keys() - set(self.validator.strict):
@@ -105,20 +106,29 @@ class _Reader:
                 found.unreadable[column.name] += unreadable
         return self._keyed(rows.filter(kept), found), found
 
-    def _coded(self, parsed: dict[str, pl.Series], batch: Batch) -> tuple[pl.DataFrame, dict[str, Spellings]]:
-        """The parsed rows with codes for names, and those names as they were spelled."""
-        job, model, spellings = self.job, self.job.reading.model, {}
+    def _coded(
+        self, parsed: dict[str, pl.Series], batch: Batch
+    ) -> tuple[pl.DataFrame, list[tuple[Named, Spellings]]]:
+        """The parsed rows with codes for names, and each column of those names as it was spelled."""
+        job, model = self.job, self.job.reading.model
+        spellings: list[tuple[Named, Spellings]] = []
+
+        def coded(names: pl.Series, named: Named, key: Callable[[str], str]) -> pl.Series:
+            spelled = Spellings.of(names)
+            spellings.append((named, spelled))
+            return encode(spelled, key)
+
+        blanks = dict.fromkeys(job.vocabulary.blanks)
         for alias, field in job.fields.items():
-            if alias in parsed and field.coded == "tags":
-                spellings[alias] = Spellings.of(parsed[alias].list.join(TAG_SEPARATOR).replace("", None))
-                parsed[alias] = encode(spellings[alias], str.casefold)
-            elif alias in parsed and field.coded:
-                blanks = dict.fromkeys(job.vocabulary.blanks)
-                spellings[alias] = Spellings.of(parsed[alias].replace(blanks) if blanks else parsed[alias])
-                parsed[alias] = encode(spellings[alias], job.vocabulary.key)
+            if alias in parsed and field.expect.holds == "tags":
+                parsed[alias] = coded(
+                    parsed[alias].list.join(TAG_SEPARATOR).replace("", None), "tags", str.casefold
+                )
+            elif alias in parsed and field.expect.holds == "class":
+                classes = parsed[alias].replace(blanks) if blanks else parsed[alias]
+                parsed[alias] = coded(classes, "prediction" if field.output else "label", job.vocabulary.key)
         if "model" in parsed:
-            spellings["model"] = Spellings.of(parsed["model"])
-            parsed["model"] = encode(spellings["model"], str)
+            parsed["model"] = coded(parsed["model"], "model", str)
         day = pl.lit(job.reading.layout.source.date, pl.Date)
         if "time" in parsed:
             day = pl.col("time").dt.convert_time_zone(job.timezone).dt.date()
@@ -142,16 +152,18 @@ class _Reader:
         inside = [pl.col("day").is_between(first, last).fill_null(True) for first, last in self.job.windows]
         return rows.with_columns(inside=pl.any_horizontal(inside or [pl.lit(True)]))["inside"]
 
-    def _filled(self, rows: pl.DataFrame) -> Counter[tuple[int, str]]:
-        last = {
-            (slot, is_probability(alias) or alias): alias
-            for slot, outputs in self.validator.outputs.items()
-            for alias in outputs
+    def _filled(self, rows: pl.DataFrame) -> Counter[tuple[int, OutputColumn]]:
+        """How many cells of each kind of output each model filled."""
+        reading = self.job.reading
+        columns = {
+            column.alias: column for slot in reading.outputs for column in reading.output_of_each_kind(slot)
         }
-        if len(last) <= len(self.validator.outputs):  # a model's only output is never one that it lacks
+        if len(columns) <= len(reading.outputs):  # a model's only output is never one that it lacks
             return Counter()
-        counts = rows.drop_nulls("model").group_by("model").agg(pl.col(last.values()).count())
-        return Counter({(model, alias): n for model, alias, n in counts.unpivot(index="model").rows()})
+        counts = rows.drop_nulls("model").group_by("model").agg(pl.col(list(columns)).count())
+        return Counter(
+            {(model, columns[alias]): n for model, alias, n in counts.unpivot(index="model").rows()}
+        )
 
     def _keyed(self, rows: pl.DataFrame, found: Staged) -> pl.DataFrame:
         """Valid rows as they are staged."""
@@ -160,7 +172,7 @@ class _Reader:
             counts = rows.drop_nulls("day").group_by("day", "model").len()
             found.volumes.update({(day, model): n for day, model, n in counts.rows()})
         rows = self._completed(rows)
-        defining = ["model", *(alias for alias, field in fields.items() if field.defines)]
+        defining = ["model", *(alias for alias, field in fields.items() if field.in_version)]
         if ids:
             whole = pl.concat_str(ids, separator=TAG_SEPARATOR)
             rows = rows.with_columns(
@@ -181,18 +193,15 @@ class _Reader:
     def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With every staged column: null where the file has none, and the likeliest class where it predicts none."""
         fields, vocabulary = self.job.fields, self.job.vocabulary
-        for slot, outputs in self.validator.outputs.items():
-            if names := [alias for alias in outputs if is_probability(alias)]:
-                values = rows.select(names).to_numpy()
-                codes = pl.Series(
-                    vocabulary.codes(vocabulary.probability_classes[int(a.split("_")[1])] for a in names)
-                )
-                likeliest = codes.gather(values.argmax(axis=1)).set(rows[names[0]].is_null(), None)
-                given = pl.col(f"predicted_{slot}") if f"predicted_{slot}" in rows.columns else pl.lit(None)
-                squares = pl.Series((values**2).sum(axis=1)).fill_nan(None)
-                rows = rows.with_columns(
-                    given.fill_null(likeliest).alias(f"predicted_{slot}"), squares.alias(f"squares_{slot}")
-                )
+        for slot, columns in self.job.reading.distributions.items():
+            probabilities = rows.select(column.alias for column in columns)
+            values, predicted = probabilities.to_numpy(), OutputColumn("predicted", slot).alias
+            codes = pl.Series(vocabulary.codes(vocabulary.probability_classes))
+            codes = codes.gather(pl.Series([column.class_number for column in columns]))
+            likeliest = codes.gather(values.argmax(axis=1)).set(probabilities.to_series().is_null(), None)
+            given = pl.col(predicted) if predicted in rows.columns else pl.lit(None)
+            squares = pl.Series(OutputColumn("squares", slot).alias, (values**2).sum(axis=1)).fill_nan(None)
+            rows = rows.with_columns(given.fill_null(likeliest).alias(predicted), squares)
         absent = [
             pl.lit(None, fields[alias].dtype).alias(alias) for alias in fields.keys() - set(rows.columns)
         ]

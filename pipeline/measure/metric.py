@@ -90,6 +90,8 @@ class Metric(ABC):
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
     for_each_class: bool = False
     """It has a value for each class. `for_task` and `lookup` set it, as it depends on the task."""
+    cutoff: int | None = None
+    """Of a metric such as `ndcg@10`."""
     centres_labels: ClassVar[bool] = False
     """Its terms use `centre`, the mean label of the slice, so the grains of its sums must be made `apart`."""
 

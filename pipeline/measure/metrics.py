@@ -1,6 +1,6 @@
 """Every metric, declared once. The commands, gates, report, docs and common tests learn of a metric from here.
 
-A term is SQL over one example: `actual`, and the model's columns of `sql/prepare/examples.sql`, whose names
+A term is SQL over one example: `actual`, and the model's columns of `sql/tasks/`, whose names
 end in `{m}`.
 """
 
@@ -217,4 +217,4 @@ def _in_task(metric: Metric, task: str | None) -> Metric:
 def _at(metric: Metric, cutoff: int) -> Metric:
     assert isinstance(metric, Mean)
     name, about, term = (text.replace("K", str(cutoff)) for text in (metric.name, metric.about, metric.term))
-    return replace(metric, name=name, about=about, term=term)
+    return replace(metric, name=name, about=about, term=term, cutoff=cutoff)

@@ -1,8 +1,6 @@
 """From the config and the files' headers to a Plan: files, types, models and column aliases."""
 
 import datetime as dt
-import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,23 +8,29 @@ from ...checks import quality
 from ...checks.findings import Finding
 from ..config import Config
 from ..errors import BoresightError
-from ..inputs.classes import class_key
+from ..inputs.classes import class_key, natural_order
 from ..inputs.read import fold
 from ..inputs.rules import Value
 from ..measure.metric import Metric
-from ..tasks import TASKS, Task
+from ..tasks import LONE_MODEL, TASKS, Task
 from .attributes import Attributes, Feature, attributes_of
 from .catalog import Catalog, Kinds
 from .conditions import Taggable, taggable
-from .dataset import Builder, DatasetPlan, InputPlan
+from .dataset import ALIASES, Builder, DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
-from .outputs import LONE_MODEL, FileOutputs, outputs_of
+from .outputs import FileOutputs, outputs_of
 from .target import metrics_of
 
-__all__ = ["DatasetPlan", "Feature", "InputPlan", "Plan", "make_plan", "naming_only_labelled"]
+__all__ = [
+    "DatasetPlan",
+    "Feature",
+    "InputPlan",
+    "Plan",
+    "make_plan",
+    "naming_only_labelled",
+    "natural_order",
+]
 
-_OPTIONAL = {"weight": "weight", "sample_weight": "sample_weight", "group": "grp", "fold": "fold"}
-_OPTIONAL |= {"time": "time", "label_time": "label_time", "tag": "tagset"}
 _TELLING = ("weight", "group", "prediction", "score", "probability")
 """Columns whose absence from a dataset changes what its numbers mean."""
 
@@ -46,9 +50,10 @@ class Plan:
 
 
 def naming_only_labelled(plan: Plan) -> Plan:
-    """For a run, whose mistakes are all labelled. It then has far fewer ids to keep as text."""
+    """The plan, keeping ids as text only for labelled examples. That is enough for a run, and far fewer."""
     return replace(
-        plan, datasets={name: replace(one, names_unlabelled=False) for name, one in plan.datasets.items()}
+        plan,
+        datasets={name: replace(dataset, names_unlabelled=False) for name, dataset in plan.datasets.items()},
     )
 
 
@@ -65,19 +70,20 @@ def make_plan(config: Config, date: dt.date) -> Plan:
     _refuse_tags_on_outputs(attributes, list(values.values()), output_names)
     classes = _probability_classes(config, outputs)
     datasets = {
-        c.name: Builder(c, task).build(outputs[c.name], classes, values.get(c.name, {})) for c in catalogs
+        c.name: Builder(c, task, attributes).build(outputs[c.name], classes, values.get(c.name, {}))
+        for c in catalogs
     }
     findings = [*_absences(present, datasets, outputs, attributes, task)]
     findings += [
         finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)
     ]
-    usable = {one.feature.column: one for one in taggable(attributes.features, present, output_names)}
+    usable = {found.feature.column: found for found in taggable(attributes.features, present, output_names)}
     return Plan(config, task, metrics, primary, attributes, classes, datasets, tuple(findings), usable)
 
 
 def _taken(catalog: Catalog, task: Task) -> set[str]:
-    keys = ["model", task.label, *_OPTIONAL, *(["query", "item"] if task.ranks_items else [])]
-    return {fold(name) for name in [*(catalog.columns.id or ["id"]), *map(catalog.named, keys)] if name}
+    """The folded names of the columns that have a use other than a model's output."""
+    return {fold(name) for key in task.schema if key not in task.outputs for name in catalog.all_named(key)}
 
 
 def _outputs(catalog: Catalog, task: Task) -> list[FileOutputs]:
@@ -94,8 +100,8 @@ def _outputs(catalog: Catalog, task: Task) -> list[FileOutputs]:
 
 
 def _output_names(files: Sequence[FileOutputs]) -> set[str]:
-    columns = (one for file in files for one in file.outputs.values())
-    values = {value for one in columns for value in (*one.values.values(), *one.by_class.values())}
+    outputs = (outputs for file in files for outputs in file.outputs.values())
+    values = {value for own in outputs for value in (*own.values.values(), *own.by_class.values())}
     return {fold(value.name.removeprefix("derive.")) for value in values}
 
 
@@ -103,7 +109,7 @@ def _refuse_tags_on_outputs(
     attributes: Attributes, values: Sequence[dict[str, Value | None]], outputs: set[str]
 ) -> None:
     for name, alias in attributes.rule_tags.items():
-        for root in (root for one in values if (rule := one[alias]) for root in rule.roots()):
+        for root in (root for dataset in values if (rule := dataset[alias]) for root in rule.roots()):
             if fold(root.name) in outputs:
                 raise BoresightError(
                     f"tags.{name} uses {root.name!r}, which is a model's output. A weight must not depend on the "
@@ -112,21 +118,13 @@ def _refuse_tags_on_outputs(
 
 
 def _probability_classes(config: Config, outputs: dict[str, list[FileOutputs]]) -> tuple[str, ...]:
-    columns = [one for files in outputs.values() for file in files for one in file.outputs.values()]
-    found = {class_key(name): name for one in columns for name in one.by_class}
+    columns = [own for files in outputs.values() for file in files for own in file.outputs.values()]
+    found = {class_key(name): name for own in columns for name in own.by_class}
     if found and (lacking := [name for name in config.classes or () if class_key(name) not in found]):
         raise BoresightError(
             f"There is no probability column for the class {lacking[0]!r}. Mend columns.probability."
         )
     return tuple(config.classes or sorted(found.values(), key=natural_order)) if found else ()
-
-
-def natural_order(name: str) -> list[tuple[float, str]]:
-    """Puts 2 before 10, and bins in the order of their edges."""
-    if edge := re.match(r"(<|>=)?(-?\d+(?:\.\d+)?(?:e[+-]\d+)?)( to |$)", name):
-        return [(-math.inf, ""), (float(edge[2]), "" if edge[1] == "<" else name)]
-    parts = re.split(r"(\d+)", name)
-    return [(float(part), part) if part.isdecimal() else (math.inf, part.casefold()) for part in parts]
 
 
 def _absences(
@@ -140,21 +138,19 @@ def _absences(
     has: dict[str, set[str]] = {}
     for catalog in catalogs:
         aliases, files = datasets[catalog.name].aliases, outputs[catalog.name]
-        has[catalog.name] = aliases | {key for key, alias in _OPTIONAL.items() if alias in aliases}
-        has[catalog.name].update(*(one.keys for file in files for one in file.outputs.values()))
-        has[catalog.name].update(["model"] if any(file.model != LONE_MODEL for file in files) else [])
+        has[catalog.name] = aliases | {key for key, alias in ALIASES.items() if alias in aliases}
+        has[catalog.name].update(*(own.keys for file in files for own in file.outputs.values()))
+        if any(file.model != LONE_MODEL for file in files):
+            has[catalog.name].add("model")
     # An input with no files tonight may be the one that has the column.
     whole = len(catalogs) == len(datasets) and all(all(c.layouts.values()) for c in catalogs)
     anywhere = set().union(*has.values()) if whole else None
     for catalog in catalogs:
         config, own = catalog.config, has[catalog.name]
-        for key in (*_OPTIONAL, *task.outputs, "model"):
+        for key in (*ALIASES, *task.outputs, "model"):
             name = getattr(catalog.columns, key)
-            if (
-                not name
-                or key in own
-                or (key in ("weight", "sample_weight", "label_time") and "actual" not in own)
-            ):
+            goes_with_label = key in ("weight", "sample_weight", "label_time") and task.label is not None
+            if not name or key in own or (goes_with_label and "actual" not in own):
                 continue
             if getattr(catalog.dataset.columns, key) or (anywhere is not None and key not in anywhere):
                 raise catalog.missing_value(name, f"columns.{key} names", "Mend the name, or take it out.")

@@ -56,9 +56,8 @@ def attributes_of(config: Config, catalogs: Sequence[Catalog], taken: set[str]) 
     for name in itertools.chain(*config.segments, config.bins):
         names.setdefault(fold(name), name)
     crossings = (*config.segments, *([name] for name in config.bins))
-    slicings = tuple(
-        dict.fromkeys(tuple(dict.fromkeys(names[fold(name)] for name in one)) for one in crossings)
-    )
+    spelled = ([names[fold(name)] for name in crossing] for crossing in crossings)
+    slicings = tuple(dict.fromkeys(tuple(dict.fromkeys(crossing)) for crossing in spelled))
     if len(slicings) > MOST_SEGMENTS:
         raise BoresightError(
             f"There are {len(slicings)} segments, and the limit is {MOST_SEGMENTS}. Drop some."

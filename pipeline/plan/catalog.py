@@ -63,9 +63,14 @@ class Catalog:
         name: str | None = getattr(self.columns, key)
         return name or (key if key in OWN_NAMES else None)
 
+    def all_named(self, key: str) -> list[str]:
+        """As `named`, for a key that may list several columns, as `id` does."""
+        return as_names(getattr(self.columns, key) or self.named(key))
+
     def names(self, input: str | None = None) -> list[str]:
-        inputs = [input] if input else self.headers
-        return list(dict.fromkeys(name for one in inputs for name in self.headers.get(one, {}).values()))
+        """The columns of one input, or of all."""
+        headers = [self.headers.get(input, {})] if input else self.headers.values()
+        return list(dict.fromkeys(name for header in headers for name in header.values()))
 
     def newest_names(self, input: str) -> list[str]:
         """The columns of the input's last date, so that one which vanishes is missed at once."""
@@ -169,7 +174,7 @@ class Catalog:
         return sources
 
     def _layouts(self, sources: list[Source]) -> list[Layout]:
-        named = [name for value in self.columns.model_dump().values() for name in _as_names(value)]
+        named = [name for value in self.columns.model_dump().values() for name in as_names(value)]
         expected = [
             *OWN_NAMES,
             *(n for n in named if not re.search("[{}]", n)),
@@ -183,7 +188,7 @@ def has(layout: Layout, value: Value) -> bool:
     return all(fold(root.name) in layout.positions for root in value.roots())
 
 
-def _as_names(value: str | list[str] | None) -> list[str]:
+def as_names(value: str | list[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 

@@ -3,19 +3,29 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...checks.schemas import Values
+from ...checks.valid_rows import Expect
 from ..config import Role
 from ..errors import BoresightError
 from ..inputs.classes import class_key, code
-from ..inputs.read import Kind, Layout, fold
+from ..inputs.read import Layout, fold
 from ..inputs.rules import FileColumn, Rule, Value
-from ..inputs.spec import Field, Part, Reading
+from ..inputs.spec import Field, OutputColumn, OutputKind, Part, Reading, kind_of
 from ..tasks import Task
+from .attributes import Attributes
 from .catalog import FACT_ORDER, Catalog, has
 from .outputs import FileOutputs, Outputs
 from .window import Window, is_dated
 
-OUTPUT_ALIASES = {"prediction": "predicted", "score": "score", "probability": "score", "rank": "place"}
+ALIASES = {"weight": "weight", "sample_weight": "sample_weight", "group": "grp", "fold": "fold"}
+ALIASES |= {"time": "time", "label_time": "label_time", "tag": "tagset"}
+"""Of the keys of `[columns]` that any task may have."""
+OUTPUT_KINDS: dict[str, OutputKind] = {
+    "prediction": "predicted",
+    "score": "score",
+    "probability": "score",
+    "rank": "place",
+}
+_NOT_IN_VERSION = ("group", "fold", "time", "label_time")
 LABEL_ORDER = ("labels", "predictions", "features")
 
 
@@ -28,7 +38,11 @@ class InputPlan:
     """Whether an id rightly has several rows."""
 
     def aliases(self, *parts: Part) -> list[str]:
-        return [alias for alias, one in self.fields.items() if one.part in parts]
+        return [alias for alias, field in self.fields.items() if field.part in parts]
+
+    @property
+    def outputs(self) -> list[OutputColumn]:
+        return [field.output for field in self.fields.values() if field.output]
 
 
 @dataclass
@@ -59,13 +73,23 @@ class DatasetPlan:
         return "labels" if "labels" in self.inputs and not self.names_unlabelled else "predictions"
 
     @property
+    def labels_from(self) -> str | None:
+        """The input that holds the truth."""
+        return next((name for name, input in self.inputs.items() if "actual" in input.fields), None)
+
+    @property
+    def weights(self) -> list[str]:
+        """Its columns of weights."""
+        return [alias for alias in ("weight", "sample_weight") if alias in self.aliases]
+
+    @property
     def aliases(self) -> set[str]:
         return {alias for input in self.inputs.values() for alias in input.fields} | self.late.keys()
 
 
 class Builder:
-    def __init__(self, catalog: Catalog, task: Task) -> None:
-        self.catalog, self.task = catalog, task
+    def __init__(self, catalog: Catalog, task: Task, attributes: Attributes) -> None:
+        self.catalog, self.task, self.attributes = catalog, task, attributes
         names = {input: catalog.newest_names(input) for input in catalog.layouts}
         self.plan = DatasetPlan(catalog.name, catalog.config.role(catalog.name), catalog.window, names)
         self.values: dict[str, dict[str, Value]] = {
@@ -73,63 +97,63 @@ class Builder:
         }
 
     def build(
-        self, outputs: Sequence[FileOutputs], classes: Sequence[str], attributes: Mapping[str, Value | None]
+        self, files: Sequence[FileOutputs], classes: Sequence[str], attributes: Mapping[str, Value | None]
     ) -> DatasetPlan:
-        """`outputs` has an entry for each predictions file; `classes` are those with a probability column."""
-        if not outputs:
+        """`files` has an entry for each predictions file; `classes` are those with a probability column."""
+        if not files:
             return self.plan
         self.plan.inputs = {input: InputPlan() for input in self.values}
         ids = self._ids()
-        self._roles()
+        self._named_columns()
+        facts = {*self.attributes.segments.values(), *self.attributes.rule_tags.values()}
         for alias, value in attributes.items():
             if value:
-                self._carry(alias, value, "feature" if alias.startswith("f_") else "fact")
+                self._carry(alias, value, "fact" if alias in facts else "feature")
         self._where()
-        self.plan.slots = sorted({model for one in outputs if one.model is None for model in one.outputs})
-        if self.plan.slots and any(one.model is not None for one in outputs):
+        self.plan.slots = sorted({model for file in files if file.model is None for model in file.outputs})
+        if self.plan.slots and any(file.model is not None for file in files):
             raise BoresightError(
                 f"datasets.{self.plan.name}.predictions: some paths name the model with {{model}} and some do not. "
                 "Use it in all of them, or in none."
             )
         for input, plan in self.plan.inputs.items():
-            plan.repeats = input == "tags" or "item" in plan.fields
+            plan.repeats = input == "tags" or bool(plan.aliases("key"))
             for number, layout in enumerate(self.catalog.layouts[input]):
                 reading = Reading(layout, self._needed(ids, layout), self._values(input, layout))
-                plan.readings.append(
-                    self._with(reading, outputs, number, classes) if input == "predictions" else reading
-                )
+                if input == "predictions":
+                    reading = self._with_outputs(reading, files, number, classes)
+                plan.readings.append(reading)
         predictions = self.plan.inputs["predictions"]
         models = {(reading.model, reading.layer) for reading in predictions.readings}
         predictions.repeats |= len(models) > 1 or isinstance(models.pop()[0], FileColumn | Rule)
-        if (
-            predictions.repeats
-            and not self.plan.slots
-            and self.plan.has_id
-            and len(self.catalog.config.models or ()) != 1
-        ):
-            self._refuse_segments_of_rows(attributes, predictions.readings)
+        one_model = len(self.catalog.config.models or ()) == 1
+        if predictions.repeats and self.plan.has_id and not self.plan.slots and not one_model:
+            self._refuse_segments_of_rows(attributes[alias] for alias in self.attributes.segments.values())
         return self.plan
 
-    def _refuse_segments_of_rows(
-        self, attributes: Mapping[str, Value | None], readings: Sequence[Reading]
-    ) -> None:
+    def _refuse_segments_of_rows(self, segments: Iterable[Value | None]) -> None:
         """The rows of one id would disagree on such a segment, and all be quarantined."""
-        fields = self.plan.inputs["predictions"].fields
-        models = {reading.model for reading in readings}
-        of_rows = {fold(field.name) for field in fields.values() if field.part in ("output", "key")}
-        of_rows |= {fold(model.name) for model in models if isinstance(model, FileColumn)}
-        for value in (value for alias, value in attributes.items() if value and alias.startswith("seg_")):
-            for root in (root for root in value.roots() if fold(root.name) in of_rows):
+        predictions = self.plan.inputs["predictions"]
+        of_rows = {fold(predictions.fields[alias].name) for alias in predictions.aliases("output", "key")}
+        of_rows |= {fold(r.model.name) for r in predictions.readings if isinstance(r.model, FileColumn)}
+        for root in (root for segment in segments if segment for root in segment.roots()):
+            if fold(root.name) in of_rows:
                 raise BoresightError(
                     f"segments: {root.name!r} names a model or an item, or holds a model's output, so one example has "
                     "several values of it. Slice by what describes the example; every model is measured apart already."
                 )
 
     def _ids(self) -> tuple[Value, ...]:
-        catalog, key = self.catalog, "query" if self.task.ranks_items else "id"
-        names = [catalog.columns.query or key] if self.task.ranks_items else catalog.columns.id or [key]
+        """There may be none where one input holds everything, and each of its rows is an example."""
+        catalog, key = self.catalog, self.task.id_key
+        names = catalog.all_named(key)
         ids = [catalog.value(name, "id") for name in names]
-        if not any(ids) and len(catalog.layouts) == 1 and not getattr(catalog.columns, key) and key == "id":
+        if (
+            not any(ids)
+            and len(catalog.layouts) == 1
+            and not getattr(catalog.columns, key)
+            and not self.task.row_keys
+        ):
             self.plan.has_id = False
             return ()
         if None in ids:
@@ -137,68 +161,59 @@ class Builder:
             raise catalog.missing_value(names[ids.index(None)], "identifies the examples", fix)
         return tuple(filter(None, ids))
 
-    def _roles(self) -> None:
-        catalog, task = self.catalog, self.task
-        given = ["labels"] if "labels" in catalog.layouts else LABEL_ORDER
-        label = Field("", "number", "grade" if task.ranks_items else "fact", "number")
-        label = Field("", "text", "fact", coded="class") if task.has_classes else label
-        labelled = self._role(task.label, "actual", label, given)
-        expected = "labels" in self.values or (given != ["labels"] and self.plan.role in ("dev", "test"))
-        if not labelled and expected:
-            fix = f"Name it with {task.label} under [columns], or give the dataset a `labels` file."
-            raise self._absent(task.label, "holds the truth", fix, "labels")
-        weight_order = [*filter(None, [labelled]), *FACT_ORDER]
+    def _named_columns(self) -> None:
+        """Stages the columns of the task's schema, but for ids and outputs. The version depends on their order."""
+        labelled = self._label(self.task.label) if self.task.label else None
+        labels_from = [labelled] if labelled else []
         for key in ("weight", "sample_weight"):
-            self._role(key, key, Field("", "number", "fact", "weight"), weight_order)
-        self._role("group", "grp", Field("", "id", "fact", required=True))
-        self._role("fold", "fold", Field("", "text", "fact", required=True))
-        tagged = self._role(
-            "tag",
-            "tagset",
-            Field("", "tags", "fact", coded="tags"),
-            ["tags"] if "tags" in catalog.layouts else FACT_ORDER,
-        )
+            self._stage(key, "fact", [*labels_from, *FACT_ORDER])
+        self._stage("group", "fact", FACT_ORDER)
+        self._stage("fold", "fact", FACT_ORDER)
+        tagged = self._stage("tag", "fact", ["tags"] if "tags" in self.catalog.layouts else FACT_ORDER)
         if "tags" in self.values and not tagged:
             raise self._absent("tag", "holds the tags", "Name it with tag under [columns].", "tags")
-        self._times(labelled)
-        if task.ranks_items:
-            for input in ("predictions", *filter(None, [labelled])):
-                if not self._role("item", "item", Field("", "id", "key", required=True), [input]):
-                    raise self._absent("item", "names the item", "Name it with item under [columns].", input)
-
-    def _times(self, labelled: str | None) -> None:
-        windowed = self.plan.window is not None
-        timed = self._role("time", "time", Field("", "time", "time", required=windowed), ["predictions"])
-        if windowed and not timed and not is_dated(self.catalog.dataset.predictions):
+        timed = self._stage("time", "time", ["predictions"])
+        if self.plan.window and not timed and not is_dated(self.catalog.dataset.predictions):
             raise BoresightError(
                 f"datasets.{self.plan.name} has a window, but nothing tells the day of a prediction. Put {{date}} in "
                 "the path of its predictions, or name one of their columns with time under [columns]."
             )
-        if labelled:
-            self._role("label_time", "label_time", Field("", "time", "time"), [labelled])
+        if labels_from:
+            self._stage("label_time", "time", labels_from)
+        for key in self.task.row_keys:
+            for input in ("predictions", *labels_from):
+                if not self._stage(key, "key", [input]) and self.task.schema[key].needed == "always":
+                    raise self._absent(key, f"names the {key}", f"Name it with {key} under [columns].", input)
 
-    def _role(self, key: str, alias: str, like: Field, order: Sequence[str] = FACT_ORDER) -> str | None:
-        """Stages a column of `[columns]`, and returns the input that has it."""
-        name = self.catalog.named(key)
-        value = self.catalog.value(name, like.kind) if name else None
-        owner = self.catalog.owner(value, order) if value else None
+    def _label(self, key: str) -> str | None:
+        """Stages the truth, and returns the input that has it."""
+        has_own_input = "labels" in self.catalog.layouts
+        owner = self._stage(key, self.task.label_part, ["labels"] if has_own_input else LABEL_ORDER)
+        expected = "labels" in self.values if has_own_input else self.plan.role in ("dev", "test")
+        if expected and not owner:
+            fix = f"Name it with {key} under [columns], or give the dataset a `labels` file."
+            raise self._absent(key, "holds the truth", fix, "labels")
+        return owner
+
+    def _stage(self, key: str, part: Part, inputs: Sequence[str]) -> str | None:
+        """Stages a column of `[columns]` from the first of these inputs that has it, and returns that input."""
+        name, expect = self.catalog.named(key), self.task.schema[key]
+        if expect.needed == "in a window" and self.plan.window:
+            expect = expect._replace(needed="always")
+        value = self.catalog.value(name, kind_of(expect)) if name else None
+        owner = self.catalog.owner(value, inputs) if value else None
         if name and value and owner:
-            defines = like.part != "time" and key not in ("group", "fold")
+            alias = "actual" if key == self.task.label else ALIASES.get(key, key)
             self._add(
-                owner,
-                alias,
-                value,
-                Field(name, like.kind, like.part, like.values, like.required, like.coded, defines),
+                owner, alias, value, Field(name, kind_of(expect), part, expect, key not in _NOT_IN_VERSION)
             )
         return owner
 
     def _absent(self, key: str, why: str, fix: str, input: str) -> BoresightError:
         name, layouts = self.catalog.named(key) or key, self.catalog.layouts.get(input)
-        return (
-            self.catalog.missing(name, why, fix, layouts[0])
-            if layouts
-            else self.catalog.missing_value(name, why, fix)
-        )
+        if layouts:
+            return self.catalog.missing(name, why, fix, layouts[0])
+        return self.catalog.missing_value(name, why, fix)
 
     def _add(self, input: str, alias: str, value: Value, field: Field) -> None:
         self.plan.inputs[input].fields[alias] = field
@@ -223,71 +238,72 @@ class Builder:
                 self._carry(self.plan.roots[root], root, part)
 
     def _where(self) -> None:
-        """A condition on the predictions sifts their rows. Any other sifts examples, and so does one on a query."""
+        """A condition on the predictions sifts their rows, if the task agrees. Any other sifts examples."""
         catalog, key = self.catalog, f"datasets.{self.plan.name}.where"
         if not catalog.dataset.where:
             return
         if not (rule := catalog.rule(key, catalog.dataset.where, "boolean")):
             raise catalog.missing_in_rule(key, catalog.dataset.where)
-        of_items = {fold(catalog.named(key) or "") for key in ("item", "score", "rank", "model")}
-        on_query = self.task.ranks_items and not of_items & {fold(root.name) for root in rule.roots()}
-        if catalog.owner(rule, ["predictions"]) and not on_query:
+        columns = {fold(root.name) for root in rule.roots()}
+        keys = {key for key in self.task.schema if columns & set(map(fold, catalog.all_named(key)))}
+        if catalog.owner(rule, ["predictions"]) and self.task.where_sifts_rows(keys):
             self.plan.inputs["predictions"].where = rule
             for layout in catalog.layouts["predictions"]:
                 self._needed([rule], layout)
         else:
             self._defer("keep", rule, "fact")
 
-    def _needed(self, values: Iterable[Value], layout: Layout) -> tuple[Value, ...]:
-        for root in (root for value in values for root in value.roots() if not has(layout, root)):
-            fix = "Mend the file, or give the column the same name in every file of the dataset."
-            raise self.catalog.missing(root.name, "every file needs", fix, layout)
+    def _needed(self, values: Sequence[Value], layout: Layout) -> tuple[Value, ...]:
+        """The values, once it is sure that the file has them."""
+        for root in (root for value in values for root in value.roots()):
+            if not has(layout, root):
+                fix = "Mend the file, or give the column the same name in every file of the dataset."
+                raise self.catalog.missing(root.name, "every file needs", fix, layout)
         return tuple(values)
 
     def _values(self, input: str, layout: Layout) -> dict[str, Value]:
+        """Those of the input's values that one file has."""
         values, fields = self.values[input], self.plan.inputs[input].fields
-        vital = [a for a in values if fields[a].required or a in ("weight", "sample_weight")]
+        vital = [alias for alias in values if fields[alias].expect.needed in ("always", "with a label")]
         vital += {"labels": ["actual"], "tags": ["tagset"]}.get(input, [])
         self._needed([values[alias] for alias in vital], layout)
         self.plan.gaps += [(v.name, layout.source.name) for v in values.values() if not has(layout, v)]
         return {alias: value for alias, value in values.items() if has(layout, value)}
 
-    def _with(
+    def _with_outputs(
         self, reading: Reading, files: Sequence[FileOutputs], number: int, classes: Sequence[str]
     ) -> Reading:
         """A predictions file's reading, with its models' outputs."""
-        file = files[number]
-        slots = {self.plan.slots.index(model) if model else 0: one for model, one in file.outputs.items()}
-        values = dict(reading.values)
-        for slot, outputs in slots.items():
-            values |= self._outputs(slot, outputs, classes)
+        file, values, slots = files[number], dict(reading.values), {}
+        for model, outputs in file.outputs.items():
+            slot = self.plan.slots.index(model) if model else 0
+            columns = self._outputs(slot, outputs, classes)
+            values |= {column.alias: value for column, value in columns.items()}
+            slots[slot] = list(columns)
         # Files with different models are parts of one row. Files that share a model are rivals for it.
-        apart = file.model is None and _disjoint({frozenset(one.outputs) for one in files})
+        apart = file.model is None and _disjoint({frozenset(other.outputs) for other in files})
         layer = code(min(file.outputs)) if apart else 0
-        return Reading(reading.layout, reading.ids, values, file.model, layer, tuple(slots))
+        return Reading(reading.layout, reading.ids, values, file.model, layer, slots)
 
-    def _outputs(self, slot: int, outputs: Outputs, classes: Sequence[str]) -> dict[str, Value]:
+    def _outputs(self, slot: int, outputs: Outputs, classes: Sequence[str]) -> dict[OutputColumn, Value]:
+        """Declares one model's staged columns, and returns those that come from the file."""
         fields, values = self.plan.inputs["predictions"].fields, {}
 
-        def declare(alias: str, name: str, kind: Kind, is_probability: bool = False) -> None:
-            checked: Values = "any" if kind == "text" else "probability" if is_probability else "number"
-            fields[alias] = Field(
-                name, kind, "output", checked, coded="class" if kind == "text" else None, defines=True
+        def declare(column: OutputColumn, name: str, expect: Expect) -> None:
+            fields[column.alias] = Field(
+                name, kind_of(expect), "output", expect, in_version=True, output=column
             )
 
         for key, value in outputs.values.items():
-            values[alias := f"{OUTPUT_ALIASES[key]}_{slot}"] = value
-            assert value.kind
-            declare(alias, value.name, value.kind, key == "probability")
-        positions = {class_key(name): position for position, name in enumerate(classes)}
-        for position, value in sorted(
-            (positions[class_key(name)], v) for name, v in outputs.by_class.items()
-        ):
-            values[alias := f"p_{position}_{slot}"] = value
-            declare(alias, value.name, "number", is_probability=True)
-        if outputs.by_class:
-            declare(f"predicted_{slot}", "prediction", "text")
-            declare(f"squares_{slot}", "probabilities", "number")
+            values[column := OutputColumn(OUTPUT_KINDS[key], slot)] = value
+            declare(column, value.name, self.task.schema[key])
+        numbers = {class_key(name): number for number, name in enumerate(classes)}
+        for number, value in sorted((numbers[class_key(name)], v) for name, v in outputs.by_class.items()):
+            values[column := OutputColumn("p", slot, number)] = value
+            declare(column, value.name, Expect("distribution", "from each model"))
+        if outputs.by_class:  # staging works these out
+            declare(OutputColumn("predicted", slot), "prediction", Expect("class"))
+            declare(OutputColumn("squares", slot), "probabilities", Expect("number"))
         return values
 
 

@@ -4,9 +4,7 @@ import itertools
 
 from ..config import RESERVED_SEGMENTS, Config, Gate
 from ..errors import BoresightError, listing, suggestion
-from ..inputs.classes import class_key
 from ..inputs.read import fold
-from ..measure.metrics import lookup
 from ..tasks import Task
 
 
@@ -27,7 +25,7 @@ def refuse_idle_gates(config: Config, task: Task) -> None:
 
 
 def _unknown_name(gate: Gate, config: Config) -> str | None:
-    folds = filter(None, [config.columns.fold, *(one.columns.fold for one in config.datasets.values())])
+    folds = filter(None, (columns.fold for columns in config.all_columns))
     segments = [*RESERVED_SEGMENTS, *map(",".join, config.segments), *itertools.chain(config.bins, folds)]
     if not any(is_named(segment, gate.segment) for segment in segments):
         return (
@@ -45,24 +43,21 @@ def _unknown_name(gate: Gate, config: Config) -> str | None:
 
 
 def _needless_key(gate: Gate, config: Config, task: Task) -> str | None:
-    metric = lookup(gate.metric, task.name)
+    metric = task.metric(gate.metric)
     assert metric
     if gate.max_worsening is not None and not config.champion:
         return 'max_worsening: there is no champion to compare with. Add champion = "..." above the first [table].'
     if gate.max_worsening is not None and gate.model == config.champion:
         return f"max_worsening: {gate.model!r} is the champion, and cannot be worse than itself. Name another model."
     if gate.class_ and not metric.per_class:
+        hint = ", or gate a metric such as recall" if any(other.per_class for other in task.metrics()) else ""
+        return f"class: {metric.name} has no value for each class. Take `class` out{hint}."
+    positive = task.named_positive(config)
+    if gate.class_ and positive and task.class_key(gate.class_) != task.class_key(positive):
         return (
-            f"class: {metric.name} has no value for each class. Take `class` out"
-            f"{', or gate a metric such as recall' * task.has_classes}."
+            f"class: a {task.name} task's {metric.name} is of the positive class, {positive!r}. Take `class` out; "
+            "the other class's recall is `specificity`."
         )
-    if gate.class_ and task.has_positive:
-        positive = config.positive or "1"
-        if class_key(gate.class_, binary=True) != class_key(positive, binary=True):
-            return (
-                f"class: a binary task's {metric.name} is of the positive class, {positive!r}. Take `class` out; "
-                "the other class's recall is `specificity`."
-            )
     low, high = metric.bounds
     if (gate.min is not None and gate.min > high) or (gate.max is not None and gate.max < low):
         return (

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..errors import BoresightError, listing
-from ..inputs.classes import class_key
-from ..inputs.read import Kind, Layout, fold
+from ..inputs.read import Layout, fold
 from ..inputs.rules import Value
+from ..inputs.spec import kind_of
 from ..tasks import LONE_MODEL as LONE_MODEL
 from ..tasks import Task
 from .catalog import Catalog, has
@@ -33,6 +34,12 @@ class FileOutputs:
     """By model; or else one set, under the empty name."""
 
 
+class _Match(NamedTuple):
+    column: str
+    model: str
+    class_name: str | None
+
+
 def outputs_of(catalog: Catalog, task: Task, layout: Layout, taken: set[str]) -> FileOutputs:
     """`taken` are the folded names of columns that have another use."""
     patterns = {key: name for key in task.outputs if (name := catalog.named(key))}
@@ -46,17 +53,16 @@ def outputs_of(catalog: Catalog, task: Task, layout: Layout, taken: set[str]) ->
     models = [layout.source.model] if layout.source.model else catalog.config.models
     found: dict[str, Outputs] = {}
     for key, pattern in patterns.items():
-        kind: Kind = "text" if key == "prediction" and task.has_classes else "number"
-        matches = list(_matches(catalog, task, pattern, names, models, list(found)))
+        matches = _matches(catalog, task, pattern, names, models, list(found))
         for name, model, class_name in matches:
-            value = catalog.value(name, kind)
+            value = catalog.value(name, kind_of(task.schema[key]))
             assert value
             outputs = found.setdefault(model, Outputs())
-            if class_name and not task.has_positive:
+            if class_name and class_name != task.named_positive(catalog.config):
                 outputs.by_class[class_name] = value
             else:
                 outputs.values[key] = value
-        names = [name for name in names if name not in {match[0] for match in matches}]
+        names = [name for name in names if name not in {match.column for match in matches}]
     if not found:
         key = next((key for key in patterns if getattr(catalog.columns, key)), next(iter(patterns)))
         fix = f"Name the column under [columns], as {' or '.join(task.outputs)}."
@@ -92,20 +98,21 @@ def _model_column(catalog: Catalog, layout: Layout) -> Value | str:
 
 def _matches(
     catalog: Catalog, task: Task, pattern: str, names: list[str], models: list[str] | None, seen: list[str]
-) -> list[tuple[str, str, str | None]]:
-    """The columns that fit a pattern, each with its model and class."""
+) -> list[_Match]:
+    """The columns among `names` that fit a pattern. `seen` are the models that other patterns have found."""
     config = catalog.config
     if pattern == "{model}" and not models:
         raise BoresightError(
             f"A column named by a bare {{model}} needs `models`. Choose from: {listing(names)}."
         )
-    classes = [config.positive or "1"] if task.has_positive else config.classes
+    positive = task.named_positive(config)
+    classes = [positive] if positive else config.classes
     if pattern == "{class}" and not classes:
         raise BoresightError(
             f"A column named by a bare {{class}} needs `classes`. Choose from: {listing(names)}."
         )
     by_folded = {fold(model): model for model in models or seen}
-    known = {class_key(name, task.has_positive): name for name in classes or ()}
+    known = {task.class_key(name): name for name in classes or ()}
     expressions = [_regex(pattern, list(by_folded))] if by_folded else []
     if not models:
         expressions.append(_regex(pattern, [], classes))
@@ -113,13 +120,13 @@ def _matches(
     for name in names:
         if match := next(filter(None, (expression.fullmatch(name) for expression in expressions)), None):
             model, class_name = (match.groupdict().get(group) for group in ("model", "class"))
-            if (
-                class_name
-                and known
-                and not (class_name := known.get(class_key(class_name, task.has_positive)))
-            ):
-                continue
-            matches.append((name, by_folded.get(fold(model), model.strip()) if model else "", class_name))
+            if class_name and known:
+                if task.class_key(class_name) not in known:
+                    continue
+                class_name = known[task.class_key(class_name)]
+            matches.append(
+                _Match(name, by_folded.get(fold(model), model.strip()) if model else "", class_name)
+            )
     return matches
 
 

@@ -1,15 +1,16 @@
 """From a Plan to examples: read, validate, settle repeats, join, weigh, and account for every row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...checks.findings import Finding
 from ..engines import Engine
 from ..inputs.spec import Vocabulary
 from ..plan import Plan
+from ..tasks import Model
 from .account import Account, accounts, version
-from .examples import Examples, Model, examples_of
+from .examples import Examples, examples_of
 from .join import Joiner
-from .names import Names, first_vocabulary, names_of, second_vocabulary, spellings, unknown_names
+from .names import Names, first_vocabulary, names_of, revised_vocabulary, seen_classes, unknown_names
 from .staging import StagedDataset, stage_dataset
 
 __all__ = ["Examples", "Model", "Prepared", "PreparedDataset", "prepare", "read"]
@@ -37,14 +38,14 @@ class Prepared:
 
 
 def read(engine: Engine, plan: Plan) -> tuple[Vocabulary, list[StagedDataset]]:
-    vocabulary = first_vocabulary(plan)
+    """Stages every dataset; and again, if what the files held changes how their rows are to be judged."""
+    vocabulary, timezone = first_vocabulary(plan), plan.config.timezone
     while True:
-        staged = [
-            stage_dataset(engine, one, vocabulary, plan.config.timezone) for one in plan.datasets.values()
-        ]
-        if (wiser := second_vocabulary(plan, vocabulary, staged)) == vocabulary:
+        staged = [stage_dataset(engine, dataset, vocabulary, timezone) for dataset in plan.datasets.values()]
+        revised = revised_vocabulary(plan, vocabulary, staged)
+        if revised == vocabulary:
             return vocabulary, staged
-        vocabulary = wiser
+        vocabulary = revised
         for dataset in staged:
             dataset.discard(engine)
 
@@ -54,22 +55,29 @@ def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[Sta
     names = names_of(plan, vocabulary, staged)
     findings = list(unknown_names(plan, names, staged))
     joined = {}
-    for dataset in (one for one in staged if one.inputs):
+    for dataset in staged:
+        if not dataset.inputs:
+            continue
         joiner, window = Joiner(engine, plan, names, dataset), dataset.plan.window
         joined[dataset.plan.name] = [joiner.join(days) for days in (window.spans if window else [None])]
-        if not plan.task.ranks_items:  # `resample` copies queries' results from the buckets
+        if (
+            not plan.task.row_keys
+        ):  # else the examples only sum up their rows, which `resample` copies from the buckets
             dataset.discard_buckets(engine)
-    everywhere = [one for spans in joined.values() for one in spans]
+    # A model's scores are probabilities only if they lie in [0, 1] in every dataset.
+    models = [model for spans in joined.values() for span in spans for model in span.models]
+    beyond_unit = {model.number for model in models if not model.scores_in_unit}
     datasets = {}
     for dataset in staged:
-        seen = spellings(vocabulary, [dataset]).counts
+        seen = seen_classes(vocabulary, [dataset]).counts
         classes = [name for name in names.classes if vocabulary.key(name) in seen]
-        datasets[dataset.plan.name] = PreparedDataset(dataset, version(dataset), classes, [])
+        prepared = PreparedDataset(dataset, version(dataset), classes, [])
         if spans := joined.get(dataset.plan.name):
             ids = engine.attach([dataset.folder / (dataset.plan.ids_from or "predictions") / "ids"])
-            examples = [examples_of(engine, plan, names, dataset, one, ids, everywhere) for one in spans]
+            examples = [
+                examples_of(engine, plan, names, dataset.plan, span, ids, beyond_unit) for span in spans
+            ]
             accounted = list(accounts(engine, dataset, spans[0], ids))
-            datasets[dataset.plan.name] = PreparedDataset(
-                dataset, version(dataset), classes, accounted, examples[0], examples[-1]
-            )
+            prepared = replace(prepared, accounts=accounted, measured=examples[0], fresh=examples[-1])
+        datasets[dataset.plan.name] = prepared
     return Prepared(engine, names, datasets, findings)

@@ -9,7 +9,7 @@ import polars as pl
 
 from ..engines import Engine
 from ..inputs.spec import MOST_QUARANTINED, ROW_BITS
-from .join import WEIGHTS, Joined
+from .joined import Joined
 from .staging import StagedDataset
 
 OUTCOMES = (
@@ -26,7 +26,7 @@ OUTCOMES = (
 
 @dataclass(frozen=True)
 class Account:
-    """Of one input."""
+    """What became of the rows of one input."""
 
     input: str
     outcomes: Counter[str]
@@ -44,11 +44,11 @@ def accounts(engine: Engine, staged: StagedDataset, joined: Joined, ids: str) ->
         reasons.update(found.reasons)
         if name == "predictions":
             outcomes["outside_window"] += _only_fresh(staged)
-            if weightless := joined.count("n_predictions", ("quarantined",)):
+            if weightless := joined.rows[name]["quarantined"]:
                 fields = {
-                    alias: one for input in staged.plan.inputs.values() for alias, one in input.fields.items()
+                    a: field for input in staged.plan.inputs.values() for a, field in input.fields.items()
                 }
-                column = " or ".join(fields[alias].name for alias in WEIGHTS if alias in fields)
+                column = " or ".join(fields[alias].name for alias in staged.plan.weights)
                 reasons[column, reason := "is missing for an example that has a label"] += weightless
                 places = engine.collect("prepare/weightless", joined=joined.table, most=MOST_QUARANTINED)
                 rows.append(places.with_columns(column_name=pl.lit(column), reason=pl.lit(reason)))
@@ -72,7 +72,7 @@ def version(staged: StagedDataset) -> str:
 
 def _joined(joined: Joined, name: str) -> Counter[str]:
     """The rows of an input that reached the join and found their example."""
-    counts = Counter({outcome: joined.count(f"n_{name}", (outcome,)) for outcome in joined.overview})
+    counts = joined.rows[name].copy()
     if name != "predictions":
         del counts["quarantined"]
     if name not in ("predictions", "labels"):

@@ -1,29 +1,24 @@
 """A dataset as one wide table, a row per example: what every tally and sample is taken from."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
 from ..config import Role
 from ..engines import Engine
 from ..measure.tallies import Floats
-from ..plan import Feature, Plan
-from ..tasks import Model as Model
-from ..tasks import Task
-from .join import WEIGHTS, Joined
+from ..plan import DatasetPlan, Feature, Plan
+from ..tasks import Model, Table, Task
+from .joined import Joined
 from .names import Names
-from .staging import StagedDataset
-
-DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
 class Examples:
-    """The columns of `table` are those of `sql/prepare/examples.sql` and `weighed.sql`.
+    """The columns of `table` are those of `sql/prepare/examples.sql`, the task's SQL and `weighed.sql`.
 
     `measurable` is true of the examples that metrics count. `actual` is null where there is no label.
     `w` is the whole weight; `b` leaves out tags, and `s` is the sample
@@ -64,19 +59,13 @@ class Examples:
     @functools.cached_property
     def table(self) -> str:
         weights = {self.tags[name]: weight for name, weight in self.weights.items() if name in self.tags}
-        truth, guess = np.nonzero(self.costs != 1 - np.eye(len(self.costs)))
-        costs = pl.DataFrame({"truth": truth, "guess": guess, "cost": self.costs[truth, guess]})
+        frame = pl.DataFrame({f"of_{alias}": [float(weight)] for alias, weight in weights.items()})
         return self.engine.view(
             "prepare/weighed",
-            examples=self.unweighed,
+            examples=self.task.priced(self.engine, self.unweighed, self.models.values(), self.costs),
             plain=self.plain,
             tags=sorted(weights, key=weights.__getitem__, reverse=True),
-            weights=weights
-            and self.engine.register(pl.DataFrame({f"of_{a}": [float(w)] for a, w in weights.items()})),
-            priced=[
-                model.number for model in self.models.values() if model.predicts and self.task.has_classes
-            ],
-            costs=costs.height and self.engine.register(costs),
+            weights=self.engine.register(frame) if weights else None,
             scored_by=self.scored_by,
         )
 
@@ -97,68 +86,58 @@ def examples_of(
     engine: Engine,
     plan: Plan,
     names: Names,
-    staged: StagedDataset,
+    dataset: DatasetPlan,
     joined: Joined,
     ids: str,
-    everywhere: Sequence[Joined],
+    beyond_unit: Collection[int],
 ) -> Examples:
-    """A model's scores are probabilities only if they lie in [0, 1] in every dataset, of those `everywhere`."""
-    dataset, task, attributes = staged.plan, plan.task, plan.attributes
-    models, aliases = {}, []
-    for number in joined.outputs:
-        unit = all(0 <= end <= 1 for other in everywhere for end in other.score_range(number))
-        model, described = _model(plan, names, joined, number, unit)
-        if model.n:
-            models[model.name] = model
-            aliases.append(described)
-    rules = {
-        name.casefold(): alias for name, alias in attributes.rule_tags.items() if alias in joined.columns
-    }
-    sources = {
-        name: [*([alias] if alias in joined.flags else []), *filter(None, [rules.get(name.casefold())])]
-        for name, alias in names.tags.items()
-    }
-    features = tuple(feature for feature in attributes.features if feature.column in joined.columns)
-    has = frozenset({*WEIGHTS, "grp", "fold", "tagset", *rules.values()} & joined.columns)
-    columns = [
-        "actual",
-        *sorted(has & {"grp", "fold"}),
-        *attributes.segments.values(),
-        *(f.column for f in features),
+    """`beyond_unit` are the numbers of the models that have a score outside [0, 1] in any dataset."""
+    task, attributes, present = plan.task, plan.attributes, dataset.aliases
+    scoring = [
+        replace(model, scores_in_unit=model.number not in beyond_unit) for model in joined.models if model.n
     ]
-    table = engine.view(
+    models = [task.model(model, plan.config, names.classes) for model in scoring]
+    features = tuple(feature for feature in attributes.features if feature.column in present)
+    has = frozenset({*dataset.weights, "grp", "fold", "tagset", *attributes.rule_tags.values()} & present)
+    segments = list(attributes.segments.values())
+    described = dict.fromkeys(["grp", "fold", *segments, *(feature.column for feature in features)])
+    columns = ["k1", "k2", "actual", "measurable", *(alias for alias in described if alias in present)]
+    columns += [column for model in scoring for column in model.columns]
+    absent = [alias for alias in segments if alias not in present]
+    common = engine.view(
         "prepare/examples",
         joined=joined.table,
-        columns=list(dict.fromkeys(columns)),
-        tags=[(names.tags[name], flags) for name, flags in sources.items()],
-        models=aliases,
-        weights=sorted(has & set(WEIGHTS)),
-        leaves_out=bool(joined.count("n", ("excluded", "quarantined"))),
+        columns=columns,
+        absent_segments=absent,
+        tags=_flags_of_tags(plan, names, joined, has).items(),
+        weight="weight" if "weight" in has else 1.0,
+        sample_weight="sample_weight" if "sample_weight" in has else 1.0,
+        leaves_out=joined.n < joined.ids.total(),
         has_id=dataset.has_id,
-        has_positive=task.has_positive,
     )
-    counts = (
-        engine.collect("prepare/tag_counts", examples=table, tags=list(names.tags.values()))
-        if names.tags
-        else None
-    )
+    columns += [*absent, *names.tags.values(), "s", "harm", "b", "u"]
+    table = task.examples(engine, Table(common, columns), models)
+    tag_counts = {}
+    if names.tags:
+        counts = engine.collect("prepare/tag_counts", examples=table, tags=list(names.tags.values()))
+        tag_counts = {name: counts[alias].item() for name, alias in names.tags.items()}
     spelled = {name.casefold(): name for name in names.tags}
     return Examples(
         name=dataset.name,
         role=dataset.role,
         task=task,
-        engine=engine.sized(joined.count("n") * len(joined.columns)),
+        engine=engine.sized(joined.n * len(columns)),
         unweighed=table,
         ids=ids if dataset.has_id else None,
         files=tuple(reading.layout.source.name for reading in dataset.inputs["predictions"].readings),
-        n=joined.count("n"),
-        n_labelled=joined.count("n", ("used",)),
+        n=joined.n,
+        n_labelled=joined.ids["used"],
         classes=names.classes,
-        models=models,
+        models={model.name: model for model in models},
         features=features,
         segments=attributes.segments,
         tags=names.tags,
-        tag_counts={} if counts is None else dict(zip(names.tags, counts.row(0), strict=True)),
+        tag_counts=tag_counts,
         has=has,
         weights={
             spelled.get(name.casefold(), name): weight for name, weight in plan.config.metric.weights.items()
@@ -167,37 +146,12 @@ def examples_of(
     )
 
 
-def _model(
-    plan: Plan, names: Names, joined: Joined, number: int, unit: bool
-) -> tuple[Model, dict[str, object]]:
-    """A model, and what `sql/prepare/examples.sql` needs to know of it."""
-    name, task = names.models[number], plan.task
-    given = [alias for alias in joined.outputs[number] if not alias.startswith("p_")]
-    n = joined.count("n" if task.ranks_items else f"n_scored_{number}")
-    whole = {alias.rpartition("_")[0] for alias in given if joined.count(f"n_{alias}") == n}
-    scores, threshold = bool(whole & {"score", "squares"}), None
-    if "score" in whole and "predicted" not in whole:
-        chosen = (
-            plan.config.threshold.get(name)
-            if isinstance(plan.config.threshold, dict)
-            else plan.config.threshold
-        )
-        threshold = float(chosen) if chosen is not None else DEFAULT_THRESHOLD if unit else None
-    columns = ["score"] * scores + ["squares", "p_true"] * ("squares" in whole)
-    columns = [f"{column}_{number}" for column in columns]
-    if task.ranks_items:
-        terms = [term.format(m=f"_{number}") for metric in plan.metrics for term in metric.terms.values()]
-        columns = [term for term in terms if term in joined.columns]
-    by_class = [f"p_{position}_{number}" for position in range(len(names.classes)) if "squares" in whole]
-    ranking = {1: f"score_{number}"} if scores and task.has_positive else dict(enumerate(by_class))
-    predicts = "predicted" in whole or threshold is not None
-    model = Model(name, number, n, predicts, scores, scores and unit, ranking)
-    return model, {
-        "number": number,
-        "columns": columns,
-        "by_class": [(alias, alias in joined.columns) for alias in by_class],
-        "threshold": threshold,
-        "predicts": f"predicted_{number}" in given and model.predicts,
-        "given": given,
-        "probabilities": model.probabilities,
-    }
+def _flags_of_tags(plan: Plan, names: Names, joined: Joined, has: Collection[str]) -> dict[str, list[str]]:
+    """By each tag's alias, the joined columns that give it: the files' flag, a rule's, both or neither."""
+    rules = {name.casefold(): alias for name, alias in plan.attributes.rule_tags.items() if alias in has}
+    flags = {}
+    for name, alias in names.tags.items():
+        flags[alias] = [alias] if alias in joined.flags else []
+        if name.casefold() in rules:
+            flags[alias].append(rules[name.casefold()])
+    return flags

@@ -1,222 +1,153 @@
 """Joins a dataset's staged inputs into a row per id, one bucket of ids at a time."""
 
-import datetime as dt
 import functools
-import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import polars as pl
 
+from ... import sql
 from ..engines import Engine
-from ..inputs.classes import code
 from ..inputs.rules import DTYPES, FileColumn, Value
 from ..inputs.source import MOST_CELLS
-from ..inputs.validate import slot_of
 from ..plan import Plan
 from ..plan.window import Days
-from .names import Names, models_in
-from .settle import Settler
+from ..tasks import Joining, StagedModel, Table
+from .joined import Joined, ModelColumns, summarise
+from .names import Names
+from .settle import Settler, within
 from .staging import StagedDataset
 
-EPOCH = dt.date(1970, 1, 1)
 FEW_MODELS = 3
-WEIGHTS = ("weight", "sample_weight")
 
 
-@dataclass(frozen=True)
-class Joined:
-    table: str
-    columns: set[str]
-    flags: list[str]
-    """The tags that came from files."""
-    outputs: dict[int, list[str]]
-    """The columns of each model, by its number."""
-    overview: dict[str, dict[str, Any]]
-    """The rows of `sql/prepare/overview.sql`, by outcome."""
-    settlers: dict[str, Settler]
+class _Column(NamedTuple):
+    """A staged column, and its name in the joined table."""
 
-    def count(self, column: str, outcomes: tuple[str, ...] = ("used", "unlabelled")) -> int:
-        return sum(row.get(column, 0) for outcome, row in self.overview.items() if outcome in outcomes)
+    source: str
+    alias: str
+    model: int | None = None
+    """The code of the model whose rows hold it; None where any row does."""
 
-    def score_range(self, model: int) -> list[float]:
-        rows = (row for outcome, row in self.overview.items() if outcome in ("used", "unlabelled"))
-        ends = (row.get(f"{end}_score_{model}") for row in rows for end in ("min", "max"))
-        return [end for end in ends if end is not None]
+
+class _Side(NamedTuple):
+    """One side of a join, with a row per id."""
+
+    name: str
+    rows: str
+    join: str = "left"
 
 
 class Joiner:
     def __init__(self, engine: Engine, plan: Plan, names: Names, staged: StagedDataset) -> None:
-        self.engine, self.plan, self.names, self.staged = engine, plan, names, staged
-        self.dataset = dataset = staged.plan
-        predictions = dataset.inputs["predictions"]
-        found = models_in(staged)
-        self.codes = sorted(
-            {r.layer for r in predictions.readings} if dataset.slots else set(map(code, found))
+        self.engine, self.task, self.staged, self.dataset = engine, plan.task, staged, staged.plan
+        self.flags = names.tagsets.columns[1:] if "tagset" in self.dataset.aliases else []
+        self.tagsets = engine.register(names.tagsets)
+        codes = pl.Series("code", names.vocabulary.codes(names.classes), pl.Int64)
+        classes = engine.register(
+            codes.to_frame().with_columns(number=pl.int_range(pl.len(), dtype=pl.Int32))
         )
-        self.models = [
-            {
-                "number": number,
-                "slot": dataset.slots.index(name) if dataset.slots else 0,
-                "code": None if dataset.slots or len(self.codes) == 1 else code(name),
-            }
-            for number, name in enumerate(names.models)
-            if name in found
-        ]
-        self.outputs = [
-            {"alias": re.sub(r"\d+$", str(model["number"]), alias), "source": alias, **model}
-            for model in self.models
-            for alias in predictions.aliases("output")
-            if slot_of(alias) == model["slot"]
-        ]
-        self.flags = names.tagsets.columns[1:] if "tagset" in dataset.aliases else []
-        self.weights = [alias for alias in WEIGHTS if alias in dataset.aliases]
-        classes = pl.Series("code", names.vocabulary.codes(names.classes), pl.Int64)
-        numbers = classes.to_frame().with_columns(number=pl.int_range(pl.len(), dtype=pl.Int32))
-        self.tables = {"classes": engine.register(numbers), "tagsets": engine.register(names.tagsets)}
+        self.models = staged.models(names.models)
+        self.joining = Joining(self.models, plan.metrics, classes, self.dataset.labels_from)
 
     def join(self, days: Days | None) -> Joined:
-        engine, dataset = self.engine, self.dataset
-        settlers = {
-            name: Settler(engine, name, input, self.codes if name == "predictions" else [])
-            for name, input in dataset.inputs.items()
-        }
+        """The predictions of these days, or all, with what the other inputs say of them."""
+        engine, buckets = self.engine, range(self.staged.buckets)
+        settlers = {name: Settler(engine, self.staged, name) for name in self.dataset.inputs}
         with engine.joining_as_written():
-            folders = engine.together(
-                lambda bucket: self._bucket(bucket, days, settlers), range(self.staged.buckets)
-            )
-        if dataset.late:
+            folders = engine.together(lambda bucket: self._bucket(bucket, days, settlers), buckets)
+        if self.dataset.late:
             folders = self._with_rules(folders)
-        columns = {*dataset.aliases, *self._columns()}
-        outputs: dict[int, list[str]] = {model["number"]: [] for model in self.models}  # type: ignore[misc]
-        for output in [] if self.plan.task.ranks_items else self.outputs:
-            outputs[output["number"]].append(output["alias"])  # type: ignore[index, arg-type]
-        probable = [number for number, aliases in outputs.items() if f"squares_{number}" in aliases]
-        absent = [
-            (alias, "string") for alias in self.plan.attributes.segments.values() if alias not in columns
-        ]
-        if "actual" not in columns:
-            absent += [("actual", "int" if self.plan.task.has_classes else "double")]
-            absent += [(f"p_true_{number}", "double") for number in probable]
-        table = engine.view(
-            "prepare/sorted",
-            joined=engine.attach(folders),
-            absent=absent,
-            has_where="keep" in columns,
-            has_label="actual" in columns,
-            weights=self.weights,
-        )
-        given = {n: [a for a in aliases if not a.startswith("p_")] for n, aliases in outputs.items()}
-        overview = engine.collect(
-            "prepare/overview",
-            joined=table,
-            inputs=list(dataset.inputs),
-            outputs=[alias for aliases in given.values() for alias in aliases],
-            scores=[alias for aliases in given.values() for alias in aliases if alias.startswith("score_")],
-            models=list(given.items()),
-        )
-        by_outcome = {row["outcome"]: row for row in overview.to_dicts()}
-        return Joined(table, columns, self.flags, outputs, by_outcome, settlers)
-
-    def _bucket(self, bucket: int, days: Days | None, settlers: dict[str, Settler]) -> Path:
-        engine, tables = self.engine, {}
-        for name, settler in settlers.items():
-            folder = self.staged.folder / name / str(bucket)
-            table = engine.attach([folder])
-            if days and name == "predictions":
-                table = engine.view(
-                    "prepare/window", staged=table, first=(days[0] - EPOCH).days, last=(days[1] - EPOCH).days
-                )
-            tables[name] = settler.settle(table, folder) if self.dataset.has_id else table
-        ranked, columns = self._ranked(tables), self._columns()
-        coded = [
-            a for a in columns if self.plan.task.has_classes and re.fullmatch(r"actual|predicted_\d+", a)
-        ]
-        by_class = {
-            m["number"]: [int(a.split("_")[1]) for a in columns if re.fullmatch(rf"p_\d+_{m['number']}", a)]
-            for m in self.models
-        }
-        return engine.materialise(
-            "prepare/join",
-            **self.tables,
-            inputs=[self._input(name, table) for name, table in tables.items()],
-            ranked=ranked,
-            coded=coded,
-            plain=[alias for alias in columns if alias not in coded],
-            probabilities=[(number, classes) for number, classes in by_class.items() if classes],
-            has_id=self.dataset.has_id,
-        )
-
-    def _columns(self) -> list[str]:
-        """Of the joined table."""
-        columns = [*self.flags, *(["pos"] if self.weights else [])]
-        for name in self.dataset.inputs:
-            columns += [*self._carried(name), f"n_{name}"]
-        if not self.plan.task.ranks_items:
-            return [*columns, *(str(output["alias"]) for output in self.outputs)]
-        terms = [term for metric in self.plan.metrics for term in metric.terms.values()]
-        judged = self.models if "actual" in self.dataset.aliases else []
-        return [*columns, *(term.format(m=f"_{model['number']}") for model in judged for term in terms)]
-
-    def _carried(self, name: str) -> list[str]:
-        return [
-            alias
-            for alias in self.dataset.inputs[name].aliases("grade", "fact", "feature")
-            if alias != "tagset"
-        ]
-
-    def _input(self, name: str, table: str) -> dict[str, object]:
-        input, ranks_items = self.dataset.inputs[name], self.plan.task.ranks_items
-        bare = name == "predictions" and not (ranks_items or self.weights or input.aliases("fact", "feature"))
-        return {
-            "by_model": self.codes
-            if bare and not self.dataset.slots and 1 < len(self.codes) <= FEW_MODELS
-            else [],
-            "name": name,
-            "table": table,
-            "grouped": input.repeats,
-            "columns": self._carried(name),
-            "outputs": self.outputs if name == "predictions" and not ranks_items else [],
-            "flags": self.flags if "tagset" in input.fields else [],
-            "with_position": name == "predictions" and bool(self.weights),
-            # A judged query with no results scores 0; but not in a window, where it may just not have been asked.
-            "adds_examples": ranks_items and "actual" in input.fields and not self.dataset.window,
-        }
-
-    def _ranked(self, tables: dict[str, str]) -> str | None:
-        judgments = [name for name, input in self.dataset.inputs.items() if "actual" in input.fields]
-        if not self.plan.task.ranks_items or not judgments:
-            return None
         models = [
-            {
-                **model,
-                "outputs": [
-                    str(o["source"]).rpartition("_")[0]
-                    for o in self.outputs
-                    if o["number"] == model["number"]
-                ],
-            }
+            ModelColumns(
+                model.name,
+                model.number,
+                [column.of(model.number) for column in self.task.carried_outputs(model)],
+                self.task.added_in_join(model, self.joining),
+            )
             for model in self.models
         ]
-        cutoffs = sorted(
-            {int(metric.name.partition("@")[2]) for metric in self.plan.metrics if "@" in metric.name}
-        )
-        return self.engine.view(
-            "prepare/ranked",
-            predictions=tables["predictions"],
-            judgments=tables[judgments[0]],
-            models=models,
-            cutoffs=cutoffs,
+        return summarise(
+            engine, self.task, self.dataset, engine.attach(folders), models, self.flags, settlers
         )
 
+    def _bucket(self, bucket: int, days: Days | None, settlers: dict[str, Settler]) -> Path:
+        inputs = {}
+        for name, settler in settlers.items():
+            folder = self.staged.folder / name / str(bucket)
+            table = self.engine.attach([folder])
+            if days and name == "predictions":
+                table = within(self.engine, table, days)
+            inputs[name] = settler.settle(table, folder) if self.dataset.has_id else table
+        predictions, *others = (self._side(name, table) for name, table in inputs.items())
+        columns = ["k1", "k2", *(f"n_{name}" for name in inputs)]
+        columns += [c.alias for name in inputs for c in self._columns(name) if c.alias != "actual"]
+        if self.dataset.weights:
+            columns.append("first_predictions")
+        joined = sql.subquery(
+            "prepare/join",
+            columns=columns,
+            labelled=bool(self.dataset.labels_from),
+            predictions=predictions,
+            others=others,
+        )
+        joined_by_task = self.task.join(Table(joined, [*columns, "actual"]), inputs, self.joining)
+        return self.engine.materialise("prepare/bucket", joined=joined_by_task, has_id=self.dataset.has_id)
+
+    def _columns(self, name: str) -> list[_Column]:
+        """What an input gives to the example."""
+        input = self.dataset.inputs[name]
+        aliases = input.aliases("grade", "fact", "feature")
+        if "tagset" in aliases:
+            aliases.remove("tagset")
+            aliases += self.flags
+        columns = [_Column(alias, alias) for alias in aliases]
+        if name == "predictions":
+            columns += [column for model in self.models for column in self._outputs(model)]
+        return columns
+
+    def _outputs(self, model: StagedModel) -> list[_Column]:
+        return [
+            _Column(c.alias, c.of(model.number).alias, model.code) for c in self.task.carried_outputs(model)
+        ]
+
+    def _side(self, name: str, staged: str) -> _Side:
+        input = self.dataset.inputs[name]
+        if name == "predictions" and self._holds_only_a_few_models():
+            return _Side(name, self._side_by_side(staged))
+        if self.flags and "tagset" in input.fields:
+            staged = sql.subquery("prepare/flagged", staged=staged, tagsets=self.tagsets)
+        template = "prepare/grouped" if input.repeats else "prepare/single"
+        rows = sql.subquery(template, input=name, staged=staged, columns=self._columns(name))
+        adds_examples = name == self.dataset.labels_from and self.task.labels_add_examples(
+            bool(self.dataset.window)
+        )
+        return _Side(name, rows, "full" if adds_examples else "left")
+
+    def _holds_only_a_few_models(self) -> bool:
+        """Whether the predictions have a row for each of a few models, with nothing in it but outputs."""
+        others = self.dataset.inputs["predictions"].aliases("key", "fact", "feature")
+        few = 1 < len(self.models) <= FEW_MODELS
+        return few and not (others or self.dataset.slots or self.dataset.weights)
+
+    def _side_by_side(self, staged: str) -> str:
+        sides = []
+        for model in sorted(self.models, key=lambda model: model.code or 0):
+            name = f"model_{model.number}"
+            rows = sql.subquery(
+                "prepare/single", input=name, staged=model.rows_in(staged), columns=self._outputs(model)
+            )
+            sides.append(_Side(name, rows))
+        columns = ["k1", "k2", *(column.alias for column in self._columns("predictions"))]
+        return sql.subquery("prepare/side_by_side", columns=columns, models=sides)
+
     def _with_rules(self, folders: list[Path]) -> list[Path]:
+        """The joined rows, with the columns that had to wait for the join."""
         target = self.engine.folder / self.engine.alias("ruled")
         target.mkdir()
         files = [file for folder in folders for file in sorted(folder.glob("*.parquet"))]
         work = functools.partial(_apply_rules, self.dataset.late, self.dataset.roots)
-        for _ in self.engine.map(work, [(file, target / str(number)) for number, file in enumerate(files)]):
-            pass
+        list(self.engine.map(work, [(file, target / str(number)) for number, file in enumerate(files)]))
         self.engine.discard(folders)
         return [target]
 

@@ -9,12 +9,11 @@ import polars as pl
 from ...checks import quality
 from ...checks.findings import Finding
 from ..errors import BoresightError, listing, suggestion
-from ..inputs.classes import TAG_SEPARATOR, code
+from ..inputs.classes import TAG_SEPARATOR, code, natural_order
 from ..inputs.spec import Vocabulary
-from ..inputs.validate import slot_of
-from ..plan import Plan, natural_order
-from .classes import Spellings, classes_of, with_blanks
-from .staging import StagedDataset
+from ..plan import Plan
+from ..tasks.classes import SeenClasses
+from .staging import StagedDataset, names_seen
 
 MOST_MODELS = 100
 MOST_TAGS = 200
@@ -35,9 +34,10 @@ class Names:
 
 
 def first_vocabulary(plan: Plan) -> Vocabulary:
+    """What the config says, before any row is read."""
     config = plan.config
     vocabulary = Vocabulary(
-        binary=plan.task.has_positive,
+        key=plan.task.class_key,
         classes=tuple(config.classes) if config.classes else None,
         probability_classes=plan.probability_classes,
         models=tuple(config.models) if config.models else None,
@@ -47,43 +47,31 @@ def first_vocabulary(plan: Plan) -> Vocabulary:
     return replace(vocabulary, blanks=tuple(name for name in blanks if vocabulary.key(name) not in listed))
 
 
-def second_vocabulary(plan: Plan, vocabulary: Vocabulary, staged: Sequence[StagedDataset]) -> Vocabulary:
-    """What reading has shown that it should have known. Where that is news, the files are read again."""
-    filled = [dataset.inputs["predictions"].filled for dataset in staged if dataset.inputs]
-    lacking = {
-        (model, alias)
-        for counts in filled
-        for (model, alias), count in counts.items()
-        if not count and any(n for (m, a), n in counts.items() if m == model and slot_of(a) == slot_of(alias))
-    }
-    wiser = replace(vocabulary, lacking=vocabulary.lacking | lacking)
-    if not plan.task.has_classes or wiser != vocabulary:
-        return wiser
-    seen = spellings(vocabulary, staged)
-    wiser = with_blanks(vocabulary, plan.config, seen)
-    if wiser == vocabulary and vocabulary.binary and len(seen.counts) > 2:
-        return replace(vocabulary, classes=classes_of(plan, vocabulary, seen))
-    return wiser
+def revised_vocabulary(plan: Plan, vocabulary: Vocabulary, staged: Sequence[StagedDataset]) -> Vocabulary:
+    """The vocabulary with what reading has shown: outputs that a model never fills, or else what the task learns."""
+    lacking = set(vocabulary.lacking)
+    for filled in (dataset.inputs["predictions"].filled for dataset in staged if dataset.inputs):
+        gave_some = {(model, column.owner) for (model, column), n in filled.items() if n}
+        lacking |= {(model, c) for (model, c), n in filled.items() if not n and (model, c.owner) in gave_some}
+    if lacking != vocabulary.lacking:
+        return replace(vocabulary, lacking=frozenset(lacking))
+    return plan.task.revise(vocabulary, plan.config, seen_classes(vocabulary, staged))
 
 
-def spellings(vocabulary: Vocabulary, staged: Sequence[StagedDataset]) -> Spellings:
-    return Spellings(vocabulary, _seen(staged, "actual"), _seen(staged, "predicted_"))
-
-
-def models_in(dataset: StagedDataset) -> list[str]:
-    return dataset.plan.slots or list(_seen([dataset], "model"))
+def seen_classes(vocabulary: Vocabulary, staged: Sequence[StagedDataset]) -> SeenClasses:
+    return SeenClasses(vocabulary.key, names_seen(staged, "label"), names_seen(staged, "prediction"))
 
 
 def names_of(plan: Plan, vocabulary: Vocabulary, staged: Sequence[StagedDataset]) -> Names:
-    classes = classes_of(plan, vocabulary, spellings(vocabulary, staged)) if plan.task.has_classes else ()
-    found = {model for dataset in staged for model in models_in(dataset)}
+    classes = plan.task.classes(plan.config, vocabulary, seen_classes(vocabulary, staged))
+    found = {model for dataset in staged for model in dataset.model_names}
     if len(found) > MOST_MODELS:
         raise BoresightError(
             f"There are {len(found):,} models, and the limit is {MOST_MODELS}. Choose some with `models`, "
             "or check that the model column is the right one."
         )
     models = [name for name in plan.config.models or sorted(found, key=natural_order) if name in found]
-    return Names(classes, tuple(dict.fromkeys(models)), *_tags(plan, _seen(staged, "tagset")), vocabulary)
+    return Names(classes, tuple(dict.fromkeys(models)), *_tags(plan, names_seen(staged, "tags")), vocabulary)
 
 
 def unknown_names(plan: Plan, names: Names, staged: Sequence[StagedDataset]) -> Iterator[Finding]:
@@ -93,7 +81,7 @@ def unknown_names(plan: Plan, names: Names, staged: Sequence[StagedDataset]) -> 
     models = [("champion", config.champion), *(("models", name) for name in config.models or ())]
     models += [("threshold", name) for name in thresholds if not config.models or name in config.models]
     models += [("gates.model", gate.model) for gate in config.gates]
-    models += [("preferences", name) for one in config.preferences for name in (one.better, one.worse)]
+    models += [("preferences", name) for pair in config.preferences for name in (pair.better, pair.worse)]
     unknown = [(key, name, names.models) for key, name in models if name and name not in names.models]
     classes = [
         ("metric.costs", name) for cost in config.metric.costs for name in (cost.actual, cost.predicted)
@@ -114,15 +102,6 @@ def unknown_names(plan: Plan, names: Names, staged: Sequence[StagedDataset]) -> 
         yield quality.unknown_name(message, is_champion=key == "champion")
 
 
-def _seen(staged: Sequence[StagedDataset], prefix: str) -> Counter[str]:
-    seen: Counter[str] = Counter()
-    for input in (input for dataset in staged for input in dataset.inputs.values()):
-        for (alias, name), count in input.names.items():
-            if alias.startswith(prefix):
-                seen[name] += count
-    return seen
-
-
 def _tags(plan: Plan, sets: Counter[str]) -> tuple[dict[str, str], pl.DataFrame]:
     """Tags match whatever their case. The config's spelling is shown, or else the commonest."""
     weights, spelled = plan.config.metric.weights, Counter[str]()
@@ -140,5 +119,5 @@ def _tags(plan: Plan, sets: Counter[str]) -> tuple[dict[str, str], pl.DataFrame]
     members = {
         code(tags.casefold()): {alias_of[t.casefold()] for t in tags.split(TAG_SEPARATOR)} for tags in sets
     }
-    flags = {alias: [alias in one for one in members.values()] for alias in sorted(set(alias_of.values()))}
+    flags = {alias: [alias in tags for tags in members.values()] for alias in sorted(set(alias_of.values()))}
     return aliases, pl.DataFrame({"code": pl.Series(list(members), dtype=pl.Int64), **flags})

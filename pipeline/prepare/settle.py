@@ -1,62 +1,69 @@
 """Leaves one row for each key of an input, so that no join multiplies rows, and says what became of the rest."""
 
+import datetime as dt
 from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 from ..engines import Engine
-from ..inputs.spec import MOST_QUARANTINED, QUARANTINE, hashed, is_probability
-from ..plan import InputPlan
+from ..inputs.spec import MOST_QUARANTINED, QUARANTINE, hashed
+from ..plan.window import Days
+from .staging import StagedDataset
 
 CONFLICT = "conflicts with another row of the same id, and no time settles it"
+EPOCH = dt.date(1970, 1, 1)
 
 
-@dataclass
+def within(engine: Engine, staged: str, days: Days) -> str:
+    """The staged predictions of these days."""
+    return engine.view(
+        "prepare/window", staged=staged, first=(days[0] - EPOCH).days, last=(days[1] - EPOCH).days
+    )
+
+
 class Settler:
-    engine: Engine
-    name: str
-    plan: InputPlan
-    models: list[int]
-    """The codes in the staged `model` column."""
-    dropped: list[Path] = field(default_factory=list)
-
-    @property
-    def keys(self) -> list[str]:
+    def __init__(self, engine: Engine, dataset: StagedDataset, name: str) -> None:
+        """Of the dataset's input of this name."""
+        self.engine, self.name, self.plan = engine, name, dataset.plan.inputs[name]
+        self.models = dataset.model_codes if name == "predictions" else []
+        self.dropped: list[Path] = []
+        self.keys = self.plan.aliases("key")
         """What, beside the id, tells rows apart that may both stand."""
-        models = ["model"] if len(self.models) > 1 else []
-        return [*models, *self.plan.aliases("key"), *(["tagset"] if self.name == "tags" else [])]
-
-    @property
-    def contents(self) -> list[str]:
-        stated = self.plan.aliases("output", "grade", "fact")
-        own = [alias for alias in stated if not is_probability(alias) and alias not in self.keys]
-        return own + ["digest"] * ("digest" in hashed(self.plan.fields, self.plan.repeats))
-
-    @property
-    def facts(self) -> list[str]:
+        if len(self.models) > 1:
+            self.keys.insert(0, "model")
+        if name == "tags":
+            self.keys.append("tagset")
+        hashes = hashed(self.plan.fields, self.plan.repeats)
+        self.facts = hashes.get("facts", [])
         """What all rows of an id must agree on, whatever their key. Their tags are pooled instead."""
-        return hashed(self.plan.fields, self.plan.repeats).get("facts", [])
+        stated = self.plan.aliases("output", "grade", "fact")
+        self.contents = [a for a in stated if not self.plan.fields[a].in_digest and a not in self.keys]
+        """What the rows of one key must agree on."""
+        if "digest" in hashes:
+            self.contents.append("digest")
 
     def settle(self, staged: str, folder: Path | None = None) -> str:
         """The rows that stand. Where `staged` is a bucket, its `folder` allows a quick look for repeats first."""
         engine, by_bits = self.engine, self.keys == ["model"]
         if folder and not self.facts and engine.are_distinct(folder, ["k1", *self.keys]):
             return staged
-        aliases = {"staged": staged, "keys": self.keys}
+        models = self.models if by_bits else []
         quick = engine.materialise(
-            "prepare/suspects", **aliases, models=self.models if by_bits else [], has_facts=bool(self.facts)
+            "prepare/suspects", staged=staged, keys=self.keys, models=models, has_facts=bool(self.facts)
         )
         suspects = engine.attach([quick])
         if not engine.collect("prepare/count", table=suspects).item():
             return staged
+        key = ["k1", "k2", *self.keys]
         dropped = engine.materialise(
             "prepare/dropped",
-            **aliases,
+            staged=staged,
             suspects=suspects,
+            key=key,
             contents=self.contents,
-            facts=self.facts,
+            agreements=[(column, key) for column in self.contents]
+            + [(fact, ["k1", "k2"]) for fact in self.facts],
             times=self.plan.aliases("time"),
             blank_loses=self.name == "labels",
         )

@@ -1,14 +1,19 @@
 """Runs the reading and validation of a dataset's files on the engine."""
 
+import functools
 import os
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..engines import Engine
+from ..inputs.classes import code
 from ..inputs.source import Source
-from ..inputs.spec import Job, Staged, Vocabulary
+from ..inputs.spec import Job, Named, Staged, Vocabulary
 from ..inputs.stage import IDS, stage
 from ..plan import DatasetPlan
+from ..tasks import StagedModel
 
 REMOTE_SIZE = 64e6
 EXPANSION = {".parquet": 2.5, ".gz": 5.0, ".xlsx": 5.0}
@@ -24,6 +29,29 @@ class StagedDataset:
     buckets: int
     inputs: dict[str, Staged]
 
+    @property
+    def model_names(self) -> list[str]:
+        return self.plan.slots or list(names_seen([self], "model"))
+
+    @property
+    def model_codes(self) -> list[int]:
+        """What the staged predictions hold in `model`."""
+        if self.plan.slots:
+            return sorted({reading.layer for reading in self.plan.inputs["predictions"].readings})
+        return sorted(map(code, self.model_names))
+
+    def models(self, names: Sequence[str]) -> list[StagedModel]:
+        """Those that it has of the project's models, which are numbered by their place in `names`."""
+        found, slots, outputs = self.model_names, self.plan.slots, self.plan.inputs["predictions"].outputs
+        models = []
+        for number, name in enumerate(names):
+            if name in slots:
+                own = [column for column in outputs if column.owner == slots.index(name)]
+                models.append(StagedModel(name, number, None, own))
+            elif name in found:
+                models.append(StagedModel(name, number, code(name) if len(found) > 1 else None, outputs))
+        return models
+
     def discard(self, engine: Engine) -> None:
         engine.discard([self.folder])
 
@@ -34,6 +62,14 @@ class StagedDataset:
         )
 
 
+def names_seen(datasets: Sequence[StagedDataset], wanted: Named) -> Counter[str]:
+    """How many staged rows hold each spelling."""
+    seen: Counter[str] = Counter()
+    for input in (input for dataset in datasets for input in dataset.inputs.values()):
+        seen.update({name: count for (named, name), count in input.names.items() if named == wanted})
+    return seen
+
+
 def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, timezone: str) -> StagedDataset:
     folder = engine.folder / engine.alias("staged")
     folder.mkdir()
@@ -42,16 +78,19 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
     jobs = []
     for name, input in plan.inputs.items():
         windows = plan.window.spans if plan.window and name == "predictions" else ()
-        shared = (
-            input.fields,
-            input.where,
-            input.repeats,
-            name == plan.ids_from,
-            windows,
-            timezone,
-            vocabulary,
+        job_of = functools.partial(
+            Job,
+            fields=input.fields,
+            where=input.where,
+            repeats=input.repeats,
+            keeps_ids=name == plan.ids_from,
+            windows=windows,
+            timezone=timezone,
+            vocabulary=vocabulary,
+            folder=folder / name,
+            buckets=buckets,
         )
-        jobs += [Job(n, reading, *shared, folder / name, buckets) for n, reading in enumerate(input.readings)]
+        jobs += [job_of(number, reading) for number, reading in enumerate(input.readings)]
         for part, columns in {"ids": IDS, **dict.fromkeys(map(str, range(buckets)), jobs[-1].schema)}.items():
             (folder / name / part).mkdir(parents=True)
             columns.to_frame().write_parquet(folder / name / part / "empty.parquet")

@@ -13,7 +13,7 @@ from ..tally.sample import with_ids
 from .candidates import KEY
 from .carry import own_columns
 from .ids import id_columns, key_names, unused
-from .outputs import laid_out, outputs_of, spelled, staged_rows
+from .outputs import laid_out, outputs_of, staged_rows
 
 NOTES = ("source", "needs_label")
 """The columns of a sheet that only say where an example came from."""
@@ -30,7 +30,7 @@ class Copy:
 
 
 def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl.DataFrame) -> Copy:
-    config, ranks_items = night.config, night.plan.task.ranks_items
+    config, task = night.config, night.plan.task
     parts = {
         source: _identified(examples, chosen.filter(source=source)) for source, examples in sources.items()
     }
@@ -38,7 +38,9 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     keys = key_names(night.plan, list(sources), [*NOTES, "sample_weight"])
     sheet = rows.select(*id_columns(keys), *NOTES, "sample_weight")
     ids = pl.concat([rows.select(KEY), sheet.select(keys)], how="horizontal")
-    columns: dict[str, str | list[str]] = {"query": keys[0]} if ranks_items else {"id": keys}
+    columns: dict[str, str | list[str]] = {
+        task.id_key: keys if task.id_key == "id" else keys[0]
+    }  # only `id` takes a list
 
     def called(key: str) -> str:
         """Records and returns a column's name: the project's own, since its rules may refer to that."""
@@ -51,7 +53,7 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
 
     def by_id(frame: pl.DataFrame) -> pl.DataFrame:
         frame = ids.join(frame.sort(pl.all()), KEY, maintain_order="left_right").drop(KEY)
-        return frame.rename({"item": called("item")}) if ranks_items else frame
+        return frame.rename({key: called(key) for key in task.row_keys})
 
     columns["sample_weight"] = unused("sample_weight", config)
     facts = {unused("sample_weight", config): rows["sample_weight"]}
@@ -60,14 +62,16 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     outputs = [
         output for source, part in parts.items() for output in outputs_of(night, sources[source], part)
     ]
-    predictions, patterns = laid_out(config, outputs)
+    predictions, patterns = laid_out(config, outputs, task.row_keys)
     columns |= patterns
     files = {f"{name}.csv": sheet, f"{name}_predictions.csv": by_id(predictions)}
     settings: dict[str, object] = {"predictions": f"{name}_predictions.csv", "labels": f"{name}.csv"}
     in_sheet = {fold(column) for column in (*keys, *facts)}
     features = [values for folded, values in own_columns(night.plan, rows).items() if folded not in in_sheet]
-    if ranks_items:  # labels have a row per item, so the sheet is read for its tags alone
-        judgments = _judgments(night, sources, parts).rename({"actual": called("relevance")})
+    if (
+        task.label and task.label_part == "grade"
+    ):  # labels have a row per item, so the sheet is read for its tags alone
+        judgments = _judgments(night, sources, parts).rename({"actual": called(task.label)})
         files[f"{name}_judgments.csv"] = by_id(judgments)
         settings |= {
             "labels": f"{name}_judgments.csv",
@@ -100,8 +104,9 @@ def _facts(night: Night, sources: Mapping[str, Examples], rows: pl.DataFrame) ->
         facts["weight"] = rows.select(
             pl.when(is_known).then(pl.col("b") / pl.col("s")).round_sig_figs(14)
         ).to_series()
-    if not any_source.task.ranks_items:
-        facts["label"] = spelled(any_source, rows["actual"])
+    task = night.plan.task
+    if task.label and task.label_part == "fact":
+        facts[task.label] = task.written(rows["actual"], any_source.classes)
     if any("tagset" in examples.has for examples in sources.values()):
         from_files = {
             name: a for name, a in any_source.tags.items() if a in night.prepared.names.tagsets.columns

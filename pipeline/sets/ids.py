@@ -8,6 +8,7 @@ from ..config import Config
 from ..inputs.classes import TAG_SEPARATOR
 from ..inputs.read import fold
 from ..plan import Plan
+from ..plan.catalog import as_names
 
 
 def unused(name: str, config: Config, taken: Collection[str] = ()) -> str:
@@ -25,15 +26,9 @@ def lengthened(name: str, taken: Collection[str]) -> str:
 
 def key_names(plan: Plan, datasets: Sequence[str], taken: Collection[str]) -> list[str]:
     """What the id's columns are called in a new file: as in these datasets, where they agree on their number."""
-    config, keys = plan.config, []
+    config, key, keys = plan.config, plan.task.id_key, []
     for name in datasets:
-        columns = (config.datasets[name].columns, config.columns)
-        named = (
-            [[section.query] if section.query else None for section in columns]
-            if plan.task.ranks_items
-            else []
-        )
-        given = next(filter(None, named or (section.id for section in columns)), ["query" if named else "id"])
+        given = as_names(getattr(config.datasets[name].columns, key) or getattr(config.columns, key) or key)
         keys.append(given if plan.datasets[name].has_id else ["id"])
     return [unused(name, config, taken) for name in (keys[0] if len(set(map(len, keys))) == 1 else ["id"])]
 

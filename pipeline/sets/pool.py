@@ -78,7 +78,7 @@ def _member(night: Night, name: str) -> Member:
     if name not in night.datasets:
         raise BoresightError(f"{name!r} has no valid examples to split. `boresight validate` says why.")
     examples, quantities = night.datasets[name], None
-    if examples.n_labelled and not night.plan.task.has_classes:
+    if examples.n_labelled and not examples.classes:
         quantities = sample_of(examples, [], most=BINNED_FROM).frame["actual"]
     accounts = [
         account for account in night.prepared.datasets[name].accounts if account.input == "predictions"

@@ -9,7 +9,6 @@ from ..measure.means import Calibration
 from ..plan.target import metrics_of
 from ..plan.target_text import replacement
 from ..prepare import Examples
-from ..prepare.classes import cost_matrix
 from ..tally.slices import WHOLE, Slicing
 from ..tally.tagging import with_tags
 from .changes import Change, Search
@@ -92,7 +91,7 @@ def _tried(study: Study, judged: Examples, change: Change) -> Study:
         trial.changed[examples.name] = replace(
             tagged,
             weights={spelled.get(name.casefold(), name): w for name, w in config.metric.weights.items()},
-            costs=cost_matrix(config.metric.costs, examples.classes, task.has_positive),
+            costs=task.cost_matrix(config.metric.costs, examples.classes),
         )
     measure_models(trial)
     compare_models(trial)

@@ -1,39 +1,98 @@
-"""What every task supplies, with the defaults of a task that has no classes."""
+"""What every task supplies. The defaults suit a task with a row per model and example, and no classes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ..config import Cost
+from ...checks.valid_rows import Schema
+from ...sql import Snippet
+from ..config import Config, Cost
+from ..engines import Engine
 from ..inputs.classes import class_key
+from ..inputs.spec import OutputColumn, Part, Vocabulary
 from ..measure.columns import DriftColumn
+from ..measure.metric import Metric
+from ..measure.metrics import for_task, lookup
 from ..measure.tallies import Floats
-from .model import LONE_MODEL, Model
+from .classes import SeenClasses
+from .model import LONE_MODEL, JoinedModel, Model, StagedModel
+
+
+class Table(NamedTuple):
+    """A view or a subquery, with its columns."""
+
+    sql: str
+    columns: Sequence[str]
+
+    def without(self, columns: Collection[str]) -> list[str]:
+        return [column for column in self.columns if column not in columns]
+
+
+class Joining(NamedTuple):
+    """What a task may use when a dataset's inputs are joined."""
+
+    models: Sequence[StagedModel]
+    metrics: Sequence[Metric]
+    classes: str
+    """A table of each class's `code` and `number`."""
+    labels_from: str | None
+    """The input that holds the truth."""
+
+
+class WrittenOutput(NamedTuple):
+    """A column of the examples, as a predictions file would hold it."""
+
+    key: str
+    """Of `[columns]`."""
+    values: pl.Series
+    class_name: str = ""
 
 
 class Task:
     name: str
-    primary: str
-    """The default primary metric."""
-    loss: str
-    """The metric whose value on one example says how bad that example is, where the primary one cannot."""
-    overall: tuple[str, ...]
-    """The metrics of overall quality, which are expected to agree on the best model."""
-    detail_tables: tuple[str, ...] = ()
-    """The tables of the store that only some tasks fill."""
-    label = "label"
-    """The key of `[columns]` that holds the truth."""
-    outputs: tuple[str, ...]
-    """The keys of `[columns]` that a model's output may sit in."""
-    has_positive = False
-    ranks_items = False
-    has_classes = False
-    predicts_numbers = False
 
-    def class_key(self, name: str) -> str:
-        """What all spellings of one class share."""
-        return class_key(name)
+    # The config and the files
+
+    schema: Schema
+    """Its keys of `[columns]`, and what a valid row holds in each."""
+    settings: tuple[str, ...] = ()
+    """The config keys that it takes, of those that not every task does."""
+    id_key = "id"
+    """The key of `[columns]` that identifies an example."""
+    row_keys: tuple[str, ...] = ()
+    """The keys of `[columns]` that tell apart one model's rows of one example."""
+    label: str | None = "label"
+    """The key of `[columns]` that holds the truth."""
+    label_part: Part = "fact"
+    class_key = staticmethod(class_key)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The keys of `[columns]` that a model's output may sit in."""
+        return tuple(key for key, expect in self.schema.items() if expect.needed == "from each model")
+
+    def check_config(self, config: Config) -> None:
+        """Raises if its own settings make no sense."""
+
+    def where_sifts_rows(self, keys: Collection[str]) -> bool:
+        """Whether a `where` on the predictions, which uses these keys of `[columns]`, drops rows and not examples."""
+        return True
+
+    # Classes
+
+    def classes(self, config: Config, vocabulary: Vocabulary, seen: SeenClasses) -> tuple[str, ...]:
+        """In the order of their numbers."""
+        return ()
+
+    def revise(self, vocabulary: Vocabulary, config: Config, seen: SeenClasses) -> Vocabulary:
+        """The vocabulary that the files should have been read with, given the classes that they held."""
+        return vocabulary
+
+    def named_positive(self, config: Config) -> str | None:
+        """As `positive`, before any file is read."""
+        return None
 
     def positive(self, classes: Sequence[str]) -> str | None:
         """The class that scores and per-class metrics speak of, if the task has one."""
@@ -57,9 +116,59 @@ class Task:
                 matrix[numbers[actual], numbers[predicted]] = cost.cost
         return matrix
 
-    def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
-        """Labels or predictions of the examples as text for the store; null where an example has no single one."""
-        return values.clear(len(values))
+    # From staged rows to examples
+
+    measurable = Snippet("actual is not null")
+    """The condition on a joined row under which metrics count it."""
+
+    def carried_outputs(self, model: StagedModel) -> Sequence[OutputColumn]:
+        """The staged outputs that the join gives to the example as they are."""
+        return model.outputs
+
+    def labels_add_examples(self, has_window: bool) -> bool:
+        """Whether an id with a label and no prediction is an example."""
+        return False
+
+    def join(self, joined: Table, inputs: Mapping[str, str], joining: Joining) -> str:
+        """Its SQL over one bucket's joined ids, which is run once and kept. `inputs` are the bucket's staged rows."""
+        return joined.sql
+
+    def added_in_join(self, model: StagedModel, joining: Joining) -> list[str]:
+        """The model's columns that `join` adds."""
+        return []
+
+    def model(self, joined: JoinedModel, config: Config, classes: Sequence[str]) -> Model:
+        """What the model can be measured on, given what it filled in."""
+        return Model(joined.name, joined.number, joined.n, predicts="predicted" in joined.complete)
+
+    def examples(self, engine: Engine, examples: Table, models: Sequence[Model]) -> str:
+        """Its view over the examples, for what depends on the whole of the data and is cheap to work out."""
+        return examples.sql
+
+    def priced(self, engine: Engine, examples: str, models: Iterable[Model], costs: Floats) -> str:
+        """The examples, with whatever depends on `metric.costs`."""
+        return examples
+
+    # Metrics and drift
+
+    primary: str
+    """The default primary metric."""
+    loss: str
+    """The metric whose value on one example says how bad that example is, where the primary one cannot."""
+    overall: tuple[str, ...]
+    """The metrics of overall quality, which are expected to agree on the best model."""
+    detail_tables: tuple[str, ...] = ()
+    """The tables of the store that only some tasks fill."""
+    has_positive = False
+    ranks_items = False
+    has_classes = False
+    predicts_numbers = False
+
+    def metrics(self, cutoffs: Sequence[int] = ()) -> list[Metric]:
+        return for_task(self.name, cutoffs)
+
+    def metric(self, name: str) -> Metric | None:
+        return lookup(name, self.name)
 
     def drift_columns(
         self, models: Iterable[Model], classes: tuple[str, ...], labelled: bool
@@ -67,16 +176,30 @@ class Task:
         """The outputs and the label, as columns to compare between datasets."""
         return []
 
+    # Showing and writing examples
 
-def answer_columns(answer: DriftColumn, models: Iterable[Model], labelled: bool) -> list[DriftColumn]:
+    def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
+        """Labels or predictions of the examples as text for the store; null where an example has no single one."""
+        return values.clear(len(values))
+
+    def written(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
+        """Labels or predictions of the examples, as a file would hold them."""
+        return values
+
+    def written_scores(
+        self, rows: pl.DataFrame, model: Model, config: Config, classes: Sequence[str]
+    ) -> Iterable[WrittenOutput]:
+        """The scores that a model gave these examples."""
+        return ()
+
+
+def answer_columns(answer: DriftColumn, models: Iterable[Model], labelled: bool) -> Iterator[DriftColumn]:
     """Each model's prediction and score, and the label. Predictions and labels are of the kind of `answer`."""
-    columns = []
     for model in models:
         suffix = "" if model.name == LONE_MODEL else f":{model.name}"
         if model.predicts:
-            columns.append(answer._replace(name=f"prediction{suffix}", alias=model.column("predicted")))
+            yield answer._replace(name=f"prediction{suffix}", alias=model.column("predicted"))
         if model.scores:
-            columns.append(DriftColumn(f"score{suffix}", model.column("score"), "number", "output"))
+            yield DriftColumn(f"score{suffix}", model.column("score"), "number", "output")
     if labelled:
-        columns.append(answer._replace(name="label", alias="actual", source="label"))
-    return columns
+        yield answer._replace(name="label", alias="actual", source="label")

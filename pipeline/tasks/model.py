@@ -1,11 +1,41 @@
-"""A model, as the examples of one dataset hold it."""
+"""A model in one dataset: in its staged rows, once they are joined, and in its examples."""
 
 from dataclasses import dataclass, field
 
+from ... import sql
+from ..inputs.spec import OutputColumn, OutputKind
 from ..measure.metric import Metric
 
 LONE_MODEL = "model"
 """The name of a project's only model, where nothing names it."""
+
+
+@dataclass(frozen=True)
+class StagedModel:
+    name: str
+    number: int
+    code: int | None
+    """What its rows hold in `model`; None where every row is its own."""
+    outputs: list[OutputColumn]
+
+    def rows_in(self, staged: str) -> str:
+        """Its rows of a table of staged predictions."""
+        return (
+            staged if self.code is None else sql.subquery("prepare/of_model", staged=staged, code=self.code)
+        )
+
+
+@dataclass(frozen=True)
+class JoinedModel:
+    name: str
+    number: int
+    n: int
+    """The examples that it scored."""
+    columns: tuple[str, ...]
+    complete: frozenset[OutputKind]
+    """The outputs that it gave for every example that it scored."""
+    scores_in_unit: bool
+    """Whether no score lies outside [0, 1]."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +48,14 @@ class Model:
     """The examples that it scored."""
     predicts: bool
     """It has `predicted`: a class's number, or a quantity."""
-    scores: bool
+    scores: bool = False
     """It has `score`: for the positive class; or for the predicted one, with `p_0`, `p_1` and so on."""
-    probabilities: bool
+    probabilities: bool = False
     """Its scores are probabilities."""
     score_columns: dict[int, str] = field(default_factory=dict, compare=False)
     """By the number of a class, the column that ranks the examples for it. Empty without scores."""
+    threshold: float | None = None
+    """What makes its predictions from its scores, where it does not give them all."""
 
     @property
     def output_columns(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from ...checks import valid_rows
 from ..measure.columns import DriftColumn
 from .base import Task, answer_columns
 from .model import Model
@@ -11,11 +12,11 @@ from .model import Model
 
 class Regression(Task):
     name = "regression"
+    schema = valid_rows.REGRESSION
     primary = "mse"
     loss = "mse"
     overall = ("mse", "mae", "mape")
     detail_tables = ("residuals",)
-    outputs = ("prediction",)
     predicts_numbers = True
 
     def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
@@ -24,4 +25,4 @@ class Regression(Task):
     def drift_columns(
         self, models: Iterable[Model], classes: tuple[str, ...], labelled: bool
     ) -> list[DriftColumn]:
-        return answer_columns(DriftColumn("", "", "number", "output"), models, labelled)
+        return list(answer_columns(DriftColumn("", "", "number", "output"), models, labelled))

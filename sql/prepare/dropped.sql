@@ -1,16 +1,15 @@
 -- One row per staged row that must not be used: a duplicate, a superseded row, or a side of a conflict.
-{% set key = (["k1", "k2"] + keys) %}
-{% macro listed(columns) %}{% for column in columns %}{{ column }}{% if not loop.last %}, {% endif %}{% endfor %}{% endmacro %}
+-- `dispute` is the position, among the contents and then the facts, of the first column that the sides differ in.
 with numbered as (
     select
         *,
-        row_number() over (partition by {{ listed(key + contents + times) | snippet }} order by pos) as copy,
+        row_number() over (partition by {{ key + contents + times }} order by pos) as copy,
         dense_rank() over (
-            partition by {{ listed(key) | snippet }}
+            partition by {{ key }}
             order by {% for column in contents %}{{ column }} nulls last, {% endfor %}k1
         ) as content,
         rank() over (
-            partition by {{ listed(key) | snippet }}
+            partition by {{ key }}
             order by
                 {% for column in times %}{{ column }} desc nulls last, {% endfor %}
                 {% if blank_loses %}actual is null, {% endif %}k1
@@ -26,7 +25,7 @@ aged as (
         case
             when copy > 1 then 'duplicate'
             when age > 1 and (
-                age > min(age) over (partition by {{ listed(key) | snippet }}, content)
+                age > min(age) over (partition by {{ key }}, content)
                 {% for column in times %} or {{ column }} is not null{% endfor %}
                 {% if blank_loses %} or actual is null{% endif %}
             ) then 'superseded'
@@ -40,12 +39,11 @@ judged as (
         lost,
         case
             when lost is not null then null
-            {% for column in contents + facts %}
-            {% set among = listed(key if loop.index0 < contents | length else ["k1", "k2"]) | snippet %}
+            {% for column, among in agreements %}
             when min({{ column }}) over (partition by {{ among }}, lost)
                 <> max({{ column }}) over (partition by {{ among }}, lost) then {{ loop.index0 }}
             {% endfor %}
-            when count(*) over (partition by {{ listed(key) | snippet }}, lost) > 1 then -1
+            when count(*) over (partition by {{ key }}, lost) > 1 then -1
         end as dispute,
         k1,
         k2

@@ -4,15 +4,14 @@ select
     {% for input in inputs %}
     cast(coalesce(sum(n_{{ input }}), 0) as bigint) as n_{{ input }},
     {% endfor %}
+    {% for model in models %}
+    count(case when scored_{{ model }} then 1 end) as n_scored_{{ model }},
+    {% endfor %}
     {% for column in outputs %}
     count({{ column }}) as n_{{ column }},
     {% endfor %}
     {% for column in scores %}
-    min({{ column }}) as min_{{ column }},
-    max({{ column }}) as max_{{ column }},
-    {% endfor %}
-    {% for model, columns in models %}
-    count(case when {% for column in columns %}{{ column }} is not null or {% endfor %}false then 1 end) as n_scored_{{ model }},
+    min({{ column }}) < 0 or max({{ column }}) > 1 as beyond_{{ column }},
     {% endfor %}
     count(*) as n
 from {{ joined }}

@@ -1,12 +1,14 @@
--- One row per joined id, with its outcome, and null for what the dataset lacks.
+-- One row per joined id, with its outcome, and whether each model scored it.
+-- A model that the join carried no output of has scored every example.
 select
     *,
-    {% for column, type in absent %}
-    cast(null as {{ type }}) as {{ column }},
+    {% for number, given in models %}
+    {% for column in given %}{{ column }} is not null or {% endfor %}{{ not given }} as scored_{{ number }},
     {% endfor %}
+    {{ measurable }} as measurable,
     case
-        when {% if has_where %}not coalesce(keep, false){% else %}false{% endif %} then 'excluded'
-        when {% if has_label %}actual is null{% else %}true{% endif %} then 'unlabelled'
+        when not coalesce({{ "keep" if has_where else true }}, false) then 'excluded'
+        when not ({{ measurable }}) then 'unlabelled'
         {% for column in weights %}
         when {{ column }} is null then 'quarantined'
         {% endfor %}

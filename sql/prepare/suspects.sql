@@ -5,13 +5,10 @@ from {{ staged }}
 {% if models %}
 group by k1
 having count(*) > bit_count(bit_or(case model
-    {% for model in models %}
-    when {{ model }} then cast({{ 2 ** (loop.index0 % 62) }} as bigint)
-    {% endfor %}
+    {% for model in models %}when {{ model }} then cast({{ 2 ** (loop.index0 % 62) }} as bigint) {% endfor %}
 end))
 {% else %}
-group by k1{% for column in keys %}, {{ column }}{% endfor %}
-
+group by {{ ["k1"] + keys }}
 having count(*) > 1
 {% endif %}
 {% if has_facts %}

@@ -1,7 +1,7 @@
--- One row: the number of examples with each tag.
+-- One row: the number of examples with each tag, and of all.
 select
     {% for tag in tags %}
-    count(case when {{ tag }} then 1 end) as {{ tag }}{% if not loop.last %},{% endif %}
-
+    count(case when {{ tag }} then 1 end) as {{ tag }},
     {% endfor %}
+    count(*) as n
 from {{ examples }}

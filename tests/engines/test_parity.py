@@ -158,7 +158,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
         assert (duck.tables["runs"]["engine"][0], spark.tables["runs"]["engine"][0]) == ("duckdb", "spark")
         assert duck.tables["metrics"]["value"].count()
         assert_same_tables(duck, spark)
-    assert not files_of("prepare", "tally") - rendered, "add a project above that runs these files"
+    assert not files_of("prepare", "tasks", "tally") - rendered, "add a project above that runs these files"
     assert not session.catalog.listTables()
 
 

@@ -1,0 +1,4 @@
+-- One row per staged prediction of one model.
+select *
+from {{ staged }} as staged
+where model = {{ code }}

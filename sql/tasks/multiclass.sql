@@ -1,0 +1,11 @@
+-- Multiclass. One row per example, with a probability of every class, and what the metrics of probabilities need.
+select
+    {% for column, given in probabilities %}
+    coalesce({% if given %}{{ column }}, {% endif %}0e0) as {{ column }},
+    {% endfor %}
+    {% for j in models %}
+    greatest(squares_{{ j }} - p_true_{{ j }} * p_true_{{ j }}, 0e0) as p_others2_{{ j }},
+    cast(predicted_{{ j }} = actual as double) as hit_{{ j }},
+    {% endfor %}
+    {{ others }}
+from {{ examples }}
