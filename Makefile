@@ -14,8 +14,9 @@ demo: .venv/product
 test: .venv/dev
 	$(PYTEST)
 
+# One thread for each worker is quicker on small data. `test` runs the threaded paths.
 quick: .venv/dev
-	$(PYTEST) -m "not (spark or browser or simulation)"
+	POLARS_MAX_THREADS=1 OMP_NUM_THREADS=1 $(PYTEST) -m "not (spark or browser or simulation)"
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -22,11 +22,14 @@ def frames(dataset):
     }
 
 
-def run_project(folder, predictions=None, *, task="binary", date=DATE, options=None, **settings):
-    """Runs a config into `folder/results`. `predictions` alone makes it a project of one dev set.
+def run_without_catalog(config, **options):
+    """A run that makes no `metrics.duckdb`. Only other clients read it, and it is a quarter of a small run."""
+    with mock.patch("boresight.pipeline.store.write.relink"):
+        return run(config, **options)
 
-    The store gets no `metrics.duckdb`, which only other clients read, and is a quarter of a small run's time.
-    """
+
+def run_project(folder, predictions=None, *, task="binary", date=DATE, options=None, **settings):
+    """Runs a config into `folder/results`. `predictions` alone makes it a project of one dev set."""
     dev = {key: settings.pop(key) for key in ("labels", "features", "where") if key in settings}
     if "tag_rows" in settings:
         dev["tags"] = settings.pop("tag_rows")
@@ -34,8 +37,7 @@ def run_project(folder, predictions=None, *, task="binary", date=DATE, options=N
     if predictions is not None:
         datasets = {"dev": {"predictions": predictions, **dev}, **datasets}
     config = load_config({"task": task, "datasets": {n: frames(d) for n, d in datasets.items()}, **settings})
-    with mock.patch("boresight.pipeline.store.write.relink"):
-        return run(config, date=date, store=folder / "results", **(options or {}))
+    return run_without_catalog(config, date=date, store=folder / "results", **(options or {}))
 
 
 def metric(result, name, **where):

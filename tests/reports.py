@@ -25,7 +25,7 @@ def add_full_run(store, name, *, models=2, slices=3, classes=3, columns=2, findi
         for n in range(slices)
     ]
     scored = [{"dataset": dataset, "model": model} for dataset in (dev, live) for model in who]
-    drawn = [one for one in scored if one["model"] in who[:4]]
+    drawn = [whose for whose in scored if whose["model"] in who[:4]]
     across = {"reference": dev, "dataset": live}
     pair = {"dataset": dev, "model_a": who[0], "model_b": who[1], "metric": "error"}
     shares = {"reference_share": 0.2, "share": 0.4}
@@ -40,11 +40,15 @@ def add_full_run(store, name, *, models=2, slices=3, classes=3, columns=2, findi
             {"dataset": live, "role": "production", "n": 100},
         ],
         metrics=[
-            *(spread(0.1 + who.index(one["model"]) / 200, **one, **{"class": None}) for one in scored),
-            *(spread(0.2 + n / 2 / slices, **one, **part) for one in drawn for n, part in enumerate(parts)),
+            *(spread(0.1 + who.index(whose["model"]) / 200, **whose, **{"class": None}) for whose in scored),
             *(
-                spread(0.5, **one, metric=measure, **{"class": label})
-                for one, label, measure in itertools.product(drawn, labels, ("recall", "precision", "auc"))
+                spread(0.2 + n / 2 / slices, **whose, **part)
+                for whose in drawn
+                for n, part in enumerate(parts)
+            ),
+            *(
+                spread(0.5, **whose, metric=measure, **{"class": label})
+                for whose, label, measure in itertools.product(drawn, labels, ("recall", "precision", "auc"))
             ),
         ],
         comparisons=[
@@ -54,30 +58,33 @@ def add_full_run(store, name, *, models=2, slices=3, classes=3, columns=2, findi
             for model in who[1:]
         ],
         confusion=[
-            one | ALL | {"actual": label, "predicted": labels[(n + step) % classes], "n": 90 - 80 * step}
-            for one, (n, label), step in itertools.product(drawn, enumerate(labels), (0, 1))
+            whose | ALL | {"actual": label, "predicted": labels[(n + step) % classes], "n": 90 - 80 * step}
+            for whose, (n, label), step in itertools.product(drawn, enumerate(labels), (0, 1))
         ],
         curves=[
-            one | ALL | {"class": label, "fpr": (n / 199) ** 3, "tpr": n / 199, "precision": 1 - n / 400}
-            for one, label, n in itertools.product(drawn, labels[:20], range(200))
+            whose | ALL | {"class": label, "fpr": (n / 199) ** 3, "tpr": n / 199, "precision": 1 - n / 400}
+            for whose, label, n in itertools.product(drawn, labels[:20], range(200))
         ],
         calibration=[
-            one | ALL | {"bin": n, "predicted": n / 10, "observed": n / 11, "n": 50}
-            for one in drawn
+            whose | ALL | {"bin": n, "predicted": n / 10, "observed": n / 11, "n": 50}
+            for whose in drawn
             for n in range(10)
         ],
         residuals=[
-            one | {"bin": n, "predicted": n, "p10": -1, "p50": 0.1, "p90": 1}
-            for one in drawn
+            whose | {"bin": n, "predicted": n, "p10": -1, "p50": 0.1, "p90": 1}
+            for whose in drawn
             for n in range(20)
         ],
-        cv=[one | {"metric": "error", "mean": 0.1, "sd": 0.01, "segment": name("fold", 0)} for one in scored],
+        cv=[
+            whose | {"metric": "error", "mean": 0.1, "sd": 0.01, "segment": name("fold", 0)}
+            for whose in scored
+        ],
         mistakes=[
-            one | {"id": name("id", 0), "actual": labels[0], "predicted": labels[1], "loss": 1}
-            for one in scored
+            whose | {"id": name("id", 0), "actual": labels[0], "predicted": labels[1], "loss": 1}
+            for whose in scored
         ],
         weak_slices=[
-            one | {"rule": name("rule", 0), "metric": "error", "value": 0.5, "n": 40} for one in scored
+            whose | {"rule": name("rule", 0), "metric": "error", "value": 0.5, "n": 40} for whose in scored
         ],
         break_even=[pair | {"tag": tag, "weight": 3, "low": 2, "current_weight": 10, "better_above": who[1]}],
         weight_gaps=[

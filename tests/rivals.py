@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 import polars as pl
-from boresight.pipeline import load_config, run
-from projects import DATE
+from boresight.pipeline import load_config
+from projects import DATE, run_without_catalog
 
 TASKS = ("binary", "multiclass", "regression")
 COLUMNS = {"prediction": "pred_{model}"}
@@ -27,7 +27,7 @@ def run_toml(folder, frame, toml, task="binary"):
     frame.write_csv(folder / "dev.csv")
     head = f'task = "{task}"\ncolumns.prediction = "pred_{{model}}"\ndatasets.dev.predictions = "dev.csv"\n'
     (folder / "boresight.toml").write_text(head + toml, encoding="utf-8")
-    return run(load_config(folder / "boresight.toml"), date=DATE)
+    return run_without_catalog(load_config(folder / "boresight.toml"), date=DATE)
 
 
 def proposed(result):

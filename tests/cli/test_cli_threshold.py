@@ -31,7 +31,7 @@ def ends(row, name):
 def test_at_equal_weights_they_are_scipys_wilson_on_every_dataset_and_slice(tmp_path, data, ask):
     sets = {"dev": data[:250], "test": data[250:]}
     run_project(
-        tmp_path, datasets={name: {"predictions": one} for name, one in sets.items()}, segments=["device"]
+        tmp_path, datasets={name: {"predictions": rows} for name, rows in sets.items()}, segments=["device"]
     )
     rows = ask("--segment", "device", "--format", "json").json()
     assert len(rows) == 4

@@ -122,7 +122,7 @@ def test_any_text_can_label_a_chart(tmp_path):
         "__proto__",
     ]
     cells = [
-        {"dataset": "dev", "model": "A", **ALL, "actual": one, "predicted": one, "n": 5} for one in names
+        {"dataset": "dev", "model": "A", **ALL, "actual": name, "predicted": name, "n": 5} for name in names
     ]
     add_run(tmp_path, metrics=[metric(0.1)], confusion=cells)
     html = render(tmp_path).encode().decode()
@@ -135,7 +135,7 @@ def night(store, day, version="v1", definition="d1"):
         {"dataset": "dev", "role": "dev", "version": version},
         {"dataset": "live", "role": "production", "version": f"day {day}"},
     ]
-    rows = [spread(day / 100, dataset=one["dataset"]) for one in datasets]
+    rows = [spread(day / 100, dataset=dataset["dataset"]) for dataset in datasets]
     add_run(store, f"2024-03-{day:02}", definition=definition, datasets=datasets, metrics=rows)
 
 
