@@ -114,9 +114,10 @@ def between_levels(a: Levels, b: Levels) -> Shift:
 
 
 def between_nulls(a: Numbers | Levels, b: Numbers | Levels) -> Shift:
-    return between_levels(
-        *(Levels({"null": side.nulls.w, "given": side.size.w}, side.size.plus(side.nulls)) for side in (a, b))
+    sides = (
+        Levels({"null": side.nulls.w, "given": side.size.w}, side.size.plus(side.nulls)) for side in (a, b)
     )
+    return between_levels(*sides)
 
 
 def _in_smaller_side(shares: Floats, sizes: Floats) -> tuple[Floats, Floats]:
@@ -160,9 +161,8 @@ def _ranges(points: Floats, first: Floats, second: Floats, a: Numbers, b: Number
     if len(points) > MOST_LEVELS:
         ends = np.unique(np.append(np.searchsorted(first.round(9), DECILES), len(points) - 1))
     before = np.append(-np.inf, points[ends[:-1]])
-    lowers = np.minimum(
-        *(np.append(side.lowest, np.inf)[np.searchsorted(side.highest, before, "right")] for side in (a, b))
-    )
+    starts = [np.append(side.lowest, np.inf)[side.highest.searchsorted(before, "right")] for side in (a, b)]
+    lowers = np.minimum(*starts)
     shares = (np.diff(curve[ends], prepend=0.0).tolist() for curve in (first, second))
     return [
         Bin(f"{lower:.6g}" if lower == upper else f"{lower:.6g} to {upper:.6g}", p, q, lower, upper)
@@ -171,13 +171,13 @@ def _ranges(points: Floats, first: Floats, second: Floats, a: Numbers, b: Number
 
 
 def _shift(distance: float, p_value: float, bins: list[Bin], a: Size, b: Size) -> Shift:
-    p, q = np.array([[bin.reference_share, bin.share] for bin in bins if bin.reference_share + bin.share]).T
+    occupied = [bin for bin in bins if bin.reference_share + bin.share]
+    p, q = np.array([bin.reference_share for bin in occupied]), np.array([bin.share for bin in occupied])
     middle = (p + q) / 2
     divergence = (special.rel_entr(p, middle) + special.rel_entr(q, middle)).sum() / (2 * np.log(2))
     # An empty bin counts as half an example, so that PSI stays finite.
-    p, q = (
-        np.where(p > 0, p, np.minimum(0.5 / a.effective, q)),
-        np.where(q > 0, q, np.minimum(0.5 / b.effective, p)),
-    )
+    filled_p = np.where(p > 0, p, np.minimum(0.5 / a.effective, q))
+    filled_q = np.where(q > 0, q, np.minimum(0.5 / b.effective, p))
+    psi = float((filled_q - filled_p) @ np.log(filled_q / filled_p))
     js_distance = float(np.sqrt(min(divergence, 1.0))) if divergence > 1e-14 else 0.0
-    return Shift(distance, float((q - p) @ np.log(q / p)), js_distance, p_value, bins)
+    return Shift(distance, psi, js_distance, p_value, bins)

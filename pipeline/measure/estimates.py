@@ -8,7 +8,7 @@ import numpy as np
 
 from .boosting import Boosted, Inputs
 from .comparisons import Difference
-from .intervals import Design, Interval
+from .intervals import Interval
 from .means import linear_mean
 from .metric import Linear, Metric
 from .reweighting import Mix
@@ -91,9 +91,9 @@ class Projection:
         row where it would move that end the most. `jumps` are what a mistake at each row would add to the badness.
         """
         groups = self.mix.reference.groups
-        designs = [
-            _design(None if groups is None else groups[self.scored], ours, self.rows.w),
-            _design(self.mix.production.groups, theirs, self.mix.production.w),
+        designs = [  # at a rate of 1, since the estimate is made of the sample's rows alone
+            Sampling(1.0, None if groups is None else groups[self.scored]).design(ours, self.rows.w),
+            Sampling(1.0, self.mix.production.groups).design(theirs, self.mix.production.w),
         ]
         if min(design.freedom for design in designs) <= 0:
             return None
@@ -108,11 +108,6 @@ class Projection:
             math.sqrt(critical**2 * (variance + down**2) + pull**2) - pull,
             math.sqrt(critical**2 * (variance + up**2) + pull**2) + pull,
         )
-
-
-def _design(groups: Ints | None, influence: Floats, w: Floats) -> Design:
-    """The estimate is made of the sample's rows alone, so it is their variance that counts."""
-    return Sampling(1.0, groups).design(influence, w)
 
 
 def by_level(linear: Linear, level: Ints, w: Floats, size: int) -> tuple[Floats, Floats]:

@@ -38,9 +38,7 @@ def uneven_coverage(
     shift = between_levels(_levels(counts[0]), _levels(counts[1]))
     has, lacks = coverage * counts[0] / len(sides[0]), (1 - coverage) * counts[1] / len(sides[1])
     # A level is judged where it has a fair number of labels, or an even coverage would give it them.
-    judged = np.flatnonzero(
-        ((has + lacks) * len(sides[0]) >= 4 * FEWEST_EXPECTED) | (counts[0] >= 4 * FEWEST_EXPECTED)
-    )
+    judged = np.flatnonzero(np.maximum((has + lacks) * len(sides[0]), counts[0]) >= 4 * FEWEST_EXPECTED)
     rates = has[judged] / (has + lacks)[judged]
     if len(judged) < 2 or shift.p_value >= alpha or rates.max() < NOTABLE_RATIO * rates.min():
         return None

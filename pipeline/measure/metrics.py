@@ -187,31 +187,25 @@ def declared() -> tuple[Metric, ...]:
     return _DECLARED
 
 
-def for_task(task: str, cutoffs: Sequence[int] = ()) -> list[Metric]:
-    """The metrics of a task, with those that take a cut-off at each of `cutoffs`."""
+def for_task(task: str | None, cutoffs: Sequence[int] = ()) -> list[Metric]:
+    """The metrics of a task, or with None of every task. One that takes a cut-off comes at each of `cutoffs`."""
     metrics: list[Metric] = []
     for metric in _DECLARED:
-        if task not in metric.tasks:
+        if task not in (None, *metric.tasks):
             continue
         if "@" in metric.name:
             metrics += [_at(metric, cutoff) for cutoff in sorted(set(cutoffs))]
+        elif metric.per_class and task in WITHOUT_POSITIVE:
+            metrics.append(replace(metric, for_each_class=True))
         else:
-            metrics.append(_in_task(metric, task))
+            metrics.append(metric)
     return metrics
 
 
 def lookup(name: str, task: str | None = None) -> Metric | None:
     """A metric by its name in any case. `precision` and `recall` differ by task, but not in direction."""
-    cutoff = re.search(r"@([1-9]\d*)$", name)
-    for declaration in _DECLARED:
-        metric = _at(declaration, int(cutoff[1])) if cutoff and "@" in declaration.name else declaration
-        if metric.name == name.lower() and task in (None, *metric.tasks):
-            return _in_task(metric, task)
-    return None
-
-
-def _in_task(metric: Metric, task: str | None) -> Metric:
-    return replace(metric, for_each_class=True) if metric.per_class and task in WITHOUT_POSITIVE else metric
+    cutoffs = [int(digits) for digits in re.findall(r"@([1-9]\d*)$", name)]
+    return next((metric for metric in for_task(task, cutoffs) if metric.name == name.lower()), None)
 
 
 def _at(metric: Metric, cutoff: int) -> Metric:

@@ -90,11 +90,9 @@ class OfRanks(Metric):
             (float(ranks.positive.sum()), ranks.positive_w2, slopes.positive),
             (float(ranks.negative.sum()), ranks.negative_w2, slopes.negative),
         )
-        variance = sum(
-            _small_sample_factor(w, float(w2.sum())) * float(w2 @ slope**2) for w, w2, slope in sides
-        )
+        variance = sum(_small_sample_factor(w, w2.sum()) * float(w2 @ slope**2) for w, w2, slope in sides)
         size = min(_effective(w, float(w2.sum())) for w, w2, _ in sides)
-        return Ranked(slopes.value, unweighted, variance if size > 1 + 1e-9 else math.inf, size)
+        return Ranked(slopes.value, unweighted, float(variance) if size > 1 + 1e-9 else math.inf, size)
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         targets = [target] if self.per_class else range(len(tally.classes))

@@ -65,11 +65,12 @@ def _pooled(margin: Margin, reference: Drawn, production: Drawn) -> Margin:
     """Rare levels share one, since matching each of them would add only noise."""
     size = max(levels.max() for levels in margin) + 1
     fewest = np.minimum(*(np.bincount(levels, minlength=size) for levels in margin))
+    ours, theirs = margin
     largest = np.maximum(
-        np.bincount(margin[0], reference.shares, size), np.bincount(margin[1], production.shares, size)
+        np.bincount(ours, reference.shares, size), np.bincount(theirs, production.shares, size)
     )
     level = np.where((fewest >= FEWEST_IN_A_LEVEL) | (largest >= NOTABLE_SHARE), np.arange(size), size)
-    return level[margin[0]], level[margin[1]]
+    return level[ours], level[theirs]
 
 
 def _strata(domain: Domain, covered: Mask) -> Margin:

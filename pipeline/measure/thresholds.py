@@ -52,10 +52,8 @@ class TradeOff:
         scores, positives, negatives = (np.asarray(each, float) for each in (score, positive, negative))
         weighs = positives + negatives > 0
         distinct, index = np.unique(-scores[weighs], return_inverse=True)
-        tp, fp = (
-            np.cumsum(np.append(0.0, np.bincount(index, weights[weighs])))
-            for weights in (positives, negatives)
-        )
+        tp = np.cumsum(np.append(0.0, np.bincount(index, positives[weighs])))
+        fp = np.cumsum(np.append(0.0, np.bincount(index, negatives[weighs])))
         fn = tp[-1] - tp
         with np.errstate(invalid="ignore"):
             self._measures: dict[str, Floats] = {
@@ -70,9 +68,8 @@ class TradeOff:
 
     def at(self, threshold: float | None) -> Point:
         """What any threshold gives here, such as one that was chosen on another dataset."""
-        return self._point(
-            0 if threshold is None else int(np.sum(self._measures["threshold"] >= threshold)) - 1
-        )
+        index = 0 if threshold is None else int(np.sum(self._measures["threshold"] >= threshold)) - 1
+        return self._point(index)
 
     def choose(self, aim: Aim) -> Point | None:
         """None where no threshold keeps the limits. Ties go to more recall, then to fewer false positives."""

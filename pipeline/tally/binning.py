@@ -71,9 +71,8 @@ def _edges(rising: Floats) -> list[float]:
         if end - start > len(rising) / BINS:
             edges |= {_roundest(rising[at - 1], rising[at]) for at in (start, end) if 0 < at < len(rising)}
     # Of edges that part the examples alike, the shortest is kept.
-    parting = {
-        int(np.searchsorted(rising, edge)): edge for edge in sorted(edges, key=lambda e: (-len(repr(e)), e))
-    }
+    longest_first = sorted(edges, key=lambda edge: (-len(repr(edge)), edge))
+    parting = {int(np.searchsorted(rising, edge)): edge for edge in longest_first}
     return sorted(parting.values())
 
 

@@ -124,9 +124,8 @@ class Population:
         """Adds up the cells of one slice. `rows` are in the order of their bins, with nulls last."""
         bins = arrays["bin"][rows]
         given, absent = np.split(rows, [np.searchsorted(bins, np.nan)])
-        size, nulls = (
-            self._size(*(arrays[name][part].sum() for name in Size._fields)) for part in (given, absent)
-        )
+        size = self._size(*(arrays[name][given].sum() for name in Size._fields))
+        nulls = self._size(*(arrays[name][absent].sum() for name in Size._fields))
         runs = Runs(bins[: len(given)])
         lowest, highest = runs.lowest(arrays["lowest"][given]), runs.highest(arrays["highest"][given])
         w = runs.sum(arrays["w"][given])
@@ -141,9 +140,8 @@ class Population:
         frame = self._collect("tally/categories", column=column.alias, among=wanted, most=MOST_LISTED + 1)
         nulls = frame.filter(pl.col("level").is_null()).select(Size._fields).sum().row(0)
         given = (whole - part for whole, part in zip(self._sums[0], nulls, strict=True))
-        return Levels(
-            dict(frame.drop_nulls().select("level", "w").rows()), self._size(*given), self._size(*nulls)
-        )
+        weights = dict(frame.drop_nulls().select("level", "w").rows())
+        return Levels(weights, self._size(*given), self._size(*nulls))
 
     def _size(self, n: float, w: float, w2: float) -> Size:
         return Size(int(n), float(w), float(w2) * self._sums[1]) if n else Size()

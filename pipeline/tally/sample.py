@@ -89,10 +89,8 @@ def sample_of(
     columns = list(dict.fromkeys(columns))
     width = len(columns) + len(terms) + VECTOR_WIDTH * vectors
     n = examples.n_labelled if labelled else examples.n
-    size = min(
-        most or (WHOLE if n <= WHOLE else DRAWN),
-        (MOST_VALUES if len(columns) <= MOST_IN_A_SCAN else MOST_OF_WIDE) // width,
-    )
+    most_values = MOST_VALUES if len(columns) <= MOST_IN_A_SCAN else MOST_OF_WIDE
+    size = min(most or (WHOLE if n <= WHOLE else DRAWN), most_values // width)
     rate = min(size / max(n, 1), 1.0)
     table = _thinned(examples, rate).table
     scans = (

@@ -87,18 +87,17 @@ def _parts(edges: Floats) -> int:
 
 
 class Target(NamedTuple):
-    """A class, the column that scores it, and how that is cut into bins. Without knots the tally is exact."""
+    """A class, the column that scores it, and the edges of that column's pieces. Without edges a tally is exact."""
 
     number: int
     column: str
-    knots: list[Knot]
-    parts: int
+    edges: Floats = np.empty(0)
 
-    @classmethod
-    def of(cls, number: int, column: str, edges: Floats | None) -> "Target":
-        if edges is None:
-            return cls(number, column, [], 0)
-        parts, pieces = _parts(edges), itertools.pairwise(edges.tolist())
-        return cls(
-            number, column, [Knot(low, parts / max(high - low, 1e-250)) for low, high in pieces], parts
-        )
+    @property
+    def parts(self) -> int:
+        return _parts(self.edges)
+
+    @property
+    def knots(self) -> list[Knot]:
+        pieces = itertools.pairwise(self.edges.tolist())
+        return [Knot(low, self.parts / max(high - low, 1e-250)) for low, high in pieces]

@@ -52,14 +52,12 @@ class Reweigher:
             pack = tags[start : start + TAGS_IN_A_SCAN]
             others = {tag: weight for tag, weight in self.listed.items() if tag not in pack}
             levels = [math.nan, *sorted(set(others.values()))]
+            heaviest_first = sorted(others, key=lambda tag: -others[tag])
             view = examples.engine.view(
                 "tally/tag_patterns",
                 examples=examples.table,
                 tags=[examples.tags[tag] for tag in pack],
-                others=[
-                    (examples.tags[tag], levels.index(others[tag]))
-                    for tag in sorted(others, key=lambda tag: -others[tag])
-                ],
+                others=[(examples.tags[tag], levels.index(others[tag])) for tag in heaviest_first],
             )
             cells = pair_sums(examples, self.models[0], self.models[-1], [self.metric], view, "b")
             if not cells.height:
@@ -83,9 +81,8 @@ class Reweigher:
             factors = self._sampled_factors(tag)
             row, kept, share = self._rows(factors)
             w, first = b[kept] / share, kept[np.unique(row, return_index=True)[1]]
-            rows = [
-                whole.take(first).weighted(np.bincount(row, w).astype(float)) for whole in self.sampled_rows
-            ]
+            summed = np.bincount(row, w).astype(float)
+            rows = [whole.take(first).weighted(summed) for whole in self.sampled_rows]
             w2, is_exact = np.bincount(row, w * w).astype(float), sample.rate == 1 and len(kept) == len(b)
             merged = Factors(factors.tagged[first], factors.floor[first])
             yield tag, GapOfRows(self.metric, merged, rows, w2, _largest(row, w), is_exact)
