@@ -17,9 +17,9 @@ def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(ranks, "EXACT", 10_000)
     exact, collect = [], ranks.Ranker._of_slices
 
-    def watched(self, sliced, target, cells, edges):
-        found = list(collect(self, sliced, target, cells, edges))
-        exact.append(0 if edges is not None else sum(len(binned.highest) for _, binned in found))
+    def watched(self, sliced, target, cells):
+        found = list(collect(self, sliced, target, cells))
+        exact.append(0 if target.knots else sum(len(binned.highest) for _, binned in found))
         return found
 
     monkeypatch.setattr(ranks.Ranker, "_of_slices", watched)
