@@ -47,15 +47,15 @@ def boresight() -> dict[str, object]:
     import scipy.stats  # noqa: F401
     from boresight.pipeline import flow, load_config
     from boresight.pipeline.engines import Settings
-    from boresight.pipeline.steps.drift import measure_drift
-    from boresight.pipeline.steps.pairs import pairs_of_sets
+    from boresight.pipeline.steps.sets.drift import measure_drift
+    from boresight.pipeline.steps.sets.sides import pairs_of_sets
 
     datasets = {name: {"predictions": str(DATA / f"{name}.parquet")} for name in SIZES}
     config = load_config({"task": "binary", "drift": {"columns": ["*"]}, "datasets": datasets})
-    with flow.opened(config, None, Settings(), lambda _: None) as study:
+    with flow.opened(config, None, Settings(), lambda _: None) as night:
         watch = Watch()
-        measure_drift(study, pairs_of_sets(study))
-        return {"times": watch.read(), "ks": dict(study.table("drift")["column_name", "distance"].rows())}
+        (drift,) = measure_drift(night, pairs_of_sets(night)).values()
+        return {"times": watch.read(), "ks": {row.column_name: row.distance for row in drift.rows}}
 
 
 def nannyml() -> dict[str, object]:

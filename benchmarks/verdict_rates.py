@@ -11,7 +11,9 @@ from pathlib import Path
 
 from boresight.pipeline import flow, load_config
 from boresight.pipeline.engines import Settings
-from boresight.pipeline.steps import comparisons, metrics, sets
+from boresight.pipeline.steps.models.comparisons import compare_models
+from boresight.pipeline.steps.models.metrics import measure_models
+from boresight.pipeline.steps.sets.compare import compare_sets
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from photos import BLURRY_ERROR, SHARP_ERROR, photos
@@ -36,10 +38,10 @@ def trial(seed: int, options: argparse.Namespace) -> set[tuple[str, str]]:
         datasets[name] = {"predictions": night, "role": "production"}
     config = {"task": "binary", "columns": {"prediction": "pred_{model}"}, "datasets": datasets}
     config |= {"drift": {"columns": ["width", "noise"]}, "segments": [] if options.unsliced else ["quality"]}
-    with flow.opened(load_config(config), None, Settings(), lambda _: None) as study:
-        for step in (metrics.measure_models, comparisons.compare_models, sets.compare_sets):
-            step(study)
-    return {(one.dataset, one.check_name) for one in study.findings if one.evidence_for == "change_sets"}
+    with flow.opened(load_config(config), None, Settings(), lambda _: None) as night:
+        measured = measure_models(night)
+        findings = compare_sets(night, measured, compare_models(night, measured)).findings
+    return {(found.dataset, found.check_name) for found in findings if found.evidence_for == "change_sets"}
 
 
 def main() -> None:

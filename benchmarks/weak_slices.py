@@ -8,8 +8,8 @@ from pathlib import Path
 
 from boresight.pipeline import flow, load_config
 from boresight.pipeline.engines import Settings
-from boresight.pipeline.steps.metrics import measure_models
-from boresight.pipeline.steps.weak_slices import find_weak_slices
+from boresight.pipeline.steps.models.metrics import measure_models
+from boresight.pipeline.steps.models.weak_slices import find_weak_slices
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from planted import overlap, planted
@@ -31,10 +31,9 @@ def is_found(seed: int, case: dict) -> bool:
         "datasets": {"dev": {"predictions": predictions, "features": features}},
         "columns": {"group": "user"} if "groups" in case else {},
     }
-    with flow.opened(load_config(settings), None, Settings(), lambda step: None) as study:
-        measure_models(study)
-        find_weak_slices(study)
-    rules = study.table("weak_slices")["rule"]
+    with flow.opened(load_config(settings), None, Settings(), lambda step: None) as night:
+        found = find_weak_slices(night, measure_models(night))
+    rules = [rule for part in found.parts if part.rows.height for rule in part.rows["rule"]]
     return (
         len(rules) > 0
         if "inside" in case

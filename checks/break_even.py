@@ -2,10 +2,12 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .findings import Finding, figure
+
+MOST_NOTES = 20
 
 
 class Flip(NamedTuple):
@@ -16,29 +18,49 @@ class Flip(NamedTuple):
     worse_above: str
 
 
-def flips(
-    dataset: str, metric: str, tag: str, found: Sequence[Flip], current: float, is_exact: bool
-) -> Finding:
+class Note(NamedTuple):
+    """A finding about one tag, with the flips that it tells of."""
+
+    finding: Finding
+    flips: Sequence[Flip]
+    current: float
+
+    @property
+    def remoteness(self) -> tuple[bool, bool, float]:
+        """Tags with a weight come first, then flips that are no accident, the nearest first."""
+        is_bounded = any(flip.low and flip.high for flip in self.flips)
+        nearest = min((_ratio(flip.weight, self.current) for flip in self.flips), default=math.inf)
+        return self.current == 1, not is_bounded, nearest
+
+
+def most_telling(dataset: str, metric: str, notes: Sequence[Note], idle: Mapping[str, float]) -> list[Finding]:
+    """`idle` has the weights of the tags that cannot move the metric. That is all that is said of those."""
+    kept = [note for note in notes if note.finding.slice not in idle]
+    kept += [Note(_cannot_move(dataset, metric, tag, current), [], current) for tag, current in idle.items()]
+    return [note.finding for note in sorted(kept, key=lambda note: note.remoteness)[:MOST_NOTES]]
+
+
+def flips(dataset: str, metric: str, tag: str, found: Sequence[Flip], current: float, is_exact: bool) -> Note:
     first, *later = found
     about = "" if is_exact else "about "
     message = f"{first.better_above} beats {first.worse_above} once {tag} examples weigh more than {about}{_at(first)}"
     message += "".join(f", and {flip.better_above} is ahead again above {about}{_at(flip)}" for flip in later)
     nearest = min(found, key=lambda flip: _ratio(flip.weight, current))
-    return _note(f"{message}; you use {current:g}.", dataset, metric, tag, nearest.weight, current)
+    return Note(_finding(f"{message}; you use {current:g}.", dataset, metric, tag, nearest.weight, current), found, current)
 
 
-def never_flips(dataset: str, metric: str, tag: str, leader: str, other: str, current: float) -> Finding:
+def never_flips(dataset: str, metric: str, tag: str, leader: str, other: str, current: float) -> Note:
     message = f"No weight of {tag} puts {other} ahead of {leader}; you use {current:g}."
-    return _note(message, dataset, metric, tag, None, current)
+    return Note(_finding(message, dataset, metric, tag, None, current), [], current)
 
 
-def cannot_move(dataset: str, metric: str, tag: str, current: float) -> Finding:
+def _cannot_move(dataset: str, metric: str, tag: str, current: float) -> Finding:
     message = f"The weight of {tag} cannot move {metric} in {dataset}: it is the same at any weight."
     action = (
         "A weight counts only against other examples that the metric looks at. To hold these to a standard, "
         'put a gate on segment = "tag", or choose a metric such as cost.'
     )
-    return _note(message, dataset, metric, tag, None, current, action)
+    return _finding(message, dataset, metric, tag, None, current, action)
 
 
 def weights_by_class(dataset: str, metrics: Sequence[str]) -> Finding:
@@ -58,16 +80,6 @@ def left_out(dataset: str, metric: str, searched: int, wanted: int) -> Finding:
     return Finding("break_even", "info", message, action, dataset, metric=metric)
 
 
-def remoteness(found: Sequence[Flip], current: float) -> tuple[bool, bool, float]:
-    """For choosing what to say: tags with a weight first, then flips that are no accident, the nearest first."""
-    is_bounded = any(flip.low and flip.high for flip in found)
-    return (
-        current == 1,
-        not is_bounded,
-        min((_ratio(flip.weight, current) for flip in found), default=math.inf),
-    )
-
-
 def _ratio(weight: float, current: float) -> float:
     low, high = sorted((weight, current))
     return high / max(low, 1e-9)
@@ -82,7 +94,7 @@ def _at(flip: Flip) -> str:
     return f"{figure(flip.weight)} (95% interval: {ends})"
 
 
-def _note(
+def _finding(
     message: str,
     dataset: str,
     metric: str,

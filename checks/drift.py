@@ -1,88 +1,80 @@
 """What the `drift` table says, as findings. Drift alone is a warning: only its effect on the metric is a verdict."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import polars as pl
+from .findings import Action, Finding
 
-from .findings import Finding
-
-RESAMPLE = "Run `boresight resample --size N --out DIR` for dev and test sets that match production."
-POOL = "Pool the sets and split them again, with `boresight split`."
+RESAMPLE = Action("resample", "Run `boresight resample --size N --out DIR` for dev and test sets that match production.")
+POOL = Action("split", "Pool the sets and split them again, with `boresight split`.")
+SEE_DRIFT = "See what it does to the metric with `boresight drift`."
 MOST_SLICE_FINDINGS = 5
 _DISTANCES = {"ks": "KS distance", "chi2": "total variation"}
 
 
-def drifted(rows: pl.DataFrame, action: str) -> Iterator[Finding]:
-    """Of one pair's rows: each column that drifted, then the slices in which another did, the furthest first."""
-    flagged = rows.filter("drifted").sort(-pl.col("distance").round(9), maintain_order=True)
-    overall = flagged.filter(segment="all").unique("column_name", keep="first", maintain_order=True)
-    within = flagged.join(overall, "column_name", "anti", maintain_order="left").head(MOST_SLICE_FINDINGS)
-    for row in pl.concat([overall, within]).to_dicts():
-        sliced = {} if row["segment"] == "all" else {k: row[k] for k in ("segment", "slice", "slice_keys")}
-        yield Finding(
-            "drift",
-            "warn",
-            _described(row),
-            action,
-            row["dataset"],
-            column_name=row["column_name"],
-            value=row["distance"],
-            **sliced,
-        )
+class DriftRow(NamedTuple):
+    """A row of `drift`."""
+
+    reference: str
+    dataset: str
+    segment: str
+    slice: str
+    slice_keys: str
+    column_name: str
+    method: str = ""
+    n_reference: int = 0
+    n: int = 0
+    reference_share: float = 1.0
+    share: float = 1.0
+    distance: float | None = None
+    psi: float | None = None
+    js_distance: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    drifted: bool | None = None
+    reason: str | None = None
+
+    def tested(self, p_value: float | None, min_n: int) -> "DriftRow":
+        """With the p-value, unless a side has too few values to go by."""
+        fewest, name = min((self.n_reference, self.reference), (self.n, self.dataset))
+        if p_value is None or fewest < min_n:
+            return self._replace(reason=f"too little data: {name} has {fewest:,} {'value' if fewest == 1 else 'values'}")
+        return self._replace(p_value=p_value)
+
+    def judged(self, p_adjusted: float | None, alpha: float, min_drift: float) -> "DriftRow":
+        """A column has drifted when its shift is both significant and large."""
+        if p_adjusted is None:
+            return self
+        is_large = round(max(self.distance or 0, self.psi or 0), 12) >= min_drift
+        return self._replace(p_adjusted=p_adjusted, drifted=p_adjusted < alpha and is_large)
 
 
-def _described(row: Mapping[str, Any]) -> str:
-    where = "" if row["segment"] == "all" else f" where {row['segment']} is {row['slice']}"
-    between = f"between {row['reference']} and {row['dataset']}{where}"
-    if row["method"] == "nulls":
-        return f"The share of nulls in {row['column_name']!r} differs by {row['distance']:.1%} {between}."
-    return (
-        f"{row['column_name']!r} differs {between}: {_DISTANCES[row['method']]} {row['distance']:.3f}, "
-        f"PSI {row['psi']:.3f}."
+def drifted(rows: Sequence[DriftRow], of_production: bool) -> Iterator[Finding]:
+    """From one pair's rows: each column that drifted, then the slices in which another did, the furthest first."""
+    flagged = sorted((row for row in rows if row.drifted), key=lambda row: -round(row.distance or 0, 9))
+    overall: dict[str, DriftRow] = {}
+    for row in flagged:
+        if row.segment == "all":
+            overall.setdefault(row.column_name, row)
+    within = [row for row in flagged if row.column_name not in overall][:MOST_SLICE_FINDINGS]
+    for row in [*overall.values(), *within]:
+        slice = (None, None, None) if row.segment == "all" else (row.segment, row.slice, row.slice_keys)
+        action = SEE_DRIFT if of_production else POOL
+        yield Finding("drift", "warn", _described(row), action, row.dataset, None, *slice, row.column_name, value=row.distance)
+
+
+def _described(row: DriftRow) -> str:
+    where = "" if row.segment == "all" else f" where {row.segment} is {row.slice}"
+    between = f"between {row.reference} and {row.dataset}{where}"
+    if row.method == "nulls":
+        return f"The share of nulls in {row.column_name!r} differs by {row.distance:.1%} {between}."
+    return f"{row.column_name!r} differs {between}: {_DISTANCES[row.method]} {row.distance:.3f}, PSI {row.psi:.3f}."
+
+
+def jointly(row: DriftRow, columns: Sequence[str], of_production: bool) -> Finding:
+    message = (
+        f"A classifier tells {row.dataset} from {row.reference} (KS distance of its scores {row.distance:.3f}), "
+        f"mostly by {', '.join(map(repr, columns))}."
     )
-
-
-def jointly(reference: str, dataset: str, distance: float, columns: Sequence[str], action: str) -> Finding:
-    return Finding(
-        "joint_drift",
-        "warn",
-        f"A classifier tells {dataset} from {reference} (KS distance of its scores {distance:.3f}), mostly by "
-        f"{', '.join(map(repr, columns))}.",
-        action,
-        dataset,
-        column_name=columns[0],
-        value=distance,
-    )
-
-
-def separating(reference: str, dataset: str, column: str, part: str, share: float) -> Finding:
-    return Finding(
-        "separating_column",
-        "warn",
-        f"{column!r} alone tells {dataset} from {reference}: in {share:.0%} of {dataset}, {part}. It is left out "
-        "of the joint check and the estimates, so what it does to the metric is unknown.",
-        f"If it only dates or numbers the examples, as a year does, put it under drift.ignore. If it matters to "
-        f"the model, {reference} needs examples from {dataset}.",
-        dataset,
-        column_name=column,
-        value=share,
-        evidence_for="unchecked",
-    )
-
-
-def uncovered(
-    reference: str, dataset: str, column: str | None, part: str, share: float, most: float
-) -> Finding:
-    return Finding(
-        "uncovered",
-        "warn",
-        f"{share:.0%} of {dataset} has no counterpart in {reference} (the limit is {most:.0%}): the examples "
-        f"where {part}.",
-        f"{RESAMPLE} If a column only dates or numbers the examples, put it under drift.ignore.",
-        dataset,
-        column_name=column,
-        value=share,
-        bound=most,
-        evidence_for="change_sets",
-    )
+    action = SEE_DRIFT if of_production else POOL
+    return Finding("joint_drift", "warn", message, action, row.dataset, column_name=columns[0], value=row.distance)

@@ -10,6 +10,17 @@ Evidence = Literal["change_metric", "change_sets", "inconclusive", "unchecked"]
 
 
 @dataclass(frozen=True)
+class Action:
+    """Advice that one of boresight's commands carries out. Other advice is plain text."""
+
+    command: Literal["resample", "split"]
+    words: str
+
+    def __str__(self) -> str:
+        return self.words
+
+
+@dataclass(frozen=True)
 class Finding:
     """One row of the `findings` table.
 
@@ -20,7 +31,7 @@ class Finding:
     check_name: str
     severity: Severity
     message: str
-    action: str | None = None
+    action: Action | str | None = None
     dataset: str | None = None
     model: str | None = None
     segment: str | None = None
@@ -38,6 +49,9 @@ class Finding:
     def __post_init__(self) -> None:
         if self.check_name not in NAMES:
             raise ValueError(f"Declare the check {self.check_name!r} in checks/names.py.")
+
+    def row(self) -> dict[str, object]:
+        return vars(self) | {"action": self.action and str(self.action)}
 
 
 def figure(value: float, digits: int = 3, sign: str = "-") -> str:

@@ -1,11 +1,12 @@
 """Whether a metric keeps its limits, and which models a gate sets apart."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from .findings import Evidence, Finding, Severity, figure
+from .ranking import places
 
 
 class Place(NamedTuple):
@@ -68,6 +69,8 @@ class Outclassed(NamedTuple):
 def judge(
     limit: Limit, model: str | None, place: Place, reading: Reading, min_n: int, champion: str | None
 ) -> Judged:
+    if limit.kind == "max_worsening" and model == champion:
+        return Judged(limit, model, place, "passed", None)
     subject = f"{model}'s {limit.metric} {place}" if model else f"{limit.metric} {place}"
     wanted = f"gates[{limit.gate}] has {limit.kind} = {limit.bound:.12g}"
 
@@ -112,18 +115,28 @@ def judge(
 
 def outclassed(model: str, judged: Sequence[Judged], models: Sequence[str]) -> Iterator[Outclassed]:
     """A rival passes a gate if it misses it nowhere, and passes wherever the model misses."""
-    misses = [one for one in judged if one.outcome == "missed"]
-    for gate in sorted({one.limit.gate for one in misses if one.model == model}):
-        own = [one for one in misses if one.limit.gate == gate and one.model == model]
-        failing = {one.model for one in misses if one.limit.gate == gate}
-        passes = {(one.model, one.limit, one.place) for one in judged if one.outcome == "passed"}
+    misses = [result for result in judged if result.outcome == "missed"]
+    passes = {(result.model, result.limit, result.place) for result in judged if result.outcome == "passed"}
+    for gate in sorted({miss.limit.gate for miss in misses if miss.model == model}):
+        own = [miss for miss in misses if miss.limit.gate == gate and miss.model == model]
+        failing = {miss.model for miss in misses if miss.limit.gate == gate}
         rivals = [
-            rival
-            for rival in models
-            if rival not in failing and all((rival, one.limit, one.place) in passes for one in own)
+            rival for rival in models if rival not in failing and all((rival, miss.limit, miss.place) in passes for miss in own)
         ]
         if rivals:
             yield Outclassed(own[0], rivals)
+
+
+def barred(models: Sequence[str], judged: Sequence[Judged]) -> set[str]:
+    """The models that miss a gate which a rival passes."""
+    return {model for model in models if any(outclassed(model, judged, models))}
+
+
+def leader_outclassed(badness: Mapping[str, float], judged: Sequence[Judged]) -> list[Outclassed]:
+    """The gates that the best model misses and a rival passes. A rival that ties for first place does not count."""
+    place = places(badness)
+    order = list(place)
+    return [found for found in outclassed(order[0], judged, order) if place[found.rivals[0]] > 1] if order else []
 
 
 def _shown(reading: Reading, limit: Limit, champion: str | None) -> str:
@@ -134,4 +147,4 @@ def _shown(reading: Reading, limit: Limit, champion: str | None) -> str:
     if reading.low is not None and reading.high is not None:
         text += f" [{figure(reading.low, 4)}, {figure(reading.high, 4)}]"
     worse = f" worse than {champion}'s" if limit.kind == "max_worsening" else ""
-    return f"{text}{worse} on {reading.n:,} example{'s' * (reading.n != 1)}"
+    return f"{text}{worse} on {reading.n:,} {'example' if reading.n == 1 else 'examples'}"

@@ -32,12 +32,17 @@ class Mute:
 
 def muted(finding: Finding, mutes: Sequence[Mute], date: dt.date) -> Finding:
     """The finding, marked if a mute that is in force on the date matches it."""
-    mute = next((one for one in mutes if date <= one.until and one.matches(finding)), None)
+    mute = next((mute for mute in mutes if date <= mute.until and mute.matches(finding)), None)
     return replace(finding, muted=True, mute_reason=mute.reason) if mute else finding
 
 
-def idle(mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date) -> Iterator[Finding]:
-    """Mutes that silence nothing. `findings` have been through `muted`."""
+def applied(findings: Sequence[Finding], mutes: Sequence[Mute], date: dt.date) -> list[Finding]:
+    """The findings with their marks, and then a finding for each mute that silences nothing."""
+    marked = [muted(finding, mutes, date) for finding in findings]
+    return marked + [muted(finding, mutes, date) for finding in _idle(mutes, marked, date)]
+
+
+def _idle(mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date) -> Iterator[Finding]:
     for number, mute in enumerate(mutes, 1):
         name, matched = f"mute[{number}] of {mute.check_name!r}", [f for f in findings if mute.matches(f)]
         if date > mute.until:
@@ -45,7 +50,7 @@ def idle(mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date) -> I
             yield Finding(
                 "mute_expired",
                 "warn" if back else "info",
-                f"{name} ended on {mute.until} ({mute.reason}){', and its finding is back' * back}.",
+                f"{name} ended on {mute.until} ({mute.reason}){', and its finding is back' if back else ''}.",
                 "Mend the cause, or move `until`." if back else "Take it out of the config.",
             )
         elif not matched:

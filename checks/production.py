@@ -1,61 +1,103 @@
-"""Whether the reference set stands for production: in the metric's value, and in the choice of model."""
+"""Whether the reference set stands for production in the metric's value."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from .drift import RESAMPLE
-from .findings import Finding, figure, p_text
+from .findings import Finding, figure
 from .sets import Move
 
 LABEL_SOME = "Label a random sample of production, and give the dataset a `labels` file."
 
 
-def judge(
-    estimated: Sequence[Move], measured: Move | None, cause: dict[str, Any] | None, same_examples: bool
-) -> Iterator[Finding]:
-    """Of one model. `estimated` has each label-free method's move, and `cause` is the row of `gaps` to name.
+class Gap(NamedTuple):
+    """A row of `gaps`."""
 
-    Labels can overrule an estimate only where they are of the `same_examples`.
-    """
-    moved = next((move for move in estimated if move.has_moved), None)
-    if measured and measured.has_moved:
-        explained = (
-            f" The mix alone would give {figure(estimated[0].change, sign='+')}."
-            if estimated and same_examples
-            else ""
+    segment: str
+    slice: str
+    slice_keys: str
+    reference_share: float
+    share: float
+    mix: float | None
+    unexplained: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outlook:
+    """All that is known of how one model's metric moves from the reference to production."""
+
+    model: str
+    reference: str
+    dataset: str
+    estimated: Sequence[Move] = ()
+    """By each method that needs no labels."""
+    with_noise: Move | None = None
+    """The first of those, with the reference's own noise: like mixes give a change of nil however small it is."""
+    obstacle: str = ""
+    """Why there is no estimate, where there is none."""
+    measured: Move | None = None
+    gaps: Sequence[Gap] = ()
+    """On all examples, and then by slice."""
+    is_all_labelled: bool = False
+    """Labels can overrule an estimate only where they are of the same examples."""
+    is_mostly_labelled: bool = False
+
+
+def judge(outlook: Outlook, other_winner: Finding | None = None) -> Iterator[Finding]:
+    found = list(filter(None, [_measured_gap(outlook), _mix_moves_metric(outlook), other_winner]))
+    yield from found
+    if not outlook.measured and outlook.estimated:
+        yield label_free(outlook.reference, outlook.dataset)
+    elif not outlook.measured:
+        message = f"{outlook.model}'s metric on {outlook.dataset} can be neither measured nor estimated: {outlook.obstacle}."
+        action = "Give it more examples, or widen window_days."
+        yield Finding("too_little_data", "warn", message, action, outlook.dataset, evidence_for="inconclusive")
+    if not any(finding.evidence_for for finding in found) and (doubt := _undecided(outlook)):
+        yield doubt
+
+
+def _measured_gap(outlook: Outlook) -> Finding | None:
+    if not (measured := outlook.measured) or not measured.has_moved:
+        return None
+    message = f"Measured on its labels, {measured.words}."
+    if outlook.estimated and outlook.is_all_labelled:
+        message += f" The mix alone would give {figure(outlook.estimated[0].change, sign='+')}."
+    return measured.finding("production_gap", message, RESAMPLE)
+
+
+def _mix_moves_metric(outlook: Outlook) -> Finding | None:
+    if not (moved := next((move for move in outlook.estimated if move.has_moved), None)):
+        return None
+    message, cause, measured = f"Under production's mix, {moved.words}.", _cause(outlook.gaps), outlook.measured
+    if cause:
+        message += (
+            f" {cause.segment} = {cause.slice} is {cause.reference_share:.1%} of {moved.reference} and "
+            f"{cause.share:.1%} of {moved.dataset}, which accounts for {figure(cause.mix or 0, sign='+')}."
         )
-        message = f"Measured on its labels, {measured.words}.{explained}"
-        yield measured.finding("production_gap", message, RESAMPLE)
-    if moved:
-        overruled = bool(
-            same_examples
-            and measured
-            and not measured.has_moved
-            and not measured.low <= moved.change <= measured.high
-        )
-        message = f"Under production's mix, {moved.words}.{_because(cause, moved)}"
-        message += " Production's own labels show no such change." * overruled
-        finding = moved.finding("mix_moves_metric", message, RESAMPLE, changes_sets=not overruled)
-        yield replace(finding, **{key: cause[key] for key in ("segment", "slice", "slice_keys") if cause})
+    is_refuted = bool(measured and not measured.has_moved and not measured.low <= moved.change <= measured.high)
+    is_overruled = is_refuted and outlook.is_all_labelled
+    if is_overruled:
+        message += " Production's own labels show no such change."
+    finding = moved.finding("mix_moves_metric", message, RESAMPLE, changes_sets=not is_overruled)
+    return replace(finding, segment=cause.segment, slice=cause.slice, slice_keys=cause.slice_keys) if cause else finding
 
 
-def _because(cause: dict[str, Any] | None, move: Move) -> str:
-    if not cause:
-        return ""
-    return (
-        f" {cause['segment']} = {cause['slice']} is {cause['reference_share']:.1%} of {move.reference} and "
-        f"{cause['share']:.1%} of {move.dataset}, which accounts for {figure(cause['mix'], sign='+')}."
-    )
+def _cause(gaps: Sequence[Gap]) -> Gap | None:
+    """The slice that accounts for the most of what the mix does, if that is a fair part of it."""
+    whole = gaps[0].mix if gaps else None
+    parts = [gap for gap in gaps[1:] if whole and (gap.mix or 0) / whole >= 0.25]
+    return max(parts, key=lambda gap: (round(abs(gap.mix or 0), 12), gap.share), default=None)
 
 
 def _is_vague(move: Move) -> bool:
     return (move.high - move.low) / 2 > move.distance / 2
 
 
-def undecided(estimated: Move | None, measured: Move | None, mostly_labelled: bool) -> Finding | None:
+def _undecided(outlook: Outlook) -> Finding | None:
     """Where nothing was found. A few labels do not take away what the label-free estimate could tell."""
-    moves = [measured] if measured and mostly_labelled else [move for move in (measured, estimated) if move]
+    measured = outlook.measured
+    moves = [measured] if measured and outlook.is_mostly_labelled else list(filter(None, [measured, outlook.with_noise]))
     if not moves or not all(map(_is_vague, moves)):
         return label_free(measured.reference, measured.dataset) if measured and _is_vague(measured) else None
     move = min(moves, key=lambda one: one.high - one.low)
@@ -72,23 +114,6 @@ def undecided(estimated: Move | None, measured: Move | None, mostly_labelled: bo
         value=(move.high - move.low) / 2,
         bound=move.distance / 2,
         evidence_for="inconclusive",
-    )
-
-
-def winner_changes(
-    reference: str, dataset: str, winner: str, rival: str, metric: str, lead: float, p_value: float, how: str
-) -> Finding:
-    return Finding(
-        "winner_changes",
-        "warn",
-        f"{reference} ranks {winner} first, but {how} {rival} is better: by {figure(lead)} in {metric} "
-        f"(paired {p_text(p_value)}).",
-        f"{RESAMPLE} Then choose between the models again.",
-        dataset,
-        rival,
-        metric=metric,
-        value=lead,
-        evidence_for="change_sets",
     )
 
 
@@ -128,9 +153,13 @@ def label_free(reference: str, dataset: str) -> Finding:
     )
 
 
-def too_little(message: str, dataset: str) -> Finding:
-    action = "Give it more examples, or widen window_days."
-    return Finding("too_little_data", "warn", message, action, dataset, evidence_for="inconclusive")
+def missing_roles(roles: Collection[str]) -> Iterator[Finding]:
+    """What the config has no dataset for. A dataset with too few examples or labels is reported elsewhere."""
+    if "dev" not in roles and "test" not in roles:
+        yield unchecked("no_reference", "There is no dev or test set to compare with production.", "Add one as [datasets.dev].")
+    elif "production" not in roles:
+        message = "There is no production dataset, so it is unknown whether dev and test look like it."
+        yield unchecked("no_production", message, "Add its logs as [datasets.production]; labels can wait.")
 
 
 def unchecked(check_name: str, message: str, action: str, dataset: str | None = None) -> Finding:

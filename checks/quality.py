@@ -1,7 +1,7 @@
 """Whether the inputs can be trusted: bad rows, missing days, joins that miss, tags that match nothing."""
 
 import datetime as dt
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .findings import Finding
@@ -65,9 +65,13 @@ def no_labels(dataset: str) -> Finding:
 
 
 def poor_join(
-    dataset: str, input: str, matched: int, unmatched: int, examples: int, ids: tuple[str | None, str | None]
+    dataset: str, input: str, outcomes: Counter[str], examples: int, ids: tuple[str | None, str | None], has_window: bool
 ) -> Iterator[Finding]:
-    """Both sides have rows left over, so it is not just that one of them is partial."""
+    """Both sides have rows left over, so it is not just that one of them is partial. `ids` has an id of each."""
+    # In a window, the labels of other days are rightly left over, and tonight's may not have come.
+    if has_window and input != "features" and _shape(ids[0] or "") == _shape(ids[1] or ""):
+        return
+    matched, unmatched = outcomes["used"] + outcomes["unlabelled"] + outcomes["excluded"], outcomes["unmatched"]
     if not unmatched or not examples or matched > LOW_MATCH * min(matched + unmatched, examples):
         return
     yield Finding(
@@ -79,6 +83,11 @@ def poor_join(
         dataset,
         value=matched / (matched + unmatched),
     )
+
+
+def _shape(id: str) -> tuple[bool, bool, list[str]]:
+    """What ids from one source have in common: being a number, leading zeros, and their punctuation."""
+    return id.isdecimal(), id.isdecimal() and len(id) > 1 and id[0] == "0", [c for c in id if not c.isalnum()]
 
 
 def freshness(dataset: str, days: Sequence[dt.date], counts: Mapping[dt.date, int]) -> Iterator[Finding]:

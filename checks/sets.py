@@ -1,11 +1,12 @@
 """Whether train, dev and test are sound among themselves, and what counts as a move of the metric."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .drift import POOL, RESAMPLE
-from .findings import Finding, figure
+from .findings import Action, Finding, figure
+from .values import Comparison
 
 POWER_FACTOR = (1.959964 + 0.841621) / 1.959964
 """A difference of this many half-widths of its 95% interval is found four times in five."""
@@ -53,7 +54,7 @@ class Move:
             f"to {figure(self.high, sign='+')}; {figure(self.margin)} is tolerated)"
         )
 
-    def finding(self, check_name: str, message: str, action: str, changes_sets: bool = True) -> Finding:
+    def finding(self, check_name: str, message: str, action: Action | str, changes_sets: bool = True) -> Finding:
         return Finding(
             check_name,
             "warn",
@@ -77,7 +78,7 @@ def leak(seen: str, held_out: str, key: str, shared: int, n: int) -> Finding:
         "warn",
         f"{shared:,} of {held_out}'s {n:,} examples have {'an id' if key == 'id' else 'a group'} that is also in "
         f"{seen}, so {held_out} is not held out from it.",
-        mend + (numbered if key == "id" else ", which keeps groups together."),
+        Action("split", mend + (numbered if key == "id" else ", which keeps groups together.")),
         held_out,
         value=shared / n,
         evidence_for="change_sets",
@@ -87,13 +88,11 @@ def leak(seen: str, held_out: str, key: str, shared: int, n: int) -> Finding:
 def dev_against_test(move: Move, differing: Sequence[str]) -> Finding | None:
     """`differing` are the columns in which the two sets differ, leaving out models' outputs."""
     if move.has_moved and differing:
-        return move.finding("dev_test_differ", _unlike(move, differing), f"{POOL} Or: {RESAMPLE}")
+        return move.finding("dev_test_differ", _unlike(move, differing), Action("split", f"{POOL} Or: {RESAMPLE}"))
     if move.has_moved and move.is_worse:
-        return move.finding(
-            "dev_overfitted",
-            f"{move.words}, and the two sets look alike: tuning has overfitted {move.reference}.",
-            f"Get a new, larger dev set, with `boresight resample --size N --out DIR`. Do not tune on {move.dataset}.",
-        )
+        message = f"{move.words}, and the two sets look alike: tuning has overfitted {move.reference}."
+        words = f"Get a new, larger dev set, with `boresight resample --size N --out DIR`. Do not tune on {move.dataset}."
+        return move.finding("dev_overfitted", message, Action("resample", words))
     return None
 
 
@@ -117,24 +116,25 @@ def _unlike(move: Move, differing: Sequence[str]) -> str:
     )
 
 
-def too_small(
-    dataset: str, models: Sequence[str], metric: str, n: int, difference: float, half: float, margin: float
-) -> Finding | None:
+def too_small(row: Comparison, best: str, margin: float, alpha: float) -> Iterator[Finding]:
     """For two models that the set does not tell apart, unless it shows that they are within the margin."""
-    wanted = max(abs(difference), margin)
-    if abs(difference) + half <= margin or not wanted:
-        return None
-    needed = n * (POWER_FACTOR * half / wanted) ** 2
-    needed = math.ceil(needed / (unit := 10 ** max(len(str(int(needed))) - 2, 0))) * unit
-    return Finding(
-        "set_too_small",
-        "warn",
-        f"{dataset}'s {n:,} examples cannot tell {models[0]} from {models[1]}: their {metric} differs by "
-        f"{figure(abs(difference))} ± {figure(half)}. About {needed:,} would find a difference of "
-        f"{figure(wanted)} four times in five.",
-        f"Label more examples: `boresight resample --size {needed} --out DIR` chooses them.",
-        dataset,
-        metric=metric,
-        value=n,
-        bound=needed,
+    if row.p_value is None or row.p_value < alpha or row.low is None or row.high is None:
+        return
+    difference, half = abs(row.difference), (row.high - row.low) / 2
+    wanted = max(difference, margin)
+    if difference + half <= margin or not wanted:
+        return
+    needed = rounded_up(row.n * (POWER_FACTOR * half / wanted) ** 2)
+    message = (
+        f"{row.dataset}'s {row.n:,} examples cannot tell {best} from {row.rival(best)}: their {row.metric} differs by "
+        f"{figure(difference)} ± {figure(half)}. About {needed:,} would find a difference of "
+        f"{figure(wanted)} four times in five."
     )
+    action = Action("resample", f"Label more examples: `boresight resample --size {needed} --out DIR` chooses them.")
+    yield Finding("set_too_small", "warn", message, action, row.dataset, metric=row.metric, value=row.n, bound=needed)
+
+
+def rounded_up(count: float) -> int:
+    """To two digits."""
+    unit: int = 10 ** max(len(str(int(count))) - 2, 0)
+    return math.ceil(count / unit) * unit

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .findings import Finding
+from .drift import RESAMPLE
+from .findings import Action, Finding
 
 
 class Verdict(NamedTuple):
     name: str
     next_step: str
+    findings: Sequence[Finding]
+    """All that it was drawn from."""
 
 
 def too_little_data(
@@ -43,28 +46,26 @@ def too_little_data(
 
 
 def decide(findings: Sequence[Finding], reference: str | None) -> Verdict:
+    return Verdict(*_decided([finding for finding in findings if not finding.muted], reference), findings)
+
+
+def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, str]:
     """A reason to change something outranks a doubt, unless it was found in data that failed its checks."""
-    live = [finding for finding in findings if not finding.muted]
-    doubts = sorted((f for f in live if f.evidence_for == "inconclusive"), key=lambda f: f.severity != "fail")
+    doubts = sorted((f for f in findings if f.evidence_for == "inconclusive"), key=lambda f: f.severity != "fail")
     spoiled = {finding.dataset for finding in doubts if finding.severity == "fail"}
-    sound = [finding for finding in live if not spoiled & {finding.dataset, reference}]
+    sound = [finding for finding in findings if not spoiled & {finding.dataset, reference}]
     metric, sets = ([f for f in sound if f.evidence_for == kind] for kind in ("change_metric", "change_sets"))
     if metric and sets:
-        return Verdict("change_both", f"First the metric. {_mend_metric(metric)} {_mend_sets(sets)}")
+        return "change_both", f"First the metric. {_mend_metric(metric)} {_mend_sets(sets)}"
     if metric:
-        return Verdict("change_metric", _mend_metric(metric))
+        return "change_metric", _mend_metric(metric)
     if sets:
-        return Verdict("change_sets", _mend_sets(sets))
+        return "change_sets", _mend_sets(sets)
     if doubts:
-        return Verdict("inconclusive", f"{doubts[0].action or ''} Then `boresight run` again.".lstrip())
-    if any(finding.severity == "fail" for finding in live):
-        return Verdict(
-            "keep", "Keep the metric and the sets, and mend what fails: `boresight verdict` lists it."
-        )
-    return Verdict(
-        "keep",
-        "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak.",
-    )
+        return "inconclusive", f"{doubts[0].action or ''} Then `boresight run` again.".lstrip()
+    if any(finding.severity == "fail" for finding in findings):
+        return "keep", "Keep the metric and the sets, and mend what fails: `boresight verdict` lists it."
+    return "keep", "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak."
 
 
 def _mend_metric(reasons: Sequence[Finding]) -> str:
@@ -80,6 +81,4 @@ def _mend_metric(reasons: Sequence[Finding]) -> str:
 
 def _mend_sets(reasons: Sequence[Finding]) -> str:
     """The checks know their own remedies: a leak and a changed mix call for different commands."""
-    actions = [finding.action for finding in reasons if finding.action]
-    fallback = "Draw new dev and test sets with `boresight resample --size N --out DIR`."
-    return next((action for action in actions if "`boresight " in action), " ".join([*actions[:1], fallback]))
+    return str(next((finding.action for finding in reasons if isinstance(finding.action, Action)), RESAMPLE))

@@ -11,49 +11,33 @@ from typing import Any, Literal
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from ..checks.verdict import Verdict
 from .config import Config
 from .config_file import store_folder
 from .engines import Settings
 from .errors import BoresightError, listing, suggestion
 from .measure.late import importing
 from .plan import Plan, make_plan, naming_only_labelled
-from .plan.target import definition
 from .prepare import prepare, read
-from .steps import (
-    break_even,
-    comparisons,
-    folds,
-    inputs,
-    metrics,
-    mistakes,
-    models,
-    nights,
-    preferences,
-    sets,
-    verdict,
-    weak_slices,
-)
-from .steps.record import Clock, finished
-from .steps.study import Study
+from .steps.inputs.accounting import account_for_inputs
+from .steps.inputs.earlier_nights import compare_with_earlier_nights
+from .steps.metric.break_even import find_break_evens
+from .steps.metric.preferences import check_gates_and_preferences
+from .steps.models.baselines import judge_models
+from .steps.models.comparisons import compare_models
+from .steps.models.folds import cross_validate
+from .steps.models.metrics import measure_models
+from .steps.models.mistakes import list_mistakes
+from .steps.models.weak_slices import find_weak_slices
+from .steps.night import Night
+from .steps.output import Output
+from .steps.record import Clock, tables_of
+from .steps.sets.compare import compare_sets
+from .steps.verdict import give_verdict
 from .store.write import publish, workspace
 
 Progress = Callable[[str], None]
 FailOn = Literal["fail", "warn", "never"]
-
-STEPS: tuple[tuple[str, Callable[[Study], None]], ...] = (
-    ("Checking the inputs", inputs.account_for_inputs),
-    ("Measuring", metrics.measure_models),
-    ("Comparing models", comparisons.compare_models),
-    ("Judging models", models.judge_models),
-    ("Cross-validating", folds.cross_validate),
-    ("Listing mistakes", mistakes.list_mistakes),
-    ("Comparing with earlier nights", nights.compare_with_earlier_nights),
-    ("Searching for weak slices", weak_slices.find_weak_slices),
-    ("Weighing tags", break_even.find_break_evens),
-    ("Checking gates and preferences", preferences.hold_to_account),
-    ("Comparing the sets", sets.compare_sets),
-    ("Giving the verdict", verdict.give_verdict),
-)
 
 
 @dataclass(frozen=True)
@@ -87,17 +71,35 @@ def run(
     store = Path(store or store_folder(config))
     settings, clock = Settings(engine, memory, master, work_dir, spark), Clock(progress)
     with workspace(store) as scratch:
-        late = ["sklearn.ensemble"] * (len(config.datasets) > 1)  # it compares sets
-        with opened(config, date, settings, clock, store, scratch, naming_only_labelled, late) as study:
-            for name, step in STEPS:
-                clock(name)
-                step(study)
-        tables = finished(study, clock, settings.name, fail_on)
+        late = ["sklearn.ensemble"] if len(config.datasets) > 1 else []  # it compares sets
+        with opened(config, date, settings, clock, scratch, naming_only_labelled, late) as night:
+            outputs, verdict = _steps(night, store, clock)
+        tables = tables_of(night, outputs, clock, settings.name, verdict, fail_on)
         clock("Storing")
         run_id = publish(store, tables)
     row = tables["runs"].row(0, named=True)
     tables = {name: table.with_columns(run_id=pl.lit(run_id)) for name, table in tables.items()}
-    return Result(run_id, study.date, row["verdict"], row["exit_status"], run_id == row["run_id"], tables)
+    return Result(run_id, night.date, row["verdict"], row["exit_status"], run_id == row["run_id"], tables)
+
+
+def _steps(night: Night, store: Path, clock: Clock) -> tuple[list[Output], Verdict]:
+    accounted = clock.run("Checking the inputs", account_for_inputs, night)
+    measured = clock.run("Measuring", measure_models, night)
+    compared = clock.run("Comparing models", compare_models, night, measured)
+    outputs = [
+        accounted,
+        measured,
+        compared,
+        clock.run("Judging models", judge_models, night, measured, compared),
+        clock.run("Cross-validating", cross_validate, night, measured),
+        clock.run("Listing mistakes", list_mistakes, night),
+        clock.run("Comparing with earlier nights", compare_with_earlier_nights, night, store, accounted, measured),
+        clock.run("Searching for weak slices", find_weak_slices, night, measured),
+        clock.run("Weighing tags", find_break_evens, night, measured),
+        clock.run("Checking gates and preferences", check_gates_and_preferences, night, measured, compared),
+        clock.run("Comparing the sets", compare_sets, night, measured, compared),
+    ]
+    return outputs, clock.run("Giving the verdict", give_verdict, night, measured, outputs)
 
 
 def validate(
@@ -105,9 +107,9 @@ def validate(
 ) -> dict[str, pl.DataFrame]:
     """The tables of a run that stops after its inputs. It stores nothing."""
     settings, clock = Settings(**engine), Clock(progress)
-    with opened(config, date, settings, clock) as study:
-        inputs.account_for_inputs(study)
-    return finished(study, clock, settings.name)
+    with opened(config, date, settings, clock) as night:
+        accounted = account_for_inputs(night)
+    return tables_of(night, [accounted], clock, settings.name)
 
 
 def what_if(
@@ -127,16 +129,14 @@ def what_if(
         update={"metric": config.metric.model_copy(update={"weights": kept | dict(weights)})}
     )
     settings, clock = Settings(), Clock(progress)
-    with opened(changed, date, settings, clock) as study:
-        tags = study.prepared.names.tags
-        for name in (name for name in weights if name not in tags):
-            raise BoresightError(
-                f"No example has the tag {name!r}.{suggestion(name, tags)} The tags: {listing(tags)}."
-            )
-        clock("Measuring")
-        metrics.measure_models(study)
-        comparisons.compare_models(study)
-    return finished(study, clock, settings.name)
+    with opened(changed, date, settings, clock) as night:
+        tags = night.prepared.names.tags
+        for name in weights:
+            if name not in tags:
+                raise BoresightError(f"No example has the tag {name!r}.{suggestion(name, tags)} The tags: {listing(tags)}.")
+        measured = clock.run("Measuring", measure_models, night)
+        compared = compare_models(night, measured)
+    return tables_of(night, [measured, compared], clock, settings.name)
 
 
 @contextmanager
@@ -145,12 +145,11 @@ def opened(
     date: dt.date | str | None,
     settings: Settings,
     progress: Progress,
-    store: Path | None = None,
     scratch: Path | None = None,
     adapt: Callable[[Plan], Plan] = lambda plan: plan,
     late: Sequence[str] = (),
-) -> Iterator[Study]:
-    """A study whose examples can be tallied, for as long as the context lasts.
+) -> Iterator[Night]:
+    """A night whose examples can be tallied, for as long as the context lasts.
 
     `adapt` changes what is staged. The `late` modules are imported while Python waits for the join.
     """
@@ -168,7 +167,7 @@ def opened(
         progress("Joining")
         with importing(*late):
             prepared = prepare(engine, plan, *staged)
-        yield Study(plan, prepared, day, definition(config, plan.task, plan.primary), store)
+        yield Night(plan, prepared, day)
 
 
 def run_date(date: dt.date | str | None, timezone: str) -> dt.date:

@@ -1,1 +1,1 @@
-"""One module for each question that a run answers: tallies in, rows and findings out."""
+"""The steps of a run. Each takes the night, and the results of the steps that it needs, and returns what it made."""

@@ -1,17 +1,23 @@
 """What every step starts from: one date's examples, joined and ready to tally."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from ...checks.mutes import Mute, muted
+from ...checks.findings import Finding
 from ..config import Config, Role
 from ..measure.metric import Metric
 from ..plan import Plan
 from ..prepare import Examples, Prepared
-from ..tally.slices import Grain, Slicing, grains_of, slicings_of
+from ..tally.slices import Grain, Slice, Slicing, grains_of, slicings_of
 
 
-@dataclass
+@dataclass(frozen=True)
 class Night:
+    """It holds no step's results, so a step can know of them only through its arguments."""
+
     plan: Plan
     prepared: Prepared
     date: dt.date
@@ -25,6 +31,9 @@ class Night:
     @property
     def primary(self) -> Metric:
         return self.plan.primary
+
+    def metric(self, name: str) -> Metric:
+        return next(metric for metric in self.plan.metrics if metric.name == name)
 
     @property
     def datasets(self) -> dict[str, Examples]:
@@ -41,15 +50,25 @@ class Night:
         return [examples for examples in self.datasets.values() if examples.n_labelled]
 
     @property
+    def held_out(self) -> list[Examples]:
+        """The labelled datasets, without train."""
+        return [examples for examples in self.labelled if examples.role != "train"]
+
+    @property
     def reference(self) -> Examples | None:
         """The set that models are chosen on: dev; with no dev set, test stands in for it."""
         return next(iter(self.with_role("dev") or self.with_role("test")), None)
 
+    @property
+    def judged(self) -> Examples | None:
+        """The labelled set that models are ranked on: dev, or else test, or else production."""
+        candidates = [*self.with_role("dev"), *self.with_role("test"), *self.with_role("production")]
+        return next((examples for examples in candidates if examples.n_labelled), None)
+
     def with_role(self, role: Role) -> list[Examples]:
-        """The one that is named for the role comes first."""
-        return sorted(
-            (one for one in self.datasets.values() if one.role == role), key=lambda one: one.name != role
-        )
+        """The dataset that is named for the role comes first."""
+        found = [examples for examples in self.datasets.values() if examples.role == role]
+        return sorted(found, key=lambda examples: examples.name != role)
 
     def segments(self) -> dict[str, dict[str, str]]:
         """The names and aliases of each segment's columns."""
@@ -66,7 +85,7 @@ class Night:
         return self.config.datasets[examples.name].columns.fold or self.config.columns.fold
 
     def slicings(self, examples: Examples) -> list[Slicing]:
-        """Of one of `datasets`."""
+        """The ways in which one of `datasets` is sliced."""
         if examples.name not in self._slicings:
             segments = self.segments()
             if fold := self.fold_segment(examples):
@@ -74,7 +93,19 @@ class Night:
             self._slicings[examples.name] = slicings_of([examples], segments)
         return self._slicings[examples.name]
 
-    def grains(self, examples: Examples, apart: bool = False) -> list[Grain]:
+    def slices(self, examples: Examples) -> list[Slice]:
+        return [slice for slicing in self.slicings(examples) for slice in slicing.slices if slice]
+
+    def grains(self, examples: Examples, metrics: Sequence[Metric] = ()) -> list[Grain]:
+        """The scans that cover those slicings, cut as these metrics need them."""
+        apart = any(metric.centres_labels for metric in metrics)
         if (examples.name, apart) not in self._grains:
             self._grains[examples.name, apart] = grains_of(examples, self.slicings(examples), apart)
         return self._grains[examples.name, apart]
+
+    @cached_property
+    def mutes(self) -> list[Mute]:
+        return [Mute(**dict(mute)) for mute in self.config.mute]
+
+    def is_muted(self, finding: Finding) -> bool:
+        return muted(finding, self.mutes, self.date).muted

@@ -1,22 +1,28 @@
-"""Turns a finished study into the store's tables, with the row of `runs` that describes it."""
+"""Gathers the steps' outputs into the store's tables, with the row of `runs` that describes them."""
 
-import dataclasses
 import datetime as dt
 import json
 import platform
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import metadata
+from typing import TypeVar, TypeVarTuple
 
 import polars as pl
 
+from ...checks.verdict import Verdict
 from ..errors import BoresightError
+from ..plan.target import definition
 from ..store.tables import TABLES
 from ..store.write import conform, new_run_id
-from .study import Study
+from .night import Night
+from .output import Output, part
 
 FAILING = {"fail": ("fail",), "warn": ("fail", "warn"), "never": ()}
 LIBRARIES = ("boresight", "polars", "duckdb", "pandera", "numpy", "scipy", "scikit-learn")
+
+Needs = TypeVarTuple("Needs")
+Made = TypeVar("Made")
 
 
 class Clock:
@@ -32,6 +38,10 @@ class Clock:
         if self.progress:
             self.progress(step)
 
+    def run(self, name: str, step: Callable[[*Needs], Made], *needs: *Needs) -> Made:
+        self(name)
+        return step(*needs)
+
     def timings(self) -> dict[str, float]:
         ends = [*list(self.starts.values())[1:], time.perf_counter()]
         return {
@@ -39,34 +49,46 @@ class Clock:
         }
 
 
-def finished(study: Study, clock: Clock, engine: str, fail_on: str = "fail") -> dict[str, pl.DataFrame]:
+def tables_of(
+    night: Night,
+    outputs: Sequence[Output],
+    clock: Clock,
+    engine: str,
+    verdict: Verdict | None = None,
+    fail_on: str = "fail",
+) -> dict[str, pl.DataFrame]:
+    """Every table of the store. The verdict's findings are the outputs', after the mutes."""
     if fail_on not in FAILING:
         raise BoresightError(f"fail_on is {fail_on!r}, and must be fail, warn or never.")
-    study.add("findings", [dataclasses.asdict(finding) for finding in study.findings])
-    timings, names = clock.timings(), study.prepared.names
+    findings = verdict.findings if verdict else [found for output in outputs for found in output.findings]
+    timings, plan = clock.timings(), night.plan
     # A frame that stands in for a path is stored as a word.
-    config = study.config.model_dump(
+    config = night.config.model_dump(
         mode="json", by_alias=True, exclude_defaults=True, fallback=lambda _: "frame"
     )
+    versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in LIBRARIES}}
     row = {
-        "verdict": study.verdict,
-        "next_step": study.next_step,
-        "exit_status": int(any(f.severity in FAILING[fail_on] and not f.muted for f in study.findings)),
-        "task": study.plan.task.name,
-        "primary_metric": study.primary.name,
-        "primary_better": study.primary.better,
-        "champion": study.config.champion,
-        "positive": names.classes[1] if study.plan.task.has_positive else None,
-        "reference": study.reference.name if study.reference else None,
+        "verdict": verdict and verdict.name,
+        "next_step": verdict and verdict.next_step,
+        "exit_status": int(any(f.severity in FAILING[fail_on] and not f.muted for f in findings)),
+        "task": plan.task.name,
+        "primary_metric": night.primary.name,
+        "primary_better": night.primary.better,
+        "champion": night.config.champion,
+        "positive": plan.task.positive(night.prepared.names.classes),
+        "reference": night.reference.name if night.reference else None,
         "config": json.dumps(config, ensure_ascii=False),
-        "versions": json.dumps(
-            {"python": platform.python_version(), **{n: metadata.version(n) for n in LIBRARIES}}
-        ),
+        "versions": json.dumps(versions),
         "engine": engine,
         "started_at": clock.started_at,
         "seconds": round(sum(timings.values()), 3),
         "timings": json.dumps(timings),
     }
-    study.add("runs", [row])
-    run = {"run_id": new_run_id(), "run_date": study.date, "definition": study.definition}
-    return {name: conform(name, [study.table(name)], **run) for name in TABLES}
+    parts = [made for output in outputs for made in output.parts]
+    parts += [part("findings", [finding.row() for finding in findings]), part("runs", [row])]
+    run = {
+        "run_id": new_run_id(),
+        "run_date": night.date,
+        "definition": definition(night.config, plan.task, plan.primary),
+    }
+    return {name: conform(name, [rows for table, rows in parts if table == name], **run) for name in TABLES}

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from boresight.pipeline.steps import curves
+from boresight.pipeline.steps.models import curves
 from boresight.pipeline.tally import ranks
 from projects import run_project, value
 from scipy import special

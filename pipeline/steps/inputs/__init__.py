@@ -1,0 +1,1 @@
+"""Can the inputs be trusted?"""

@@ -1,0 +1,86 @@
+"""Makes `datasets`, `row_counts` and `quarantine`, and has the inputs judged."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ....checks import quality
+from ....checks.findings import Finding
+from ....checks.nights import DatasetRow
+from ...plan.window import days
+from ...prepare import Examples, PreparedDataset
+from ...prepare.account import OUTCOMES
+from ...tally.slices import MOST_SLICES
+from ..night import Night
+from ..output import Output, part
+
+
+@dataclass(frozen=True)
+class Accounted(Output):
+    datasets: list[DatasetRow]
+
+
+def account_for_inputs(night: Night) -> Accounted:
+    described = [_described(night, dataset) for dataset in night.prepared.datasets.values()]
+    parts = [part("datasets", [row._asdict() for row in described])]
+    findings = [*night.plan.findings, *night.prepared.findings]
+    for name, dataset in night.prepared.datasets.items():
+        for account in dataset.accounts:
+            counts = [{"outcome": outcome, "n": n} for outcome in OUTCOMES if (n := account.outcomes[outcome])]
+            parts.append(part("row_counts", counts, dataset=name, input=account.input))
+            parts.append(part("quarantine", account.quarantine, dataset=name, input=account.input))
+        findings += _judged(night, name, dataset)
+    for examples in night.datasets.values():
+        findings += _judged_slices(night, examples)
+    return Accounted(parts, findings, described)
+
+
+def _described(night: Night, dataset: PreparedDataset) -> DatasetRow:
+    plan, examples = dataset.staged.plan, dataset.measured
+    start, end = plan.window.measured if plan.window else (None, None)
+    predictions = dataset.staged.inputs.get("predictions")
+    tags = {name: n for name, n in dataset.fresh.tag_counts.items() if n} if dataset.fresh else {}
+    return DatasetRow(
+        run_date=night.date,
+        dataset=plan.name,
+        role=plan.role,
+        version=dataset.version,
+        window_start=start,
+        window_end=end,
+        n=examples.n if examples else 0,
+        n_labelled=examples.n_labelled if examples else 0,
+        n_newest=(predictions.days.get(night.date, 0) if predictions else 0) if plan.window else None,
+        column_names=json.dumps(plan.column_names, ensure_ascii=False),
+        classes=json.dumps(dataset.classes, ensure_ascii=False),
+        models=json.dumps(list(dataset.fresh.models) if dataset.fresh else [], ensure_ascii=False),
+        tags=json.dumps(tags, ensure_ascii=False),
+    )
+
+
+def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Finding]:
+    plan, examples, accounts = dataset.staged.plan, dataset.measured, dataset.accounts
+    if plan.window:
+        predictions = dataset.staged.inputs.get("predictions")
+        yield from quality.freshness(name, days(plan.window.fresh), predictions.days if predictions else {})
+    for account in accounts:
+        most = night.config.alarms.max_quarantined
+        yield from quality.quarantined(name, account.input, account.outcomes, account.reasons, most)
+        yield from quality.unreadable_features(name, account.unreadable)
+        if examples:
+            ids = (accounts[0].example_id, account.example_id)
+            yield from quality.poor_join(name, account.input, account.outcomes, examples.n, ids, bool(plan.window))
+    if not examples or not examples.n:
+        yield quality.no_examples(name, accounts[0].outcomes if accounts else {}, waiting=name in night.fresh)
+    elif examples.n_labelled:
+        yield from quality.weighted_tags(name, examples.weights, examples.tag_counts)
+    elif plan.role in ("dev", "test"):
+        yield quality.no_labels(name)
+
+
+def _judged_slices(night: Night, examples: Examples) -> Iterator[Finding]:
+    for slicing in night.slicings(examples):
+        slices = list(filter(None, slicing.slices))
+        if len(slicing.columns) == 1:
+            yield from quality.case_variants(examples.name, slices[0].segment, [s.slice for s in slices])
+        if slicing.is_folded:
+            yield quality.folded(examples.name, slices[0].segment, MOST_SLICES)

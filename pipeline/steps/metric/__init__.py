@@ -1,0 +1,1 @@
+"""Does the metric rank the models as users and the gates do?"""

@@ -1,0 +1,1 @@
+"""How good is each model, and where does it fail?"""

@@ -1,0 +1,184 @@
+"""Makes `comparisons`: the differences between models, overall and on each slice."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from ....checks.values import Comparison
+from ...measure.comparisons import Difference, holm, paired_influences, paired_means, unpaired
+from ...measure.intervals import INDEPENDENT, Design
+from ...measure.metric import Estimate, Metric
+from ...measure.sampling import Sampling
+from ...measure.tallies import Floats, Ints, Rows
+from ...prepare import Examples, Model
+from ...tally.sample import Sample, sample_of
+from ...tally.slices import ALL, Slice
+from ...tally.sums import Paired, pairs_of
+from ..night import Night
+from ..output import Output, part
+from .metrics import Measured
+from .scoring import FEWEST_SAMPLED, score
+
+ALL_PAIRS_UP_TO = 5
+
+Values = dict[tuple[Slice, str], tuple[Estimate, int]]
+"""A model's estimate and number of examples, by slice and metric."""
+
+
+@dataclass(frozen=True)
+class Compared(Output):
+    rows: list[Comparison]
+
+    def of(self, examples: Examples, metric: Metric) -> list[Comparison]:
+        return [row for row in self.rows if (row.dataset, row.metric) == (examples.name, metric.name)]
+
+    def overall(self, examples: Examples, metric: Metric) -> dict[frozenset[str], Comparison]:
+        """On all examples, by the two models."""
+        return {row.models: row for row in self.of(examples, metric) if row.segment == ALL.segment}
+
+
+def compare_models(night: Night, measured: Measured) -> Compared:
+    """One pair at a time: two samples of a million rows would not fit in 2 GB."""
+    rows = [
+        row
+        for examples in night.labelled
+        for a, b in pairs_to_compare(night, measured, examples)
+        for row in _Pair(night, measured, examples, a, b).rows()
+    ]
+    # A metric's overall differences are one family of tests, and its differences on slices are another.
+    families = defaultdict(list)
+    for position, row in enumerate(rows):
+        families[row.dataset, row.metric, row.segment == ALL.segment].append(position)
+    for family in families.values():
+        for position, adjusted in zip(family, holm([rows[at].p_value for at in family]), strict=True):
+            rows[position] = rows[position]._replace(p_adjusted=adjusted)
+    return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
+
+
+def pairs_to_compare(night: Night, measured: Measured, examples: Examples) -> list[tuple[Model, Model]]:
+    """Every pair of a few models. Of many: each with the champion, or else the best; the top two; and preferences."""
+    pairs = list(itertools.combinations(examples.models.values(), 2))
+    if len(examples.models) <= ALL_PAIRS_UP_TO:
+        return pairs
+    top, champion = measured.ranking(examples)[:2], night.config.champion
+    anchor = champion if champion in examples.models else next(iter(top), None)
+    wanted = [set(top), *({preference.better, preference.worse} for preference in night.config.preferences)]
+    return [(a, b) for a, b in pairs if anchor in (a.name, b.name) or {a.name, b.name} in wanted]
+
+
+class _Pair:
+    """Means of losses are compared from exact sums. Other metrics get their variance from the rows of a sample."""
+
+    def __init__(self, night: Night, measured: Measured, examples: Examples, a: Model, b: Model) -> None:
+        self.night, self.measured, self.examples, self.models = night, measured, examples, (a, b)
+        self.metrics = [
+            metric for metric in night.plan.metrics if not (a.lacks(metric) or b.lacks(metric) or metric.for_each_class)
+        ]
+        self.shared = {
+            sums.slice: sums for grain in night.grains(examples) for sums in pairs_of(examples, a, b, self.metrics, grain)
+        }
+
+    def rows(self) -> Iterator[Comparison]:
+        gates, (a, b), paired = self.night.config.gates, self.models, bool(self.shared)
+        judged = {self.night.primary.name, *(gate.metric for gate in gates if gate.max_worsening is not None)}
+        for slice, metric in itertools.product(self.night.slices(self.examples), self.metrics):
+            if slice == ALL or metric.loss or metric.name in judged:
+                difference, n = self._paired(slice, metric) if paired else self._unpaired(slice, metric)
+                if difference:
+                    bounded = difference.within(metric.span)
+                    yield Comparison(self.examples.name, *slice, metric.name, a.name, b.name, paired, n, *bounded)
+
+    def _unpaired(self, slice: Slice, metric: Metric) -> tuple[Difference | None, int]:
+        a, b = (values.get((slice, metric.name)) for values in self.own_values)
+        return (unpaired(a[0], b[0]), a[1] + b[1]) if a and b else (None, 0)
+
+    def _paired(self, slice: Slice, metric: Metric) -> tuple[Difference | None, int]:
+        if not (shared := self.shared.get(slice)):
+            return None, 0
+        return self._of_means(shared, metric) if metric.loss else self._of_rows(slice, metric), shared.n
+
+    def _of_means(self, shared: Paired, metric: Metric) -> Difference | None:
+        if metric.name not in shared.sums:
+            return None
+        step = metric.largest_step(self.examples.costs)
+        return paired_means(shared.sums[metric.name], step, self._design(shared.slice, metric))
+
+    def _design(self, slice: Slice, metric: Metric) -> Design:
+        """What groups do to the variance. A slice that the sample hardly holds borrows the whole dataset's."""
+        if not self.examples.has_groups or ALL not in self.positions:
+            return INDEPENDENT
+        slice = slice if self._is_sampled(slice) else ALL
+        _, influence, w = self._linearised(slice, metric)
+        return self.sampling.take(self.positions[slice]).design(influence, w)
+
+    def _of_rows(self, slice: Slice, metric: Metric) -> Difference | None:
+        difference, influence, w = (
+            self._linearised(slice, metric) if self._is_sampled(slice) else (math.nan, None, None)
+        )
+        if self.sample.rate < 1:
+            a, b = (values.get((slice, metric.name)) for values in self.shared_values)
+            # A slice that the sample hardly holds is tested as if unpaired, which is on the safe side.
+            exact = unpaired(a[0], b[0]) if a and b else None
+            if exact is None or math.isnan(difference):
+                return exact
+            difference = exact.difference
+        if influence is None or w is None or math.isnan(difference):
+            return None
+        jumps = bool(metric.largest_step(self.examples.costs))
+        return paired_influences(difference, influence, w, self.sampling.take(self.positions[slice]), jumps)
+
+    def _is_sampled(self, slice: Slice) -> bool:
+        return len(self.positions.get(slice, ())) >= (1 if self.sample.rate == 1 else FEWEST_SAMPLED)
+
+    def _linearised(self, slice: Slice, metric: Metric) -> tuple[float, Floats, Floats]:
+        rows = [whole if slice == ALL else whole.take(self.positions[slice]) for whole in self.sampled_rows]
+        a, b = map(metric.linearise, rows)
+        return a.value - b.value, a.influence - b.influence, rows[0].w
+
+    @cached_property
+    def sample(self) -> Sample:
+        return sample_of(self.examples, self.models, self.metrics).scored_by(*self.models)
+
+    @cached_property
+    def sampling(self) -> Sampling:
+        return self.sample.sampling
+
+    @cached_property
+    def sampled_rows(self) -> list[Rows]:
+        return [self.sample.rows(model) for model in self.models]
+
+    @cached_property
+    def positions(self) -> dict[Slice, Ints]:
+        return dict(self.sample.split(self.night.slicings(self.examples)))
+
+    @cached_property
+    def own_values(self) -> list[Values]:
+        table = self.measured.metrics.filter(pl.col("class").is_null(), dataset=self.examples.name)
+        columns = (*Slice._fields, "metric", "value", "low", "high", "n")
+        return [
+            {
+                (Slice(*slice), metric): (Estimate(value, low, high), n)
+                for *slice, metric, value, low, high, n in table.filter(model=model.name).select(columns).rows()
+            }
+            for model in self.models
+        ]
+
+    @cached_property
+    def shared_values(self) -> list[Values]:
+        """Where the models did not score just the same examples, they are measured again on those they share."""
+        if all(values[ALL, self.metrics[0].name][1] == self.shared[ALL].n for values in self.own_values):
+            return self.own_values
+        shared, metrics = self.examples.shared_by(*self.models), [m for m in self.metrics if not m.loss]
+        return [
+            {
+                (scored.summed.slice, name): (estimate, int(scored.tally.sums.total("n")))
+                for scored in score(shared, model, metrics, self.night.grains(self.examples, metrics))
+                for (name, _), estimate in scored.estimates.items()
+            }
+            for model in self.models
+        ]

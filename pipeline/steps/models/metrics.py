@@ -1,0 +1,136 @@
+"""Makes `metrics`, `confusion`, `calibration`, `curves` and `score_tallies`."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ....checks.ranking import places
+from ....checks.values import Value
+from ...measure.means import CALIBRATION_BINS
+from ...measure.metric import NO_EXAMPLES, Estimate, Metric
+from ...measure.tallies import Cells, Sums
+from ...prepare import Examples, Model
+from ...store.write import conform
+from ...tally.slices import ALL, Grain, Slice
+from ..night import Night
+from ..output import Output, Part, part
+from .curves import Curves
+from .scoring import MOST_DETAILED_CLASSES, Scored, score, targets
+
+
+@dataclass(frozen=True)
+class Measured(Output):
+    night: Night
+    metrics: pl.DataFrame
+    overall: dict[tuple[str, str], dict[str, Value]]
+    """By dataset and metric: the models that have a value on all examples."""
+    sums: dict[tuple[str, str], Sums]
+    """By dataset and model, over all examples."""
+
+    def values(self, examples: Examples, metric: Metric | None = None) -> dict[str, Value]:
+        """By model. The metric is the primary one by default, here and below."""
+        return self.overall.get((examples.name, (metric or self.night.primary).name), {})
+
+    def badness(self, examples: Examples, metric: Metric | None = None) -> dict[str, float]:
+        metric = metric or self.night.primary
+        return {model: metric.badness(found.value) for model, found in self.values(examples, metric).items()}
+
+    def ranking(self, examples: Examples, metric: Metric | None = None) -> list[str]:
+        """The models that have a value, the best first."""
+        return list(places(self.badness(examples, metric)))
+
+    def in_question(self, examples: Examples) -> str | None:
+        """The model that findings are about: the champion, or else the best."""
+        if self.night.config.champion in examples.models:
+            return self.night.config.champion
+        return next(iter([*self.ranking(examples), *examples.models]), None)
+
+    def why_undefined(self, examples: Examples, model: str, metric: Metric) -> str | None:
+        """None where the model has a value."""
+        rows = self.metrics.filter(dataset=examples.name, model=model, segment=ALL.segment, metric=metric.name)
+        return None if model in self.values(examples, metric) else str(rows["reason"][0])
+
+
+def measure_models(night: Night) -> Measured:
+    jobs = [
+        (examples, night.grains(examples, night.plan.metrics), model)
+        for examples in night.datasets.values()
+        for model in examples.models.values()
+    ]
+    # Datasets take turns, so that a small one's Python overlaps a large one's queries.
+    turns = sorted(jobs, key=lambda job: (job[2].number, job[0].n))
+    results = night.prepared.engine.together(lambda job: _measure(night, *job), turns)
+    done = {(examples.name, model.name): made for (examples, _, model), made in zip(turns, results, strict=True)}
+    parts = [made for examples, _, model in jobs for made in done[examples.name, model.name][0]]
+    metrics = conform("metrics", [rows for table, rows in parts if table == "metrics"])
+    overall: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
+    defined = metrics.filter(pl.col("class").is_null(), segment=ALL.segment).drop_nulls("value")
+    for value in itertools.starmap(Value, defined.select(Value._fields).rows()):
+        overall[value.dataset, value.metric][value.model] = value
+    return Measured(parts, [], night, metrics, dict(overall), {key: sums for key, (_, sums) in done.items()})
+
+
+def _measure(night: Night, examples: Examples, grains: Sequence[Grain], model: Model) -> tuple[list[Part], Sums]:
+    """One model's rows of each table, and its sums over all examples."""
+    curves = Curves(examples, model)
+    metrics = [metric for metric in night.plan.metrics if not model.lacks(metric)]
+    rows: dict[str, dict[Slice, list[dict[str, object]]]] = defaultdict(dict)
+    for scored in score(examples, model, metrics, grains, curves.add):
+        slice, sums = scored.summed.slice, scored.tally.sums
+        found = {"metrics": _metric_rows(night, examples, model, scored)}
+        if examples.n_labelled and model.predicts and "confusion" in examples.task.detail_tables:
+            found["confusion"] = _confusion_rows(examples, sums.cells)
+        if examples.n_labelled and model.probabilities:
+            found["calibration"] = _calibration_rows(sums)
+        for table, new in found.items():
+            rows[table][slice] = [slice._asdict() | row for row in new]
+        if slice == ALL:
+            overall = sums
+    slices, names = night.slices(examples), {"dataset": examples.name, "model": model.name}
+    parts = [
+        part(table, [row for slice in slices for row in own.get(slice, ())], **names) for table, own in rows.items()
+    ]
+    return [*parts, *(part(table, frame, **names) for table, frame in curves.tables(slices))], overall
+
+
+def _metric_rows(night: Night, examples: Examples, model: Model, scored: Scored) -> Iterator[dict[str, object]]:
+    """A metric that the model cannot have gets its row of nulls on `all`, and on slices only if it is judged."""
+    slice, sums = scored.summed.slice, scored.tally.sums
+    shared = {
+        "n": int(sums.total("n")),
+        "weight": sums.total("w"),
+        "label_coverage": sums.total("n_scored") / float(scored.summed.counts["n_scored"].sum()),
+        "heaviest": sums.w_max,
+    }
+    judged = {night.primary.name, *(gate.metric for gate in night.config.gates)}
+    for metric in night.plan.metrics:
+        for target in targets(examples, metric, slice):
+            estimate = scored.estimates.get((metric.name, target))
+            if estimate or slice == ALL or metric.name in judged:
+                estimate = estimate or Estimate.undefined(model.lacks(metric) or NO_EXAMPLES)
+                name = None if target is None else examples.classes[target]
+                yield {"metric": metric.name, "class": name, **estimate._asdict(), **shared}
+
+
+def _confusion_rows(examples: Examples, cells: Cells) -> Iterator[dict[str, object]]:
+    pairs = zip(cells.actual.tolist(), cells.predicted.tolist(), strict=True)
+    occupied = {pair: (int(n), w) for pair, n, w in zip(pairs, cells.n, cells.w.tolist(), strict=True) if n}
+    dense, names = cells.classes <= MOST_DETAILED_CLASSES, examples.classes
+    for actual, predicted in itertools.product(range(cells.classes), repeat=2) if dense else occupied:
+        n, w = occupied.get((actual, predicted), (0, 0.0))
+        yield {"actual": names[actual], "predicted": names[predicted], "n": n, "weight": w}
+
+
+def _calibration_rows(sums: Sums) -> Iterator[dict[str, object]]:
+    by_bin = [
+        np.bincount(sums.columns["bin"], sums.columns[name], CALIBRATION_BINS).tolist()
+        for name in ("n", "w", "confidence_w", "gap_w")
+    ]
+    for bin, (n, w, confidence, gap) in enumerate(zip(*by_bin, strict=True)):
+        if n:
+            observed = min(max((confidence + gap) / w, 0.0), 1.0)
+            yield {"bin": bin, "predicted": confidence / w, "observed": observed, "n": int(n), "weight": w}

@@ -1,0 +1,42 @@
+"""What a step returns: rows for the store's tables, and findings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from ...checks.findings import Finding
+from ..store.tables import TABLES
+from ..store.write import DTYPES
+
+
+class Part(NamedTuple):
+    """Some rows of one table."""
+
+    table: str
+    rows: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Output:
+    parts: list[Part]
+    findings: list[Finding]
+
+
+def output_of(made: Iterable[Part | Finding]) -> Output:
+    made = list(made)
+    return Output([m for m in made if isinstance(m, Part)], [m for m in made if isinstance(m, Finding)])
+
+
+def part(table: str, rows: pl.DataFrame | Sequence[Mapping[str, object]], **constant: object) -> Part:
+    """`constant` gives columns that are the same in every row. A column that is not given will be null."""
+    types = {column.name: DTYPES[column.type] for column in TABLES[table].columns}
+    if not isinstance(rows, pl.DataFrame):
+        names = dict.fromkeys(name for row in rows for name in row)
+        rows = pl.DataFrame(
+            [pl.Series(name, [row.get(name) for row in rows], types[name], strict=False) for name in names]
+        )
+    if rows.height:
+        rows = rows.with_columns(pl.lit(value, types[name]).alias(name) for name, value in constant.items())
+    return Part(table, rows)

@@ -1,0 +1,1 @@
+"""Do dev and test stand for production?"""

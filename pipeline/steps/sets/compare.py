@@ -1,0 +1,76 @@
+"""Drift, its price in the metric, and the health of the sets."""
+
+import warnings
+from collections.abc import Iterator
+
+from ....checks import coverage
+from ....checks import drift as drift_checks
+from ....checks import production as production_checks
+from ....checks.findings import Finding
+from ...measure.distances import INEXACT
+from ..models.comparisons import Compared
+from ..models.metrics import Measured
+from ..night import Night
+from ..output import Output, Part, output_of, part
+from . import health
+from .drift import Drift, is_heavy, measure_drift
+from .estimates import Estimator
+from .joint import Joint
+from .moves import Moves
+from .production import judge_production
+from .sides import pairs_of_sets
+
+
+def compare_sets(night: Night, measured: Measured, compared: Compared) -> Output:
+    pairs, moves = pairs_of_sets(night), Moves(measured)
+    joints = {pair: Joint(pair, night.config.alarms) for pair in pairs}
+    # Only the reference set against production has estimates.
+    estimators = {
+        pair: Estimator(joints[pair], moves)
+        for pair in pairs
+        if pair.of_production and pair.reference.examples is night.reference
+    }
+    # Threads share warning filters, so one that ends its own can undo another's.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", INEXACT)
+        # Drift mostly waits for queries, and the fits need none.
+        drift, estimates = night.prepared.engine.both(
+            lambda: measure_drift(night, pairs),
+            lambda: {pair: estimator.estimates() for pair, estimator in estimators.items()},
+            is_heavy(pairs),
+        )
+    made: list[Part | Finding] = []
+    said: set[tuple[str | None, str | None]] = set()
+    for pair, joint in joints.items():
+        # What production's drift from dev has said of a column is not said again of test.
+        new = [found for found in _drifted(joint, drift[pair]) if (found.dataset, found.column_name) not in said]
+        if pair.of_production:
+            said.update((found.dataset, found.column_name) for found in new)
+        rows = [row._asdict() for row in [*drift[pair].rows, joint.row] if row]
+        made += [part("drift", rows), part("histograms", drift[pair].histograms, **pair.names), *new]
+        made += _together(joint, is_first=pair in estimators or not pair.of_production)
+        if pair in estimators:
+            made += judge_production(estimators[pair], estimates[pair])
+    differing = {pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production}
+    made += [*health.leaks(night), *health.overfitting(night, moves, differing)]
+    made += health.too_small(night, measured, compared)
+    made += production_checks.missing_roles({night.config.role(name) for name in night.config.datasets})
+    return output_of(made)
+
+
+def _drifted(joint: Joint, drift: Drift) -> Iterator[Finding]:
+    """A model's outputs on its own training set always differ, so they are no finding."""
+    pair = joint.pair
+    names = {column.name for column in pair.columns if column.source != "output" or pair.reference.role != "train"}
+    return drift_checks.drifted([row for row in drift.rows if row.column_name in names], pair.of_production)
+
+
+def _together(joint: Joint, is_first: bool) -> Iterator[Finding]:
+    """What the columns say together. Some of it is said only of the first set that production is compared with."""
+    pair = joint.pair
+    if is_first and joint.row and joint.drifted:
+        yield drift_checks.jointly(joint.row, joint.telling, pair.of_production)
+    if pair.of_production and pair.reference.role != "train":
+        yield from coverage.uncovered(pair.reference.name, pair.other.name, joint.uncovered, joint.alarms.max_uncovered)
+        if is_first:
+            yield from coverage.separating(pair.reference.name, pair.other.name, joint.holes)

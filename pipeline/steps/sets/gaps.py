@@ -1,0 +1,65 @@
+"""Makes `gaps`: the gap between the reference and production, split slice by slice."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ....checks.production import Gap
+from ...measure.estimates import by_level
+from ...measure.tallies import Floats
+from ...prepare import Model
+from ...tally.slices import ALL, Slicing
+from .estimates import Estimator
+from .sides import Pair, Side
+
+
+def gaps_of(estimator: Estimator, model: Model, trusts_labels: bool) -> Iterator[Gap]:
+    """Where production's labels are trusted, each segment's parts add up to the measured gap."""
+    pair = estimator.pair
+    start, end = (estimator.moves.value(pair, side, model.name).value for side in pair.sides)
+    if start is None or not estimator.joint.has_enough:
+        return
+    gap = end - start if trusts_labels and end is not None else None
+    mix = _by_the_mix(
+        estimator, model, earlier=gap is not None and pair.other.measured is not pair.other.examples
+    )
+    unexplained = None if gap is None else gap - (mix or 0.0)
+    yield Gap(*ALL, 1.0, 1.0, mix, unexplained)
+
+    slicings, frame = pair.slicings(), pair.other.drawn.frame
+    ours = _levels(pair, pair.reference, model.name, slicings)
+    theirs = _levels(pair, pair.other, model.name, slicings) if gap is not None else None
+    for place, (slicing, (before, offsets)) in enumerate(zip(slicings, ours, strict=False)):
+        if theirs and gap is not None:
+            after, rest = theirs[place][0], gap + theirs[place][1] - np.nan_to_num(offsets)
+        else:
+            after = np.bincount(slicing.level_of(frame), estimator.harm, len(before)) / (
+                estimator.harm.sum() or 1
+            )
+            rest = None
+        moved = (after - before) * offsets
+        for level, slice in enumerate(slicing.slices):
+            if slice and (before[level] or after[level]):
+                # A tag's examples gain what the untagged lose, and those have no row of their own.
+                part = float(np.nansum(moved) if slicing.flag and before[level] else moved[level])
+                left = None if rest is None else after[level] * np.nan_to_num(rest[level])
+                yield Gap(*slice, before[level], after[level], None if math.isnan(part) else part, left)
+
+
+def _by_the_mix(estimator: Estimator, model: Model, earlier: bool) -> float | None:
+    """A measured gap must be split by the mix of its own window, which may be an `earlier` one."""
+    mix = estimator.earlier_mix if earlier else estimator.mix
+    found = mix and estimator.projection(model, mix).reweighted()
+    return found.change.difference if found else None
+
+
+def _levels(pair: Pair, side: Side, name: str, slicings: list[Slicing]) -> list[tuple[Floats, Floats]]:
+    """`by_level` of each slicing; nothing where the side's sample leaves the metric undefined."""
+    if not slicings or not (model := side.model(name)):
+        return []
+    sample = side.labelled.scored_by(model)
+    rows = pair.rows(sample, model)
+    if not rows.w.any() or math.isnan((linear := side.night.primary.linearise(rows)).value):
+        return []
+    return [by_level(linear, slicing.level_of(sample.frame), rows.w, len(slicing.slices)) for slicing in slicings]

@@ -1,0 +1,48 @@
+"""Each model's primary metric on the two sides of a pair, under the weights that both have."""
+
+from ....checks.ranking import places
+from ....checks.sets import Move
+from ...measure.comparisons import Difference, unpaired
+from ...measure.metric import Estimate
+from ...tally.slices import WHOLE, grains_of
+from ..models.metrics import Measured
+from ..models.scoring import score
+from .sides import Pair, Side
+
+
+class Moves:
+    def __init__(self, measured: Measured) -> None:
+        self.measured, self.metric, self.alarms = measured, measured.night.primary, measured.night.config.alarms
+        self._unweighted: dict[tuple[str, str], Estimate] = {}
+
+    def value(self, pair: Pair, side: Side, name: str) -> Estimate:
+        """On all examples; undefined where too few have a label to judge the model."""
+        examples, model = side.measured, side.model(name)
+        if not model or not examples or self.measured.sums[side.name, name].total("n") < self.alarms.min_n:
+            return Estimate(None)
+        if pair.weighted or not (examples.weights or "weight" in examples.has):
+            found = self.measured.values(examples).get(name)
+            return Estimate(found.value, found.low, found.high) if found else Estimate(None)
+        if (side.name, name) not in self._unweighted:
+            plain = examples.unweighted()
+            (scored,) = score(plain, model, [self.metric], grains_of(plain, [WHOLE]))
+            self._unweighted[side.name, name] = scored.estimates[self.metric.name, None]
+        return self._unweighted[side.name, name]
+
+    def ranking(self, pair: Pair) -> list[str]:
+        """The models that have a value on the reference, the best first."""
+        values = {name: self.value(pair, pair.reference, name).value for name in pair.reference.examples.models}
+        return list(places({name: self.metric.badness(value) for name, value in values.items() if value is not None}))
+
+    def by_labels(self, pair: Pair, model: str) -> Move | None:
+        """None unless both sides have enough labels for the model's metric."""
+        start, end = (self.value(pair, side, model) for side in pair.sides)
+        return self.by_change(pair, model, unpaired(end, start))
+
+    def by_change(self, pair: Pair, model: str, change: Difference | None) -> Move | None:
+        start = self.value(pair, pair.reference, model).value
+        if start is None or change is None or change.low is None or change.high is None:
+            return None
+        names = (model, self.metric.name, pair.reference.name, pair.other.name)
+        limits = (self.metric.perfect, self.alarms.tolerance)
+        return Move(*names, start, change.difference, change.low, change.high, *limits, pair.weighted)

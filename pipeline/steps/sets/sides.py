@@ -1,0 +1,186 @@
+"""Which datasets are compared, and on what: the columns, slices and weights that both have."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ...config import Role
+from ...measure.columns import Drawn, DriftColumn
+from ...measure.tallies import Rows
+from ...prepare import Examples, Model
+from ...tally.distributions import Population
+from ...tally.sample import Sample, sample_of
+from ...tally.slices import WHOLE, Slicing, slicings_of
+from ..night import Night
+
+MOST_SAMPLED = 100_000
+MOST_SAMPLED_VALUES = 4_000_000
+VECTOR_WIDTH = 400
+NEARLY_ALL = 0.9
+
+
+class TagSource(NamedTuple):
+    """What can give a dataset's examples a tag."""
+
+    file: bool
+    rule: bool
+
+
+class Side:
+    """One dataset as it is compared with others. Each sample is drawn once, however many pairs it is in."""
+
+    def __init__(self, night: Night, examples: Examples) -> None:
+        self.night, self.examples, self.name, self.role = night, examples, examples.name, examples.role
+        self.population = Population(examples)
+        self.measured = night.datasets.get(self.name)
+        """Where its labels are: an earlier window, if it waits for them."""
+
+    @property
+    def n_labelled(self) -> int:
+        return self.measured.n_labelled if self.measured else 0
+
+    @property
+    def is_all_labelled(self) -> bool:
+        """Whether its labels stand for the very examples that drift looks at."""
+        nearly_all = self.n_labelled >= NEARLY_ALL * self.examples.n
+        return self.measured is self.examples and (nearly_all or "sample_weight" in self.examples.has)
+
+    @cached_property
+    def columns(self) -> list[DriftColumn]:
+        examples = self.examples
+        columns = [
+            DriftColumn(feature.name, feature.column, feature.kind, "segment" if feature.is_segment else "feature")
+            for feature in examples.features
+        ]
+        columns += [
+            DriftColumn(f"tag:{name}", alias, "coded", "tag", ("no", "yes"))
+            for name, alias in examples.tags.items()
+            if any(self.tag_source(name))
+        ]
+        taken = {feature.name for feature in self.night.plan.attributes.features}
+        for column in examples.task.drift_columns(examples.models.values(), examples.classes, self.n_labelled > 0):
+            columns.append(column._replace(name=f"({column.name})") if column.name in taken else column)
+        return columns
+
+    def tag_source(self, name: str) -> TagSource:
+        rules = {tag.casefold(): alias for tag, alias in self.night.plan.attributes.rule_tags.items()}
+        in_files = self.examples.tags.get(name) in self.night.prepared.names.tagsets.columns
+        return TagSource(in_files and self.knows("tagset"), rules.get(name.casefold()) in self.examples.has)
+
+    def knows(self, alias: str) -> bool:
+        """Whether every example has the column. What comes with production's labels, only some have."""
+        labels = self.night.plan.datasets[self.name].inputs.get("labels")
+        partial = self.population.n > self.examples.n_labelled and labels and alias in labels.fields
+        return alias in self.examples.has and not partial
+
+    @cached_property
+    def sample(self) -> Sample:
+        """A sample of its population, with the features."""
+        examples = self.examples
+        width = sum(VECTOR_WIDTH if feature.kind == "vector" else 1 for feature in examples.features)
+        sample = sample_of(
+            examples,
+            list(examples.models.values()),
+            [self.night.primary],
+            features=True,
+            labelled=self.population.labelled,
+            most=min(MOST_SAMPLED, MOST_SAMPLED_VALUES // max(width, 1)),
+        )
+        return sample.where(pl.col("s") > 0) if self.population.weighted else sample
+
+    @cached_property
+    def drawn(self) -> Drawn:
+        frame = self.sample.frame
+        w = frame["s"].to_numpy() if self.population.weighted else np.ones(frame.height)
+        return Drawn(frame, w, self.sample.sampling.groups)
+
+    @cached_property
+    def labelled(self) -> Sample:
+        """A sample of the examples that its metrics see."""
+        if not self.measured or (self.measured is self.examples and self.population.n == self.n_labelled):
+            return self.sample
+        return sample_of(self.measured, list(self.measured.models.values()), [self.night.primary], most=MOST_SAMPLED)
+
+    def model(self, name: str) -> Model | None:
+        """The model, if it can have the primary metric here."""
+        model = self.measured.models.get(name) if self.measured and self.n_labelled else None
+        return model if model and not model.lacks(self.night.primary) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    reference: Side
+    other: Side
+    all_slicings: list[Slicing]
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.reference, self.other
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {"reference": self.reference.name, "dataset": self.other.name}
+
+    @property
+    def of_production(self) -> bool:
+        return self.other.role == "production"
+
+    @cached_property
+    def unlike_tags(self) -> list[str]:
+        """The tags that the two get from different sources, or that one of them cannot have."""
+        tags = self.reference.examples.tags
+        return [name for name in tags if self.reference.tag_source(name) != self.other.tag_source(name)]
+
+    @cached_property
+    def unlike_weights(self) -> list[str]:
+        """What keeps the two from being weighted alike, in words."""
+        weights = self.reference.examples.weights
+        unlike = [f"the tag {name!r}" for name in self.unlike_tags if weights.get(name, 1) != 1]
+        if self.reference.knows("weight") != self.other.knows("weight"):
+            unlike.append("the weight column")
+        return unlike
+
+    @property
+    def weighted(self) -> bool:
+        return not self.unlike_weights
+
+    @cached_property
+    def columns(self) -> list[DriftColumn]:
+        unlike = {self.reference.examples.tags[name] for name in self.unlike_tags}
+        theirs = set(self.other.columns)
+        return [column for column in self.reference.columns if column in theirs and column.alias not in unlike]
+
+    def rows(self, sample: Sample, model: Model) -> Rows:
+        """The rows of a sample that is `scored_by` the model, under the weights that both datasets have."""
+        rows = sample.rows(model)
+        return rows if self.weighted else rows.weighted(sample.frame["s"].to_numpy())
+
+    def slicings(self, without: frozenset[DriftColumn] = frozenset()) -> list[Slicing]:
+        """The segments and tags that both have, and that `drift.ignore` does not name."""
+        segments = self.reference.examples.segments
+        known = {
+            segments[column.name] if column.source == "segment" else column.alias
+            for column in self.columns
+            if column not in without
+        }
+        return [s for s in self.all_slicings if s is not WHOLE and known >= set(s.columns or [s.flag])]
+
+
+def pairs_of_sets(night: Night) -> list[Pair]:
+    """Dev and test against production, dev against test, and train against test, or against dev with no test."""
+    fixed = {name: examples for name, examples in night.datasets.items() if examples.role != "production"}
+    sides = [Side(night, examples) for examples in (night.fresh | fixed).values()]
+    sides.sort(key=lambda side: side.name != side.role)
+
+    def paired(first: Role, second: Role) -> Iterator[tuple[Side, Side]]:
+        return ((a, b) for a in sides for b in sides if (a.role, b.role) == (first, second))
+
+    found = [*paired("dev", "production"), *paired("test", "production"), *paired("dev", "test")]
+    found += [*paired("train", "test")] or [*paired("train", "dev")]
+    found = found or [*paired("train", "production")]
+    slicings = slicings_of([side.examples for side in sides], night.segments()) if found else []
+    return [Pair(reference, other, slicings) for reference, other in found]
