@@ -33,7 +33,9 @@ class Note(NamedTuple):
         return self.current == 1, not is_bounded, nearest
 
 
-def most_telling(dataset: str, metric: str, notes: Sequence[Note], idle: Mapping[str, float]) -> list[Finding]:
+def most_telling(
+    dataset: str, metric: str, notes: Sequence[Note], idle: Mapping[str, float]
+) -> list[Finding]:
     """`idle` has the weights of the tags that cannot move the metric. That is all that is said of those."""
     kept = [note for note in notes if note.finding.slice not in idle]
     kept += [Note(_cannot_move(dataset, metric, tag, current), [], current) for tag, current in idle.items()]
@@ -46,7 +48,11 @@ def flips(dataset: str, metric: str, tag: str, found: Sequence[Flip], current: f
     message = f"{first.better_above} beats {first.worse_above} once {tag} examples weigh more than {about}{_at(first)}"
     message += "".join(f", and {flip.better_above} is ahead again above {about}{_at(flip)}" for flip in later)
     nearest = min(found, key=lambda flip: _ratio(flip.weight, current))
-    return Note(_finding(f"{message}; you use {current:g}.", dataset, metric, tag, nearest.weight, current), found, current)
+    return Note(
+        _finding(f"{message}; you use {current:g}.", dataset, metric, tag, nearest.weight, current),
+        found,
+        current,
+    )
 
 
 def never_flips(dataset: str, metric: str, tag: str, leader: str, other: str, current: float) -> Note:

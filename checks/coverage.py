@@ -37,7 +37,9 @@ def adds_to(holes: Sequence[Hole], share: float, p_adjusted: float, alpha: float
 
 
 def uncovered(reference: str, dataset: str, holes: Sequence[Hole], most: float) -> Iterator[Finding]:
-    action = Action("resample", f"{RESAMPLE} If a column only dates or numbers the examples, put it under drift.ignore.")
+    action = Action(
+        "resample", f"{RESAMPLE} If a column only dates or numbers the examples, put it under drift.ignore."
+    )
     for share, part, column, _ in holes[:MOST_FINDINGS]:
         if share > most:
             message = (
@@ -61,5 +63,12 @@ def separating(reference: str, dataset: str, holes: Sequence[Hole]) -> Iterator[
             "of the joint check and the estimates, so what it does to the metric is unknown."
         )
         yield Finding(
-            "separating_column", "warn", message, action, dataset, column_name=column, value=share, evidence_for="unchecked"
+            "separating_column",
+            "warn",
+            message,
+            action,
+            dataset,
+            column_name=column,
+            value=share,
+            evidence_for="unchecked",
         )

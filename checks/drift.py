@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 from .findings import Action, Finding
 
-RESAMPLE = Action("resample", "Run `boresight resample --size N --out DIR` for dev and test sets that match production.")
+RESAMPLE = Action(
+    "resample", "Run `boresight resample --size N --out DIR` for dev and test sets that match production."
+)
 POOL = Action("split", "Pool the sets and split them again, with `boresight split`.")
 SEE_DRIFT = "See what it does to the metric with `boresight drift`."
 MOST_SLICE_FINDINGS = 5
 _DISTANCES = {"ks": "KS distance", "chi2": "total variation"}
 
 
-class DriftRow(NamedTuple):
+class ColumnDrift(NamedTuple):
     """A row of `drift`."""
 
     reference: str
@@ -34,14 +36,16 @@ class DriftRow(NamedTuple):
     drifted: bool | None = None
     reason: str | None = None
 
-    def tested(self, p_value: float | None, min_n: int) -> "DriftRow":
+    def tested(self, p_value: float | None, min_n: int) -> "ColumnDrift":
         """With the p-value, unless a side has too few values to go by."""
         fewest, name = min((self.n_reference, self.reference), (self.n, self.dataset))
         if p_value is None or fewest < min_n:
-            return self._replace(reason=f"too little data: {name} has {fewest:,} {'value' if fewest == 1 else 'values'}")
+            return self._replace(
+                reason=f"too little data: {name} has {fewest:,} {'value' if fewest == 1 else 'values'}"
+            )
         return self._replace(p_value=p_value)
 
-    def judged(self, p_adjusted: float | None, alpha: float, min_drift: float) -> "DriftRow":
+    def judged(self, p_adjusted: float | None, alpha: float, min_drift: float) -> "ColumnDrift":
         """A column has drifted when its shift is both significant and large."""
         if p_adjusted is None:
             return self
@@ -49,21 +53,29 @@ class DriftRow(NamedTuple):
         return self._replace(p_adjusted=p_adjusted, drifted=p_adjusted < alpha and is_large)
 
 
-def drifted(rows: Sequence[DriftRow], of_production: bool) -> Iterator[Finding]:
+def drifted(rows: Sequence[ColumnDrift], of_production: bool) -> Iterator[Finding]:
     """From one pair's rows: each column that drifted, then the slices in which another did, the furthest first."""
     flagged = sorted((row for row in rows if row.drifted), key=lambda row: -round(row.distance or 0, 9))
-    overall: dict[str, DriftRow] = {}
+    overall: dict[str, ColumnDrift] = {}
     for row in flagged:
         if row.segment == "all":
             overall.setdefault(row.column_name, row)
     within = [row for row in flagged if row.column_name not in overall][:MOST_SLICE_FINDINGS]
+    action = SEE_DRIFT if of_production else POOL
     for row in [*overall.values(), *within]:
-        slice = (None, None, None) if row.segment == "all" else (row.segment, row.slice, row.slice_keys)
-        action = SEE_DRIFT if of_production else POOL
-        yield Finding("drift", "warn", _described(row), action, row.dataset, None, *slice, row.column_name, value=row.distance)
+        finding = Finding(
+            "drift",
+            "warn",
+            _described(row),
+            action,
+            row.dataset,
+            column_name=row.column_name,
+            value=row.distance,
+        )
+        yield finding if row.segment == "all" else finding.on(row)
 
 
-def _described(row: DriftRow) -> str:
+def _described(row: ColumnDrift) -> str:
     where = "" if row.segment == "all" else f" where {row.segment} is {row.slice}"
     between = f"between {row.reference} and {row.dataset}{where}"
     if row.method == "nulls":
@@ -71,10 +83,12 @@ def _described(row: DriftRow) -> str:
     return f"{row.column_name!r} differs {between}: {_DISTANCES[row.method]} {row.distance:.3f}, PSI {row.psi:.3f}."
 
 
-def jointly(row: DriftRow, columns: Sequence[str], of_production: bool) -> Finding:
+def jointly(row: ColumnDrift, columns: Sequence[str], of_production: bool) -> Finding:
     message = (
         f"A classifier tells {row.dataset} from {row.reference} (KS distance of its scores {row.distance:.3f}), "
         f"mostly by {', '.join(map(repr, columns))}."
     )
     action = SEE_DRIFT if of_production else POOL
-    return Finding("joint_drift", "warn", message, action, row.dataset, column_name=columns[0], value=row.distance)
+    return Finding(
+        "joint_drift", "warn", message, action, row.dataset, column_name=columns[0], value=row.distance
+    )

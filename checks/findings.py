@@ -1,12 +1,21 @@
 """What every check returns."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
 
 from .names import NAMES
 
 Severity = Literal["info", "warn", "fail"]
 Evidence = Literal["change_metric", "change_sets", "inconclusive", "unchecked"]
+
+
+class OfSlice(Protocol):
+    @property
+    def segment(self) -> str | None: ...
+    @property
+    def slice(self) -> str | None: ...
+    @property
+    def slice_keys(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,9 @@ class Finding:
     def __post_init__(self) -> None:
         if self.check_name not in NAMES:
             raise ValueError(f"Declare the check {self.check_name!r} in checks/names.py.")
+
+    def on(self, where: OfSlice) -> "Finding":
+        return replace(self, segment=where.segment, slice=where.slice, slice_keys=where.slice_keys)
 
     def row(self) -> dict[str, object]:
         return vars(self) | {"action": self.action and str(self.action)}

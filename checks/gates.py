@@ -121,7 +121,9 @@ def outclassed(model: str, judged: Sequence[Judged], models: Sequence[str]) -> I
         own = [miss for miss in misses if miss.limit.gate == gate and miss.model == model]
         failing = {miss.model for miss in misses if miss.limit.gate == gate}
         rivals = [
-            rival for rival in models if rival not in failing and all((rival, miss.limit, miss.place) in passes for miss in own)
+            rival
+            for rival in models
+            if rival not in failing and all((rival, miss.limit, miss.place) in passes for miss in own)
         ]
         if rivals:
             yield Outclassed(own[0], rivals)
@@ -136,7 +138,11 @@ def leader_outclassed(badness: Mapping[str, float], judged: Sequence[Judged]) ->
     """The gates that the best model misses and a rival passes. A rival that ties for first place does not count."""
     place = places(badness)
     order = list(place)
-    return [found for found in outclassed(order[0], judged, order) if place[found.rivals[0]] > 1] if order else []
+    return (
+        [found for found in outclassed(order[0], judged, order) if place[found.rivals[0]] > 1]
+        if order
+        else []
+    )
 
 
 def _shown(reading: Reading, limit: Limit, champion: str | None) -> str:

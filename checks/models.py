@@ -32,29 +32,44 @@ class ClassWeights(NamedTuple):
 
 def _is_no_better(found: Value, baseline: float, perfect: float) -> bool:
     """Whether the gain over a baseline is small, and within its noise. A large gain with a wide interval is let be."""
-    gains = [(end - baseline) / (perfect - baseline) for end in (found.value, found.low, found.high) if end is not None]
+    gains = [
+        (end - baseline) / (perfect - baseline)
+        for end in (found.value, found.low, found.high)
+        if end is not None
+    ]
     return gains[0] < CLEAR_GAIN and min(gains) <= 1e-12
 
 
 def _shown(found: Value) -> str:
-    interval = "" if found.low is None or found.high is None else f" ({figure(found.low)} to {figure(found.high)})"
+    interval = (
+        "" if found.low is None or found.high is None else f" ({figure(found.low)} to {figure(found.high)})"
+    )
     return f"{found.metric} {figure(found.value)}{interval}"
 
 
 def _about(check_name: str, found: Value, message: str, action: str, bound: float) -> Finding:
     dataset, model, metric, value = found[:4]
     message = f"On {dataset}, {model} {message}"
-    return Finding(check_name, "warn", message, action, dataset, model, metric=metric, value=value, bound=bound)
+    return Finding(
+        check_name, "warn", message, action, dataset, model, metric=metric, value=value, bound=bound
+    )
 
 
 def against_chance(auc: Value, positive: str | None) -> Iterator[Finding]:
     if auc.value < 0.5:
-        meant = f"higher means {positive!r}, which is `positive`" if positive else "each is of the class it is named for"
+        meant = (
+            f"higher means {positive!r}, which is `positive`"
+            if positive
+            else "each is of the class it is named for"
+        )
         action = f"Check the scores: {meant}. They are never flipped for you."
         message = f"has {_shown(auc)}, below 0.5: its scores may point away from the `positive` class."
         yield _about("inverted_scores", auc, message, action, 0.5)
     elif _is_no_better(auc, 0.5, 1.0):
-        message, action = f"is no better than chance: {_shown(auc)}.", "Check that scores and labels are joined rightly."
+        message, action = (
+            f"is no better than chance: {_shown(auc)}.",
+            "Check that scores and labels are joined rightly.",
+        )
         yield _about("no_better_than_chance", auc, message, action, 0.5)
 
 
@@ -65,14 +80,18 @@ def against_majority(error: Value, classes: Sequence[str], weights: ClassWeights
             f"is no better than always predicting the majority class, {majority!r}: {_shown(error)} "
             f"against {figure(baseline)}."
         )
-        action = "If the rare class is what matters, judge by cost, recall or auc; or try `boresight threshold`."
+        action = (
+            "If the rare class is what matters, judge by cost, recall or auc; or try `boresight threshold`."
+        )
         yield _about("no_better_than_baseline", error, message, action, baseline)
 
 
 def against_mean(r2: Value) -> Iterator[Finding]:
     if _is_no_better(r2, 0.0, 1.0):
         message = f"is no better than always predicting the mean: {_shown(r2)}."
-        yield _about("no_better_than_baseline", r2, message, "Check its units, and `boresight mistakes`.", 0.0)
+        yield _about(
+            "no_better_than_baseline", r2, message, "Check its units, and `boresight mistakes`.", 0.0
+        )
 
 
 def weights_cannot_move(auc: Value) -> Finding:
@@ -90,7 +109,9 @@ def no_primary(dataset: str, model: str, metric: str, reason: str) -> Finding:
     return Finding("primary_undefined", "warn", message, action, dataset, model, metric=metric)
 
 
-def disagreement(dataset: str, primary: str, winner: str, badness: Mapping[str, Mapping[str, float]]) -> Iterator[Finding]:
+def disagreement(
+    dataset: str, primary: str, winner: str, badness: Mapping[str, Mapping[str, float]]
+) -> Iterator[Finding]:
     """Where another metric has another winner. `badness` is by metric, and then by model."""
     won = defaultdict(list)
     for metric, of_models in badness.items():
@@ -98,12 +119,19 @@ def disagreement(dataset: str, primary: str, winner: str, badness: Mapping[str, 
             won[best].append(metric)
     if won:
         said = "; ".join(f"{model} by {', '.join(metrics)}" for model, metrics in won.items())
-        message = f"On {dataset} the metrics disagree on the winner: {winner} is best by {primary}, but {said}."
-        action = "Make primary the metric that matches what a mistake costs. `boresight compare` shows which gaps are real."
+        message = (
+            f"On {dataset} the metrics disagree on the winner: {winner} is best by {primary}, but {said}."
+        )
+        action = (
+            "Make primary the metric that matches what a mistake costs. "
+            "`boresight compare` shows which gaps are real."
+        )
         yield Finding("metrics_disagree", "info", message, action, dataset, winner, metric=primary)
 
 
-def reversals(rows: Sequence[Comparison], best: str, better: Better, alpha: float, min_n: int) -> Iterator[Finding]:
+def reversals(
+    rows: Sequence[Comparison], best: str, better: Better, alpha: float, min_n: int
+) -> Iterator[Finding]:
     """The slices where the best model is significantly worse than a rival, the widest gaps first."""
     losses = [
         row
@@ -118,13 +146,18 @@ def reversals(rows: Sequence[Comparison], best: str, better: Better, alpha: floa
     for row in list(widest.values())[:MOST_REVERSALS]:
         gap, slice = abs(row.difference), (row.segment, row.slice, row.slice_keys)
         message = (
-            f"On {row.dataset}, {best} beats {row.rival(best)} overall but is worse where {row.segment} is {row.slice}: "
-            f"by {figure(gap)} in {row.metric}, on {row.n:,} examples (adjusted {p_text(row.p_adjusted or 0.0)})."
+            f"On {row.dataset}, {best} beats {row.rival(best)} overall but is worse where {row.segment} is "
+            f"{row.slice}: by {figure(gap)} in {row.metric}, on {row.n:,} examples "
+            f"(adjusted {p_text(row.p_adjusted or 0.0)})."
         )
-        yield Finding("worse_on_slice", "warn", message, action, row.dataset, best, *slice, metric=row.metric, value=gap)
+        yield Finding(
+            "worse_on_slice", "warn", message, action, row.dataset, best, *slice, metric=row.metric, value=gap
+        )
 
 
-def incomplete_folds(dataset: str, models: Sequence[str], sizes: Mapping[tuple[str, str], int]) -> Iterator[Finding]:
+def incomplete_folds(
+    dataset: str, models: Sequence[str], sizes: Mapping[tuple[str, str], int]
+) -> Iterator[Finding]:
     """Skipping a hard fold, or part of one, would flatter a model. `sizes` are by model and fold."""
     whole: dict[str, int] = {}
     for (_, fold), n in sizes.items():
@@ -132,4 +165,6 @@ def incomplete_folds(dataset: str, models: Sequence[str], sizes: Mapping[tuple[s
     for model in models:
         if short := [fold for fold, n in whole.items() if sizes.get((model, fold), 0) < n]:
             message = f"{model} did not score all of these folds of {dataset}: {', '.join(short)}. It cannot be picked."
-            yield Finding("folds_incomplete", "warn", message, "Score every setting on every fold.", dataset, model)
+            yield Finding(
+                "folds_incomplete", "warn", message, "Score every setting on every fold.", dataset, model
+            )

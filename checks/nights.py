@@ -20,7 +20,7 @@ NIGHTS_PER_ALARM = 10
 """The test of a step is repeated every night, so `alpha` is shared among this many."""
 
 
-class DatasetRow(NamedTuple):
+class Snapshot(NamedTuple):
     """A row of `datasets`. Lists of earlier ones come oldest first."""
 
     run_date: dt.date
@@ -47,15 +47,19 @@ class DatasetRow(NamedTuple):
 
 
 def changes(
-    now: DatasetRow, earlier: Sequence[DatasetRow], first_runs: Sequence[DatasetRow], known: Sequence[Finding]
+    now: Snapshot, earlier: Sequence[Snapshot], first_runs: Sequence[Snapshot], known: Sequence[Finding]
 ) -> Iterator[Finding]:
     """`earlier` has each date's newest run, and `first_runs` its first. What is `known` is not said again."""
     yield from version(now, earlier[-1])
     yield from volume(now, earlier)
     yield from coverage(now, first_runs, earlier)
     yield from newcomers(now, earlier)
-    vanished = {(found.dataset, found.column_name) for found in known if found.check_name == "column_vanished"}
-    yield from (found for found in departures(now, earlier) if (found.dataset, found.column_name) not in vanished)
+    vanished = {
+        (found.dataset, found.column_name) for found in known if found.check_name == "column_vanished"
+    }
+    yield from (
+        found for found in departures(now, earlier) if (found.dataset, found.column_name) not in vanished
+    )
 
 
 def definition(now: str, before: str, date: dt.date) -> Iterator[Finding]:
@@ -71,7 +75,7 @@ def definition(now: str, before: str, date: dt.date) -> Iterator[Finding]:
         yield Finding("definition_changed", "warn", message, action)
 
 
-def version(now: DatasetRow, before: DatasetRow) -> Iterator[Finding]:
+def version(now: Snapshot, before: Snapshot) -> Iterator[Finding]:
     if not now.changes_nightly and now.version != before.version:
         message = (
             f"{now.dataset} has changed since {before.run_date}: version "
@@ -81,27 +85,23 @@ def version(now: DatasetRow, before: DatasetRow) -> Iterator[Finding]:
         yield Finding("dataset_changed", "warn", message, "Check that the change was meant.", now.dataset)
 
 
-def volume(now: DatasetRow, earlier: Sequence[DatasetRow]) -> Iterator[Finding]:
+def volume(now: Snapshot, earlier: Sequence[Snapshot]) -> Iterator[Finding]:
     """A day that is like the same day of the week before is a weekly rhythm. A day of nothing fails on freshness."""
     date, counts = now.run_date, {row.run_date: row.volume for row in earlier if row.volume}
     if not now.volume or not counts or not now.changes_nightly:
         return
     usual = statistics.median(list(counts.values())[-RECENT:])
     if all(_differs(now.volume, other) for other in (usual, counts.get(date - dt.timedelta(7), usual))):
-        message = (
-            f"{now.dataset} has {now.volume:,} predictions for {date}, against a usual {usual:,.0f}."
-        )
+        message = f"{now.dataset} has {now.volume:,} predictions for {date}, against a usual {usual:,.0f}."
         action = "Check the logging for lost or doubled files."
-        yield Finding(
-            "volume_changed", "warn", message, action, now.dataset, value=now.volume, bound=usual
-        )
+        yield Finding("volume_changed", "warn", message, action, now.dataset, value=now.volume, bound=usual)
 
 
 def _differs(a: float, b: float) -> bool:
     return max(a, b) >= SHARP * min(a, b) and abs(a - b) > BEYOND_NOISE * math.sqrt(a + b)
 
 
-def coverage(now: DatasetRow, *histories: Sequence[DatasetRow]) -> Iterator[Finding]:
+def coverage(now: Snapshot, *histories: Sequence[Snapshot]) -> Iterator[Finding]:
     """Whether the share of labelled examples is unlike that of every history: reruns fill in late labels."""
     shares = [[row.n_labelled / row.n for row in rows if row.n][-RECENT:] for rows in histories]
     if not now.n or not all(shares):
@@ -121,7 +121,7 @@ def coverage(now: DatasetRow, *histories: Sequence[DatasetRow]) -> Iterator[Find
         )
 
 
-def newcomers(now: DatasetRow, earlier: Sequence[DatasetRow]) -> Iterator[Finding]:
+def newcomers(now: Snapshot, earlier: Sequence[Snapshot]) -> Iterator[Finding]:
     dataset = now.dataset
     for kind, column in (("model", "models"), ("class", "classes"), ("tag", "tags")):
         seen = {name.casefold() for row in earlier for name in json.loads(getattr(row, column))}
@@ -135,7 +135,7 @@ def newcomers(now: DatasetRow, earlier: Sequence[DatasetRow]) -> Iterator[Findin
             )
 
 
-def departures(now: DatasetRow, earlier: Sequence[DatasetRow]) -> Iterator[Finding]:
+def departures(now: Snapshot, earlier: Sequence[Snapshot]) -> Iterator[Finding]:
     """Columns and models that are gone, each against the last night that had any."""
     dataset, histories = now.dataset, [json.loads(row.column_names) for row in reversed(earlier)]
     for input, names in json.loads(now.column_names).items():
@@ -153,7 +153,12 @@ def departures(now: DatasetRow, earlier: Sequence[DatasetRow]) -> Iterator[Findi
 
 
 def steps(
-    tonight: Sequence[Value], earlier: Sequence[Value], perfect: float, tolerance: float, alpha: float, min_n: int
+    tonight: Sequence[Value],
+    earlier: Sequence[Value],
+    perfect: float,
+    tolerance: float,
+    alpha: float,
+    min_n: int,
 ) -> Iterator[Finding]:
     """Each model's primary metric against its recent nights' under the same definition.
 
@@ -162,7 +167,9 @@ def steps(
     tonight, normal = [now for now in tonight if now.n >= min_n], statistics.NormalDist()
     for now in tonight:
         recent = [night for night in earlier if night.model == now.model and night.n >= min_n][-RECENT:]
-        widths = [night.high - night.low for night in recent if night.low is not None and night.high is not None]
+        widths = [
+            night.high - night.low for night in recent if night.low is not None and night.high is not None
+        ]
         if len(widths) < FEWEST_NIGHTS or now.low is None or now.high is None:
             continue
         values = [night.value for night in recent]
@@ -179,5 +186,13 @@ def steps(
             )
             action = "See `boresight history`, and `boresight drift` for what moved."
             yield Finding(
-                "metric_step", "warn", message, action, now.dataset, now.model, metric=now.metric, value=now.value, bound=usual
+                "metric_step",
+                "warn",
+                message,
+                action,
+                now.dataset,
+                now.model,
+                metric=now.metric,
+                value=now.value,
+                bound=usual,
             )

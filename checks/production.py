@@ -1,7 +1,7 @@
 """Whether the reference set stands for production in the metric's value."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .drift import RESAMPLE
@@ -50,9 +50,16 @@ def judge(outlook: Outlook, other_winner: Finding | None = None) -> Iterator[Fin
     if not outlook.measured and outlook.estimated:
         yield label_free(outlook.reference, outlook.dataset)
     elif not outlook.measured:
-        message = f"{outlook.model}'s metric on {outlook.dataset} can be neither measured nor estimated: {outlook.obstacle}."
+        message = f"{outlook.model}'s metric on {outlook.dataset} can be neither measured nor estimated"
         action = "Give it more examples, or widen window_days."
-        yield Finding("too_little_data", "warn", message, action, outlook.dataset, evidence_for="inconclusive")
+        yield Finding(
+            "too_little_data",
+            "warn",
+            f"{message}: {outlook.obstacle}.",
+            action,
+            outlook.dataset,
+            evidence_for="inconclusive",
+        )
     if not any(finding.evidence_for for finding in found) and (doubt := _undecided(outlook)):
         yield doubt
 
@@ -69,18 +76,24 @@ def _measured_gap(outlook: Outlook) -> Finding | None:
 def _mix_moves_metric(outlook: Outlook) -> Finding | None:
     if not (moved := next((move for move in outlook.estimated if move.has_moved), None)):
         return None
-    message, cause, measured = f"Under production's mix, {moved.words}.", _cause(outlook.gaps), outlook.measured
+    message, cause, measured = (
+        f"Under production's mix, {moved.words}.",
+        _cause(outlook.gaps),
+        outlook.measured,
+    )
     if cause:
         message += (
             f" {cause.segment} = {cause.slice} is {cause.reference_share:.1%} of {moved.reference} and "
             f"{cause.share:.1%} of {moved.dataset}, which accounts for {figure(cause.mix or 0, sign='+')}."
         )
-    is_refuted = bool(measured and not measured.has_moved and not measured.low <= moved.change <= measured.high)
+    is_refuted = bool(
+        measured and not measured.has_moved and not measured.low <= moved.change <= measured.high
+    )
     is_overruled = is_refuted and outlook.is_all_labelled
     if is_overruled:
         message += " Production's own labels show no such change."
     finding = moved.finding("mix_moves_metric", message, RESAMPLE, changes_sets=not is_overruled)
-    return replace(finding, segment=cause.segment, slice=cause.slice, slice_keys=cause.slice_keys) if cause else finding
+    return finding.on(cause) if cause else finding
 
 
 def _cause(gaps: Sequence[Gap]) -> Gap | None:
@@ -97,7 +110,11 @@ def _is_vague(move: Move) -> bool:
 def _undecided(outlook: Outlook) -> Finding | None:
     """Where nothing was found. A few labels do not take away what the label-free estimate could tell."""
     measured = outlook.measured
-    moves = [measured] if measured and outlook.is_mostly_labelled else list(filter(None, [measured, outlook.with_noise]))
+    moves = (
+        [measured]
+        if measured and outlook.is_mostly_labelled
+        else list(filter(None, [measured, outlook.with_noise]))
+    )
     if not moves or not all(map(_is_vague, moves)):
         return label_free(measured.reference, measured.dataset) if measured and _is_vague(measured) else None
     move = min(moves, key=lambda one: one.high - one.low)
@@ -156,7 +173,11 @@ def label_free(reference: str, dataset: str) -> Finding:
 def missing_roles(roles: Collection[str]) -> Iterator[Finding]:
     """What the config has no dataset for. A dataset with too few examples or labels is reported elsewhere."""
     if "dev" not in roles and "test" not in roles:
-        yield unchecked("no_reference", "There is no dev or test set to compare with production.", "Add one as [datasets.dev].")
+        yield unchecked(
+            "no_reference",
+            "There is no dev or test set to compare with production.",
+            "Add one as [datasets.dev].",
+        )
     elif "production" not in roles:
         message = "There is no production dataset, so it is unknown whether dev and test look like it."
         yield unchecked("no_production", message, "Add its logs as [datasets.production]; labels can wait.")

@@ -65,13 +65,21 @@ def no_labels(dataset: str) -> Finding:
 
 
 def poor_join(
-    dataset: str, input: str, outcomes: Counter[str], examples: int, ids: tuple[str | None, str | None], has_window: bool
+    dataset: str,
+    input: str,
+    outcomes: Counter[str],
+    examples: int,
+    ids: tuple[str | None, str | None],
+    has_window: bool,
 ) -> Iterator[Finding]:
     """Both sides have rows left over, so it is not just that one of them is partial. `ids` has an id of each."""
     # In a window, the labels of other days are rightly left over, and tonight's may not have come.
     if has_window and input != "features" and _shape(ids[0] or "") == _shape(ids[1] or ""):
         return
-    matched, unmatched = outcomes["used"] + outcomes["unlabelled"] + outcomes["excluded"], outcomes["unmatched"]
+    matched, unmatched = (
+        outcomes["used"] + outcomes["unlabelled"] + outcomes["excluded"],
+        outcomes["unmatched"],
+    )
     if not unmatched or not examples or matched > LOW_MATCH * min(matched + unmatched, examples):
         return
     yield Finding(

@@ -54,7 +54,9 @@ class Move:
             f"to {figure(self.high, sign='+')}; {figure(self.margin)} is tolerated)"
         )
 
-    def finding(self, check_name: str, message: str, action: Action | str, changes_sets: bool = True) -> Finding:
+    def finding(
+        self, check_name: str, message: str, action: Action | str, changes_sets: bool = True
+    ) -> Finding:
         return Finding(
             check_name,
             "warn",
@@ -88,11 +90,15 @@ def leak(seen: str, held_out: str, key: str, shared: int, n: int) -> Finding:
 def dev_against_test(move: Move, differing: Sequence[str]) -> Finding | None:
     """`differing` are the columns in which the two sets differ, leaving out models' outputs."""
     if move.has_moved and differing:
-        return move.finding("dev_test_differ", _unlike(move, differing), Action("split", f"{POOL} Or: {RESAMPLE}"))
+        return move.finding(
+            "dev_test_differ", _unlike(move, differing), Action("split", f"{POOL} Or: {RESAMPLE}")
+        )
     if move.has_moved and move.is_worse:
         message = f"{move.words}, and the two sets look alike: tuning has overfitted {move.reference}."
-        words = f"Get a new, larger dev set, with `boresight resample --size N --out DIR`. Do not tune on {move.dataset}."
-        return move.finding("dev_overfitted", message, Action("resample", words))
+        words = "Get a new, larger dev set, with `boresight resample --size N --out DIR`."
+        return move.finding(
+            "dev_overfitted", message, Action("resample", f"{words} Do not tune on {move.dataset}.")
+        )
     return None
 
 
@@ -130,8 +136,12 @@ def too_small(row: Comparison, best: str, margin: float, alpha: float) -> Iterat
         f"{figure(difference)} ± {figure(half)}. About {needed:,} would find a difference of "
         f"{figure(wanted)} four times in five."
     )
-    action = Action("resample", f"Label more examples: `boresight resample --size {needed} --out DIR` chooses them.")
-    yield Finding("set_too_small", "warn", message, action, row.dataset, metric=row.metric, value=row.n, bound=needed)
+    action = Action(
+        "resample", f"Label more examples: `boresight resample --size {needed} --out DIR` chooses them."
+    )
+    yield Finding(
+        "set_too_small", "warn", message, action, row.dataset, metric=row.metric, value=row.n, bound=needed
+    )
 
 
 def rounded_up(count: float) -> int:

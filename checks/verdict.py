@@ -51,7 +51,9 @@ def decide(findings: Sequence[Finding], reference: str | None) -> Verdict:
 
 def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, str]:
     """A reason to change something outranks a doubt, unless it was found in data that failed its checks."""
-    doubts = sorted((f for f in findings if f.evidence_for == "inconclusive"), key=lambda f: f.severity != "fail")
+    doubts = sorted(
+        (f for f in findings if f.evidence_for == "inconclusive"), key=lambda f: f.severity != "fail"
+    )
     spoiled = {finding.dataset for finding in doubts if finding.severity == "fail"}
     sound = [finding for finding in findings if not spoiled & {finding.dataset, reference}]
     metric, sets = ([f for f in sound if f.evidence_for == kind] for kind in ("change_metric", "change_sets"))
@@ -65,7 +67,10 @@ def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, s
         return "inconclusive", f"{doubts[0].action or ''} Then `boresight run` again.".lstrip()
     if any(finding.severity == "fail" for finding in findings):
         return "keep", "Keep the metric and the sets, and mend what fails: `boresight verdict` lists it."
-    return "keep", "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak."
+    return (
+        "keep",
+        "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak.",
+    )
 
 
 def _mend_metric(reasons: Sequence[Finding]) -> str:

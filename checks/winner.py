@@ -32,7 +32,13 @@ class Challenge(NamedTuple):
 
 
 def winner_changes(
-    reference: str, dataset: str, winner: str, metric: str, challenges: Sequence[Challenge], alpha: float, is_all_labelled: bool
+    reference: str,
+    dataset: str,
+    winner: str,
+    metric: str,
+    challenges: Sequence[Challenge],
+    alpha: float,
+    is_all_labelled: bool,
 ) -> Finding | None:
     """Names the rival with the largest lead: by production's labels, or else under its mix."""
     alpha, leads = alpha / max(len(challenges), 1), []
@@ -52,5 +58,13 @@ def winner_changes(
     )
     action = Action("resample", f"{RESAMPLE} Then choose between the models again.")
     return Finding(
-        "winner_changes", "warn", message, action, dataset, rival, metric=metric, value=lead.size, evidence_for="change_sets"
+        "winner_changes",
+        "warn",
+        message,
+        action,
+        dataset,
+        rival,
+        metric=metric,
+        value=lead.size,
+        evidence_for="change_sets",
     )

@@ -93,7 +93,9 @@ def _steps(night: Night, store: Path, clock: Clock) -> tuple[list[Output], Verdi
         clock.run("Judging models", judge_models, night, measured, compared),
         clock.run("Cross-validating", cross_validate, night, measured),
         clock.run("Listing mistakes", list_mistakes, night),
-        clock.run("Comparing with earlier nights", compare_with_earlier_nights, night, store, accounted, measured),
+        clock.run(
+            "Comparing with earlier nights", compare_with_earlier_nights, night, store, accounted, measured
+        ),
         clock.run("Searching for weak slices", find_weak_slices, night, measured),
         clock.run("Weighing tags", find_break_evens, night, measured),
         clock.run("Checking gates and preferences", check_gates_and_preferences, night, measured, compared),
@@ -133,7 +135,9 @@ def what_if(
         tags = night.prepared.names.tags
         for name in weights:
             if name not in tags:
-                raise BoresightError(f"No example has the tag {name!r}.{suggestion(name, tags)} The tags: {listing(tags)}.")
+                raise BoresightError(
+                    f"No example has the tag {name!r}.{suggestion(name, tags)} The tags: {listing(tags)}."
+                )
         measured = clock.run("Measuring", measure_models, night)
         compared = compare_models(night, measured)
     return tables_of(night, [measured, compared], clock, settings.name)

@@ -4,6 +4,7 @@ import functools
 import math
 from typing import TYPE_CHECKING
 
+from ..checks.ranking import places
 from .figures import number
 from .results import AnyRow
 from .store.tables import ComparisonRow, CvRow, DriftRow, GapRow, MetricRow, WeightGapRow
@@ -27,14 +28,11 @@ def badness(metric: str, value: float | None) -> float:
 
 def ranked(rows: list[AnyRow], column: str = "value") -> list[tuple[int | None, AnyRow]]:
     """Rows of one metric, best first, with their places. Ties share one; an undefined value has none."""
-    scored = sorted(((badness(row["metric"], row[column]), row) for row in rows), key=lambda pair: pair[0])
-    places: list[tuple[int | None, AnyRow]] = []
-    place, leader = 0, math.nan
-    for position, (score, row) in enumerate(scored, 1):
-        if not math.isclose(score, leader, rel_tol=1e-9):
-            place, leader = position, score
-        places.append((place if math.isfinite(score) else None, row))
-    return places
+    scores = {number: badness(row["metric"], row[column]) for number, row in enumerate(rows)}
+    return [
+        (place if math.isfinite(scores[number]) else None, rows[number])
+        for number, place in places(scores).items()
+    ]
 
 
 def ahead(row: ComparisonRow | WeightGapRow, value_a: float | None, value_b: float | None) -> str | None:

@@ -9,8 +9,8 @@ import polars as pl
 from ..errors import BoresightError
 from ..prepare import Examples
 from ..steps.night import Night
-from ..steps.pairs import Side
-from ..steps.production import label_bias
+from ..steps.sets.labelling import label_bias
+from ..steps.sets.sides import Side
 from ..tally.sample import Sample, sample_of
 
 KEY = ["k1", "k2"]

@@ -10,7 +10,7 @@ from ..measure.distances import Levels, Numbers, Size, between_levels, between_n
 from ..measure.domain import classify
 from ..prepare import Examples
 from ..steps.night import Night
-from ..steps.pairs import Pair, Side
+from ..steps.sets.sides import Pair, Side
 from .carry import Carried
 
 TOGETHER = "(together)"

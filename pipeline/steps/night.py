@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...checks.mutes import Mute, muted
 from ...checks.findings import Finding
+from ...checks.mutes import Mute, muted
 from ..config import Config, Role
 from ..measure.metric import Metric
 from ..plan import Plan

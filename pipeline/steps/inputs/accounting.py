@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ....checks import quality
 from ....checks.findings import Finding
-from ....checks.nights import DatasetRow
+from ....checks.nights import Snapshot
 from ...plan.window import days
 from ...prepare import Examples, PreparedDataset
 from ...prepare.account import OUTCOMES
@@ -17,7 +17,7 @@ from ..output import Output, part
 
 @dataclass(frozen=True)
 class Accounted(Output):
-    datasets: list[DatasetRow]
+    datasets: list[Snapshot]
 
 
 def account_for_inputs(night: Night) -> Accounted:
@@ -26,7 +26,9 @@ def account_for_inputs(night: Night) -> Accounted:
     findings = [*night.plan.findings, *night.prepared.findings]
     for name, dataset in night.prepared.datasets.items():
         for account in dataset.accounts:
-            counts = [{"outcome": outcome, "n": n} for outcome in OUTCOMES if (n := account.outcomes[outcome])]
+            counts = [
+                {"outcome": outcome, "n": n} for outcome in OUTCOMES if (n := account.outcomes[outcome])
+            ]
             parts.append(part("row_counts", counts, dataset=name, input=account.input))
             parts.append(part("quarantine", account.quarantine, dataset=name, input=account.input))
         findings += _judged(night, name, dataset)
@@ -35,12 +37,12 @@ def account_for_inputs(night: Night) -> Accounted:
     return Accounted(parts, findings, described)
 
 
-def _described(night: Night, dataset: PreparedDataset) -> DatasetRow:
+def _described(night: Night, dataset: PreparedDataset) -> Snapshot:
     plan, examples = dataset.staged.plan, dataset.measured
     start, end = plan.window.measured if plan.window else (None, None)
     predictions = dataset.staged.inputs.get("predictions")
     tags = {name: n for name, n in dataset.fresh.tag_counts.items() if n} if dataset.fresh else {}
-    return DatasetRow(
+    return Snapshot(
         run_date=night.date,
         dataset=plan.name,
         role=plan.role,
@@ -68,7 +70,9 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
         yield from quality.unreadable_features(name, account.unreadable)
         if examples:
             ids = (accounts[0].example_id, account.example_id)
-            yield from quality.poor_join(name, account.input, account.outcomes, examples.n, ids, bool(plan.window))
+            yield from quality.poor_join(
+                name, account.input, account.outcomes, examples.n, ids, bool(plan.window)
+            )
     if not examples or not examples.n:
         yield quality.no_examples(name, accounts[0].outcomes if accounts else {}, waiting=name in night.fresh)
     elif examples.n_labelled:

@@ -8,7 +8,7 @@ import polars as pl
 from .... import sql
 from ....checks import nights as checks
 from ....checks.findings import Finding
-from ....checks.nights import DatasetRow
+from ....checks.nights import Snapshot
 from ....checks.values import Value
 from ...plan.target import definition
 from ...store.read import Store, has_runs
@@ -20,7 +20,9 @@ from .accounting import Accounted
 NIGHTS = 30
 
 
-def compare_with_earlier_nights(night: Night, store: Path, accounted: Accounted, measured: Measured) -> Output:
+def compare_with_earlier_nights(
+    night: Night, store: Path, accounted: Accounted, measured: Measured
+) -> Output:
     if not has_runs(store):
         return Output([], [])
     defined = definition(night.config, night.plan.task, night.primary)
@@ -42,8 +44,8 @@ def compare_with_earlier_nights(night: Night, store: Path, accounted: Accounted,
     return Output([], findings)
 
 
-def _rows(datasets: pl.DataFrame) -> list[DatasetRow]:
-    return [DatasetRow(*row) for row in datasets.select(DatasetRow._fields).rows()]
+def _rows(datasets: pl.DataFrame) -> list[Snapshot]:
+    return [Snapshot(*row) for row in datasets.select(Snapshot._fields).rows()]
 
 
 def _steps(night: Night, measured: Measured, dataset: str, values: pl.DataFrame) -> Iterator[Finding]:

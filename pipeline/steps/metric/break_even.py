@@ -89,7 +89,9 @@ def _of_pair(
         if flips:
             notes.append(checks.flips(dataset, primary, tag, flips, current, gap.is_exact))
         elif abs(lead := gap.lead(current)) > 0 and gap.is_exact:
-            notes.append(checks.never_flips(dataset, primary, tag, *((a, b) if lead > 0 else (b, a)), current))
+            notes.append(
+                checks.never_flips(dataset, primary, tag, *((a, b) if lead > 0 else (b, a)), current)
+            )
     names = {"dataset": dataset, "model_a": a, "model_b": b}
     return [
         part("break_even", crossings, metric=primary, **names),
@@ -97,7 +99,9 @@ def _of_pair(
     ], notes
 
 
-def _combinations(night: Night, measured: Measured, examples: Examples) -> list[tuple[str, tuple[Model, Model]]]:
+def _combinations(
+    night: Night, measured: Measured, examples: Examples
+) -> list[tuple[str, tuple[Model, Model]]]:
     """The most telling first. A lone model is paired with itself, to see whether its weights do anything."""
     order, tags = measured.ranking(examples), weighable_tags(examples)
     if len(order) == 1:
@@ -105,20 +109,32 @@ def _combinations(night: Night, measured: Measured, examples: Examples) -> list[
         return [(tag, (lone, lone)) for tag in tags if tag in examples.weights]
     pairs = [(a, b) for a, b in pairs_to_compare(night, measured, examples) if {a.name, b.name} <= set(order)]
     preferred = [{preference.better, preference.worse} for preference in night.config.preferences]
-    pairs.sort(key=lambda pair: ({m.name for m in pair} not in preferred, sum(order.index(m.name) for m in pair)))
+    pairs.sort(
+        key=lambda pair: ({m.name for m in pair} not in preferred, sum(order.index(m.name) for m in pair))
+    )
     combinations = [(tag, pair) for pair in pairs for tag in tags]
     return sorted(combinations, key=lambda combination: combination[0] not in examples.weights)
 
 
 def _is_idle(gap: Gap, primary: Metric) -> bool:
     """Whether no weight moves the primary metric. A perfect score does not count: nothing could move it."""
-    return gap.metric is primary and gap.is_flat() and any(primary.badness(value) > 0 for value in gap.values(1.0))
+    return (
+        gap.metric is primary
+        and gap.is_flat()
+        and any(primary.badness(value) > 0 for value in gap.values(1.0))
+    )
 
 
 def _points(tag: str, gap: Gap, weights: list[float]) -> Iterator[dict[str, object]]:
     for weight in weights:
         if (found := gap.difference(weight)) and not math.isnan(found.difference):
-            yield {"tag": tag, "weight": weight, "difference": found.difference, "low": found.low, "high": found.high}
+            yield {
+                "tag": tag,
+                "weight": weight,
+                "difference": found.difference,
+                "low": found.low,
+                "high": found.high,
+            }
 
 
 def _weights_by_class(measured: Measured, examples: Examples) -> Iterator[Finding]:

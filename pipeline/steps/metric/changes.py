@@ -108,7 +108,9 @@ class Search:
             for slice in slicing.slices
             if slice and slicing.columns and (conditions := self._conditions(slice))
         ]
-        taken = {name.casefold() for name in (*self.examples.tags, *self.config.tags, *self.config.metric.weights)}
+        taken = {
+            name.casefold() for name in (*self.examples.tags, *self.config.tags, *self.config.metric.weights)
+        }
         for p_value, _, slice, conditions in sorted(slices, key=lambda found: found[:3]):
             if p_value < TELLING_P / len(slices):
                 taken.add(name := _tag_name(slice, taken))

@@ -33,7 +33,11 @@ class Conflicts:
 def conflicts_of(night: Night, measured: Measured, compared: Compared) -> Conflicts:
     judged, examples, metric = judge_gates(night, measured, compared), night.judged, night.primary
     findings = [gate.finding for gate in judged if gate.finding]
-    judged = [gate for gate in judged if not (gate.outcome == "missed" and gate.finding and night.is_muted(gate.finding))]
+    judged = [
+        gate
+        for gate in judged
+        if not (gate.outcome == "missed" and gate.finding and night.is_muted(gate.finding))
+    ]
     if examples is None:
         return Conflicts(judged, findings, [], [])
     results = list(_tests(night, measured, compared, examples))
@@ -41,7 +45,11 @@ def conflicts_of(night: Night, measured: Measured, compared: Compared) -> Confli
     tests = [result for result in results if not isinstance(result, Finding)]
     wanted, held = [], []
     for test, p_value in zip(tests, holm([test.p_value for test in tests]), strict=True):
-        own = list(preferences.judge(test._replace(p_value=p_value), examples.name, metric.name, night.config.alarms.alpha))
+        own = list(
+            preferences.judge(
+                test._replace(p_value=p_value), examples.name, metric.name, night.config.alarms.alpha
+            )
+        )
         findings += own
         if not any(map(night.is_muted, own)):
             held.append((test.better, test.worse))

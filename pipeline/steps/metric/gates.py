@@ -45,7 +45,9 @@ def _readings(
 ) -> Iterator[tuple[str | None, Place, Reading]]:
     """Whatever the gate names and tonight's data lacks has a reading too, with no value."""
     named = next((name for name in night.config.datasets if fold(name) == fold(gate.dataset or "")), None)
-    datasets = [examples for examples in night.labelled if examples.name == named] if named else night.held_out
+    datasets = (
+        [examples for examples in night.labelled if examples.name == named] if named else night.held_out
+    )
     typed = Place(named, None if gate.slice and covers(gate, ALL.segment) else gate.segment, gate.slice)
     if not datasets:
         yield gate.model, typed, Reading(reason="there are no labelled examples")
@@ -63,11 +65,19 @@ def _readings(
         has_rival |= models != [against]
         for model in models:
             if model not in examples.models:
-                yield model, typed._replace(dataset=examples.name), Reading(reason="the model has no predictions there")
+                yield (
+                    model,
+                    typed._replace(dataset=examples.name),
+                    Reading(reason="the model has no predictions there"),
+                )
                 continue
             for slice in chosen:
                 for class_ in _classes(night, gate, examples, tables.metric, slice):
-                    reading = tables.worsening(model, against, slice, class_) if against else tables.value(model, slice, class_)
+                    reading = (
+                        tables.worsening(model, against, slice, class_)
+                        if against
+                        else tables.value(model, slice, class_)
+                    )
                     yield model, Place(examples.name, *slice, class_), reading
     if datasets and not has_rival:
         yield None, typed, Reading(reason=f"there is no model to compare with {against}")
@@ -109,7 +119,9 @@ class _Tables:
         self.examples, self.metric = examples, metric
         rows = measured.metrics.filter(dataset=examples.name, metric=metric.name)
         keys = rows.select("model", "class", *Slice._fields).rows()
-        self.values = dict(zip(keys, itertools.starmap(Reading, rows.select(Reading._fields).rows()), strict=True))
+        self.values = dict(
+            zip(keys, itertools.starmap(Reading, rows.select(Reading._fields).rows()), strict=True)
+        )
         self.differences = {
             (row.models, row.segment, row.slice, row.slice_keys): row for row in compared.of(examples, metric)
         }

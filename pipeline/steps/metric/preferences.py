@@ -18,10 +18,14 @@ def check_gates_and_preferences(night: Night, measured: Measured, compared: Comp
     elif conflicts.wanted:
         action, proposal = advise(night, measured, compared, conflicts)
     findings = [
-        replace(finding, action=action, proposal=proposal) if finding.evidence_for == "change_metric" else finding
+        replace(finding, action=action, proposal=proposal)
+        if finding.evidence_for == "change_metric"
+        else finding
         for finding in conflicts.findings
     ]
-    findings += preferences.circle((preference.better, preference.worse) for preference in night.config.preferences)
+    findings += preferences.circle(
+        (preference.better, preference.worse) for preference in night.config.preferences
+    )
     if night.judged and not night.config.preferences:
         findings.append(preferences.nothing_to_check(list(night.judged.models)))
     return Output([], findings)

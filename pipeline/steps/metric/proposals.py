@@ -45,12 +45,17 @@ class _Trial(Night):
         return any(covers(gate, segment) for gate in self.config.gates)
 
 
-def advise(night: Night, measured: Measured, compared: Compared, conflicts: Conflicts) -> tuple[str, str | None]:
+def advise(
+    night: Night, measured: Measured, compared: Compared, conflicts: Conflicts
+) -> tuple[str, str | None]:
     """What to do, and the TOML for it where a change was found to work."""
     assert night.judged
     search = Search(night, measured, compared, night.judged, conflicts)
     if search.barred >= set(search.models):
-        return "Every model misses a gate that another passes, so no metric can help. Mend a model, or a gate.", None
+        return (
+            "Every model misses a gate that another passes, so no metric can help. Mend a model, or a gate.",
+            None,
+        )
     for change in itertools.islice(search.changes(), MOST_TRIALS):
         trial = _trial(night, night.judged, change)
         changed, remeasured = trial.datasets[night.judged.name], measure_models(trial)
@@ -58,9 +63,14 @@ def advise(night: Night, measured: Measured, compared: Compared, conflicts: Conf
         if not left.wanted and search.agrees(remeasured.badness(changed), barred(search.models, left.gates)):
             toml, where = replacement(night.config, change.config)
             values = remeasured.values(changed)
-            shown = [name for name in remeasured.ranking(changed) if any(name in pair for pair in conflicts.wanted)]
+            shown = [
+                name for name in remeasured.ranking(changed) if any(name in pair for pair in conflicts.wanted)
+            ]
             result = ", ".join(f"{name} {figure(values[name].value, 4)}" for name in shown)
-            return f"{change.words}. Recomputed that way, {trial.primary.name} agrees: {result}. {where}", toml
+            return (
+                f"{change.words}. Recomputed that way, {trial.primary.name} agrees: {result}. {where}",
+                toml,
+            )
     if barred_favourites := [better for better, _ in conflicts.held if better in search.barred]:
         return (
             f"Users prefer {barred_favourites[0]}, but it misses a gate that a rival passes, and no metric was found "

@@ -37,7 +37,8 @@ def class_weights(sums: Sums) -> checks.ClassWeights:
 
 def _against_baselines(night: Night, measured: Measured, examples: Examples, model: str) -> Iterator[Finding]:
     auc, macro_auc, error, r2 = (
-        measured.overall.get((examples.name, name), {}).get(model) for name in ("auc", "macro_auc", "error", "r2")
+        measured.overall.get((examples.name, name), {}).get(model)
+        for name in ("auc", "macro_auc", "error", "r2")
     )
     sums = measured.sums[examples.name, model]
     if reason := measured.why_undefined(examples, model, night.primary):

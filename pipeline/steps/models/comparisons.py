@@ -77,10 +77,14 @@ class _Pair:
     def __init__(self, night: Night, measured: Measured, examples: Examples, a: Model, b: Model) -> None:
         self.night, self.measured, self.examples, self.models = night, measured, examples, (a, b)
         self.metrics = [
-            metric for metric in night.plan.metrics if not (a.lacks(metric) or b.lacks(metric) or metric.for_each_class)
+            metric
+            for metric in night.plan.metrics
+            if not (a.lacks(metric) or b.lacks(metric) or metric.for_each_class)
         ]
         self.shared = {
-            sums.slice: sums for grain in night.grains(examples) for sums in pairs_of(examples, a, b, self.metrics, grain)
+            sums.slice: sums
+            for grain in night.grains(examples)
+            for sums in pairs_of(examples, a, b, self.metrics, grain)
         }
 
     def rows(self) -> Iterator[Comparison]:
@@ -90,8 +94,9 @@ class _Pair:
             if slice == ALL or metric.loss or metric.name in judged:
                 difference, n = self._paired(slice, metric) if paired else self._unpaired(slice, metric)
                 if difference:
-                    bounded = difference.within(metric.span)
-                    yield Comparison(self.examples.name, *slice, metric.name, a.name, b.name, paired, n, *bounded)
+                    value, low, high, p_value = difference.within(metric.span)
+                    names = (self.examples.name, *slice, metric.name, a.name, b.name)
+                    yield Comparison(*names, paired, n, value, low, high, p_value)
 
     def _unpaired(self, slice: Slice, metric: Metric) -> tuple[Difference | None, int]:
         a, b = (values.get((slice, metric.name)) for values in self.own_values)
@@ -163,7 +168,9 @@ class _Pair:
         return [
             {
                 (Slice(*slice), metric): (Estimate(value, low, high), n)
-                for *slice, metric, value, low, high, n in table.filter(model=model.name).select(columns).rows()
+                for *slice, metric, value, low, high, n in table.filter(model=model.name)
+                .select(columns)
+                .rows()
             }
             for model in self.models
         ]

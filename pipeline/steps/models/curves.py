@@ -37,7 +37,9 @@ class Curves:
 
     def add(self, slice: Slice, target: int, ranks: Ranks) -> None:
         examples = self.examples
-        if is_detailed(examples, slice) and (points := curve(ranks, *examples.task.threshold_costs(examples.costs))):
+        if is_detailed(examples, slice) and (
+            points := curve(ranks, *examples.task.threshold_costs(examples.costs))
+        ):
             self.curves[slice, target] = points
         if len(examples.classes) > MOST_DETAILED_CLASSES:
             return
@@ -60,7 +62,7 @@ class Curves:
         return {"score": score, **sums}
 
     def tables(self, slices: Sequence[Slice]) -> Iterator[tuple[str, pl.DataFrame]]:
-        """In the order of the slices. Of `score_tallies`, whole segments are kept, the smallest first, while they fit."""
+        """In the slices' order. Of `score_tallies`, whole segments are kept, the smallest first, while they fit."""
         fitting, total = {ALL.segment}, 0
         for size, segment in sorted((size, segment) for segment, size in self.segment_rows.items()):
             total += size
@@ -74,7 +76,9 @@ class Curves:
 
     def _frame(self, kept: Kept, keys: list[tuple[Slice, int]]) -> pl.DataFrame:
         classes = [self.examples.task.class_of_curve(self.examples.classes, target) for _, target in keys]
-        names = pl.DataFrame([slice._asdict() for slice, _ in keys]).with_columns(pl.Series("class", classes, pl.String))
+        names = pl.DataFrame([slice._asdict() for slice, _ in keys]).with_columns(
+            pl.Series("class", classes, pl.String)
+        )
         lengths = [len(next(iter(kept[key].values()))) for key in keys]
         columns = {name: np.concatenate([kept[key][name] for key in keys]) for name in kept[keys[0]]}
         return names[np.repeat(range(len(keys)), lengths)].with_columns(**columns)

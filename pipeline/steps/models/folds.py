@@ -38,12 +38,16 @@ def _rows(
     metric: Metric, folds: pl.DataFrame, complete: set[str], pooled: Mapping[str, Value]
 ) -> Iterator[dict[str, object]]:
     """Only a model with a value on the whole of every fold can be the best, or be tested against it."""
-    values = {str(model): own["value"].to_numpy() for (model,), own in folds.group_by("model", maintain_order=True)}
+    values = {
+        str(model): own["value"].to_numpy() for (model,), own in folds.group_by("model", maintain_order=True)
+    }
     count = folds["slice_keys"].n_unique()
     rivals = [model for model in values if model in complete and len(values[model]) == count]
     best = next(iter(places({model: metric.badness(values[model].mean()) for model in rivals})), None)
     p_values = [
-        across_folds(own - values[best]).p_value if best and model != best and model in rivals and count > 1 else None
+        across_folds(own - values[best]).p_value
+        if best and model != best and model in rivals and count > 1
+        else None
         for model, own in values.items()
     ]
     for (model, own), p_value, p_adjusted in zip(values.items(), p_values, holm(p_values), strict=True):

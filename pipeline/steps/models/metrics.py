@@ -51,7 +51,9 @@ class Measured(Output):
 
     def why_undefined(self, examples: Examples, model: str, metric: Metric) -> str | None:
         """None where the model has a value."""
-        rows = self.metrics.filter(dataset=examples.name, model=model, segment=ALL.segment, metric=metric.name)
+        rows = self.metrics.filter(
+            dataset=examples.name, model=model, segment=ALL.segment, metric=metric.name
+        )
         return None if model in self.values(examples, metric) else str(rows["reason"][0])
 
 
@@ -64,7 +66,9 @@ def measure_models(night: Night) -> Measured:
     # Datasets take turns, so that a small one's Python overlaps a large one's queries.
     turns = sorted(jobs, key=lambda job: (job[2].number, job[0].n))
     results = night.prepared.engine.together(lambda job: _measure(night, *job), turns)
-    done = {(examples.name, model.name): made for (examples, _, model), made in zip(turns, results, strict=True)}
+    done = {
+        (examples.name, model.name): made for (examples, _, model), made in zip(turns, results, strict=True)
+    }
     parts = [made for examples, _, model in jobs for made in done[examples.name, model.name][0]]
     metrics = conform("metrics", [rows for table, rows in parts if table == "metrics"])
     overall: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
@@ -74,7 +78,9 @@ def measure_models(night: Night) -> Measured:
     return Measured(parts, [], night, metrics, dict(overall), {key: sums for key, (_, sums) in done.items()})
 
 
-def _measure(night: Night, examples: Examples, grains: Sequence[Grain], model: Model) -> tuple[list[Part], Sums]:
+def _measure(
+    night: Night, examples: Examples, grains: Sequence[Grain], model: Model
+) -> tuple[list[Part], Sums]:
     """One model's rows of each table, and its sums over all examples."""
     curves = Curves(examples, model)
     metrics = [metric for metric in night.plan.metrics if not model.lacks(metric)]
@@ -92,12 +98,15 @@ def _measure(night: Night, examples: Examples, grains: Sequence[Grain], model: M
             overall = sums
     slices, names = night.slices(examples), {"dataset": examples.name, "model": model.name}
     parts = [
-        part(table, [row for slice in slices for row in own.get(slice, ())], **names) for table, own in rows.items()
+        part(table, [row for slice in slices for row in own.get(slice, ())], **names)
+        for table, own in rows.items()
     ]
     return [*parts, *(part(table, frame, **names) for table, frame in curves.tables(slices))], overall
 
 
-def _metric_rows(night: Night, examples: Examples, model: Model, scored: Scored) -> Iterator[dict[str, object]]:
+def _metric_rows(
+    night: Night, examples: Examples, model: Model, scored: Scored
+) -> Iterator[dict[str, object]]:
     """A metric that the model cannot have gets its row of nulls on `all`, and on slices only if it is judged."""
     slice, sums = scored.summed.slice, scored.tally.sums
     shared = {

@@ -24,7 +24,9 @@ def list_mistakes(night: Night) -> Output:
         ]
         if found:
             frame = with_ids(examples, pl.concat(found)).drop("k1", "k2", "u", "doubt")
-            shown = (examples.task.shown(frame[column], examples.classes) for column in ("actual", "predicted"))
+            shown = (
+                examples.task.shown(frame[column], examples.classes) for column in ("actual", "predicted")
+            )
             parts.append(part("mistakes", frame.with_columns(shown), dataset=examples.name))
         if "residuals" in examples.task.detail_tables:
             parts += [

@@ -37,12 +37,16 @@ class _Candidate(NamedTuple):
 
 def find_weak_slices(night: Night, measured: Measured) -> Output:
     """All the run's candidates are one family of tests, so more models and datasets bring no more false alarms."""
-    searches = [(examples, *found) for examples in night.held_out for found in _search(night, measured, examples)]
+    searches = [
+        (examples, *found) for examples in night.held_out for found in _search(night, measured, examples)
+    ]
     adjusted = iter(holm([candidate.p_value for *_, candidates in searches for candidate in candidates]))
     parts, findings = [], []
     for examples, model, metric, candidates in searches:
         tested = [candidate._replace(p_value=next(adjusted)) for candidate in candidates]
-        if confirmed := [c for c in tested if c.is_much_worse and is_significant(c.p_value, night.config.alarms.alpha)]:
+        if confirmed := [
+            c for c in tested if c.is_much_worse and is_significant(c.p_value, night.config.alarms.alpha)
+        ]:
             found = list(_on_all_examples(night, examples, model, metric, confirmed))
             names = {"dataset": examples.name, "model": model.name, "metric": metric.name}
             parts.append(part("weak_slices", [pocket._asdict() for pocket in found], **names))
@@ -57,13 +61,17 @@ def _loss(night: Night, measured: Measured, examples: Examples, model: Model) ->
     return next((m for m in metrics if has_sums(m) and model.name in measured.values(examples, m)), None)
 
 
-def _search(night: Night, measured: Measured, examples: Examples) -> Iterator[tuple[Model, Metric, list[_Candidate]]]:
+def _search(
+    night: Night, measured: Measured, examples: Examples
+) -> Iterator[tuple[Model, Metric, list[_Candidate]]]:
     features = tuple(feature for feature in examples.features if feature.column in night.plan.taggable)
     min_n = night.config.alarms.min_n
     if not features or examples.n_labelled < 4 * min_n:
         return
     losses = {
-        model: metric for model in examples.models.values() if (metric := _loss(night, measured, examples, model))
+        model: metric
+        for model in examples.models.values()
+        if (metric := _loss(night, measured, examples, model))
     }
     lean = replace(examples, features=features, segments={})
     metrics = list({metric.name: metric for metric in losses.values()}.values())

@@ -43,7 +43,9 @@ def compare_sets(night: Night, measured: Measured, compared: Compared) -> Output
     said: set[tuple[str | None, str | None]] = set()
     for pair, joint in joints.items():
         # What production's drift from dev has said of a column is not said again of test.
-        new = [found for found in _drifted(joint, drift[pair]) if (found.dataset, found.column_name) not in said]
+        new = [
+            found for found in _drifted(joint, drift[pair]) if (found.dataset, found.column_name) not in said
+        ]
         if pair.of_production:
             said.update((found.dataset, found.column_name) for found in new)
         rows = [row._asdict() for row in [*drift[pair].rows, joint.row] if row]
@@ -51,7 +53,9 @@ def compare_sets(night: Night, measured: Measured, compared: Compared) -> Output
         made += _together(joint, is_first=pair in estimators or not pair.of_production)
         if pair in estimators:
             made += judge_production(estimators[pair], estimates[pair])
-    differing = {pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production}
+    differing = {
+        pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production
+    }
     made += [*health.leaks(night), *health.overfitting(night, moves, differing)]
     made += health.too_small(night, measured, compared)
     made += production_checks.missing_roles({night.config.role(name) for name in night.config.datasets})
@@ -61,7 +65,9 @@ def compare_sets(night: Night, measured: Measured, compared: Compared) -> Output
 def _drifted(joint: Joint, drift: Drift) -> Iterator[Finding]:
     """A model's outputs on its own training set always differ, so they are no finding."""
     pair = joint.pair
-    names = {column.name for column in pair.columns if column.source != "output" or pair.reference.role != "train"}
+    names = {
+        column.name for column in pair.columns if column.source != "output" or pair.reference.role != "train"
+    }
     return drift_checks.drifted([row for row in drift.rows if row.column_name in names], pair.of_production)
 
 
@@ -71,6 +77,8 @@ def _together(joint: Joint, is_first: bool) -> Iterator[Finding]:
     if is_first and joint.row and joint.drifted:
         yield drift_checks.jointly(joint.row, joint.telling, pair.of_production)
     if pair.of_production and pair.reference.role != "train":
-        yield from coverage.uncovered(pair.reference.name, pair.other.name, joint.uncovered, joint.alarms.max_uncovered)
+        yield from coverage.uncovered(
+            pair.reference.name, pair.other.name, joint.uncovered, joint.alarms.max_uncovered
+        )
         if is_first:
             yield from coverage.separating(pair.reference.name, pair.other.name, joint.holes)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ....checks.drift import DriftRow
+from ....checks.drift import ColumnDrift
 from ...config import Alarms
 from ...measure.columns import DriftColumn
 from ...measure.comparisons import holm
-from ...measure.distances import Levels, Numbers, Shift, between_levels, between_nulls, between_numbers, Size
+from ...measure.distances import Levels, Numbers, Shift, Size, between_levels, between_nulls, between_numbers
 from ...tally.distributions import EVERY, MOST_IN_SLICES, Population, Tallied, categories_of, knots_for
 from ...tally.slices import ALL, MISSING, Slice, grains_of
 from ..night import Night
@@ -30,7 +30,7 @@ Tallies = dict[Side, dict[DriftColumn, Tallied]]
 class Drift(NamedTuple):
     """One pair's rows of the two tables."""
 
-    rows: list[DriftRow]
+    rows: list[ColumnDrift]
     histograms: list[dict[str, object]]
 
 
@@ -50,7 +50,7 @@ def measure_drift(night: Night, pairs: Sequence[Pair]) -> dict[Pair, Drift]:
     return {pair: _gathered(pair, [batch[pair] for batch in batches], night.config.alarms) for pair in pairs}
 
 
-def flagged(family: Sequence[DriftRow], alarms: Alarms) -> list[DriftRow]:
+def flagged(family: Sequence[ColumnDrift], alarms: Alarms) -> list[ColumnDrift]:
     """The rows of one family of tests, with their adjusted p-values and whether they have drifted."""
     adjusted = holm([row.p_value for row in family])
     return [row.judged(p, alarms.alpha, alarms.min_drift) for row, p in zip(family, adjusted, strict=True)]
@@ -85,7 +85,11 @@ def _batches(pairs: Sequence[Pair]) -> Iterator[list[DriftColumn]]:
     together = max(1, min(MOST_TALLIED // max(_rows_a_column(pairs), 1), MOST_IN_A_QUERY))
     # Outputs and labels come last and together, since each scan by slices has joins to pay for.
     for describes in (True, False):
-        alike = [column for column in columns if column.kind in ("number", "coded") and column.describes == describes]
+        alike = [
+            column
+            for column in columns
+            if column.kind in ("number", "coded") and column.describes == describes
+        ]
         for start in range(0, len(alike), together):
             yield alike[start : start + together]
 
@@ -97,7 +101,9 @@ def _categories(column: DriftColumn, wanted: Wanted) -> Tallies:
 
 
 def _numbers(pair: Pair, columns: Sequence[DriftColumn], wanted: Wanted) -> Tallies:
-    large = [side for side in wanted if any(population.is_large for population in _populations(side, columns))]
+    large = [
+        side for side in wanted if any(population.is_large for population in _populations(side, columns))
+    ]
     knots = {
         column: knots_for(samples)
         for column in columns
@@ -124,7 +130,9 @@ def _numbers(pair: Pair, columns: Sequence[DriftColumn], wanted: Wanted) -> Tall
 
 def _populations(side: Side, columns: Sequence[DriftColumn]) -> dict[Population, list[DriftColumn]]:
     """Labels are tallied in the window that has waited for them, and all else in the fresh one."""
-    waited = Population(side.measured) if side.measured and side.measured is not side.examples else side.population
+    waited = (
+        Population(side.measured) if side.measured and side.measured is not side.examples else side.population
+    )
     found: dict[Population, list[DriftColumn]] = {}
     for column in columns:
         found.setdefault(waited if column.source == "label" else side.population, []).append(column)
@@ -142,7 +150,7 @@ def _compared(pair: Pair, tallies: Tallies, min_n: int) -> Drift:
     for column in (column for column in pair.columns if column in first):
         for slice in ({ALL} | first[column].keys() | second[column].keys()) & shared:
             a, b = (side[column].get(slice, NOTHING) for side in (first, second))
-            row = DriftRow(pair.reference.name, pair.other.name, *slice, column.name)
+            row = ColumnDrift(pair.reference.name, pair.other.name, *slice, column.name)
             row = row._replace(reference_share=_share(first, slice), share=_share(second, slice))
             if slice != ALL and any(side.population.rate_in_slices < 1 for side in pair.sides):
                 row = row._replace(reason=f"on a sample of {MOST_IN_SLICES:,} examples")
@@ -157,7 +165,9 @@ def _compared(pair: Pair, tallies: Tallies, min_n: int) -> Drift:
                 found.rows.append(_tested(row, "nulls", nulls, ours, theirs, min_n))
             if slice == ALL:
                 bins = enumerate(_bins(shift, a, b, has_nulls))
-                found.histograms.extend(bin | {"bin": place, "column_name": column.name} for place, bin in bins)
+                found.histograms.extend(
+                    bin | {"bin": place, "column_name": column.name} for place, bin in bins
+                )
     return found
 
 
@@ -175,21 +185,27 @@ def _share(tallies: dict[DriftColumn, Tallied], slice: Slice) -> float:
     return sizes[slice].size.w / sizes[ALL].size.w if slice in sizes else 0.0
 
 
-def _tested(row: DriftRow, method: str, shift: Shift | None, a: Size, b: Size, min_n: int) -> DriftRow:
+def _tested(row: ColumnDrift, method: str, shift: Shift | None, a: Size, b: Size, min_n: int) -> ColumnDrift:
     row = row._replace(method=method, n_reference=a.n, n=b.n)
     if shift:
         row = row._replace(distance=shift.distance, psi=shift.psi, js_distance=shift.js_distance)
     return row.tested(shift.p_value if shift else None, min_n)
 
 
-def _bins(shift: Shift | None, a: Numbers | Levels, b: Numbers | Levels, has_nulls: bool) -> list[dict[str, object]]:
+def _bins(
+    shift: Shift | None, a: Numbers | Levels, b: Numbers | Levels, has_nulls: bool
+) -> list[dict[str, object]]:
     """Each side's shares add up to 1, with nulls in a last bin. A side that is all null has that bin alone."""
     ours, theirs = (
-        side.size.w / (side.size.w + (side.nulls.w if has_nulls else 0)) if side.size.n else 0.0 for side in (a, b)
+        side.size.w / (side.size.w + (side.nulls.w if has_nulls else 0)) if side.size.n else 0.0
+        for side in (a, b)
     )
     full = a if a.size.n else b
     bins = (shift or _between(full, full)).bins if full.size.n else []
-    rows = [bin._asdict() | {"reference_share": bin.reference_share * ours, "share": bin.share * theirs} for bin in bins]
+    rows = [
+        bin._asdict() | {"reference_share": bin.reference_share * ours, "share": bin.share * theirs}
+        for bin in bins
+    ]
     if has_nulls:
         rows.append({"label": MISSING, "reference_share": 1 - ours, "share": 1 - theirs})
     return rows

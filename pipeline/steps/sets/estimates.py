@@ -13,7 +13,6 @@ from ...measure.estimates import Projected, Projection
 from ...measure.reweighting import Mix, mix_of
 from ...measure.tallies import Floats
 from ...prepare import Model
-from ...tally.slices import Slicing
 from .joint import Joint
 from .moves import Moves
 
@@ -92,7 +91,9 @@ class Estimator:
         """Rivals' outputs tell of a model's mistakes. With many, a few serve, or time would grow with their square."""
         outputs = {alias for used in [model, *self.models[:MOST_RIVALS]] for alias in used.output_columns}
         inputs = self.joint.inputs
-        return inputs.only([column.source != "output" or column.alias in outputs for column in inputs.columns])
+        return inputs.only(
+            [column.source != "output" or column.alias in outputs for column in inputs.columns]
+        )
 
     @cached_property
     def harm(self) -> Floats:
@@ -116,5 +117,7 @@ class Estimator:
                     continue
                 value = start + found.change.difference
                 ends = {"low": value - found.reach[0], "high": value + found.reach[1]} if found.reach else {}
-                row |= {name: float(np.clip(x, *metric.bounds)) for name, x in {"value": value, **ends}.items()}
+                row |= {
+                    name: float(np.clip(x, *metric.bounds)) for name, x in {"value": value, **ends}.items()
+                }
                 yield row | {"reason": "; ".join(notes) or None}

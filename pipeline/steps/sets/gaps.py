@@ -62,4 +62,6 @@ def _levels(pair: Pair, side: Side, name: str, slicings: list[Slicing]) -> list[
     rows = pair.rows(sample, model)
     if not rows.w.any() or math.isnan((linear := side.night.primary.linearise(rows)).value):
         return []
-    return [by_level(linear, slicing.level_of(sample.frame), rows.w, len(slicing.slices)) for slicing in slicings]
+    return [
+        by_level(linear, slicing.level_of(sample.frame), rows.w, len(slicing.slices)) for slicing in slicings
+    ]

@@ -22,7 +22,9 @@ def leaks(night: Night) -> Iterator[Finding]:
     for roles in itertools.combinations(ROLES[:3], 2):
         for seen, held_out in itertools.product(*map(night.with_role, roles)):
             by_id = shared_examples(seen, held_out, ["k1", "k2"]) if seen.ids and held_out.ids else 0
-            by_group = shared_examples(seen, held_out, ["grp"]) if seen.has_groups and held_out.has_groups else 0
+            by_group = (
+                shared_examples(seen, held_out, ["grp"]) if seen.has_groups and held_out.has_groups else 0
+            )
             if by_id:
                 yield checks.leak(seen.name, held_out.name, "id", by_id, held_out.n)
             if by_group > by_id:
@@ -33,7 +35,9 @@ def differing_columns(joint: Joint, drift: Drift) -> list[str]:
     """The columns in which two sets differ. Outputs do not count, since overfitting moves them too."""
     names = {column.name for column in joint.pair.columns if column.source != "output"}
     alone = [row.column_name for row in drift.rows if row.drifted and row.segment == ALL.segment]
-    return [name for name in dict.fromkeys(alone) if name in names] or (joint.telling if joint.drifted else [])
+    return [name for name in dict.fromkeys(alone) if name in names] or (
+        joint.telling if joint.drifted else []
+    )
 
 
 def overfitting(night: Night, moves: Moves, differing: Mapping[Pair, list[str]]) -> Iterator[Finding]:
@@ -41,7 +45,9 @@ def overfitting(night: Night, moves: Moves, differing: Mapping[Pair, list[str]])
     of_dev = [pair for pair in differing if pair.reference.role == "dev"]
     for pair in of_dev:
         for model in dict.fromkeys([*moves.ranking(pair)[:1], *filter(None, [night.config.champion])]):
-            if (move := moves.by_labels(pair, model)) and (finding := checks.dev_against_test(move, differing[pair])):
+            if (move := moves.by_labels(pair, model)) and (
+                finding := checks.dev_against_test(move, differing[pair])
+            ):
                 yield finding
     for train in dict.fromkeys(pair.reference for pair in differing if pair.reference.role == "train"):
         held_out = {pair: columns for pair, columns in differing.items() if pair.reference is train}
@@ -50,7 +56,9 @@ def overfitting(night: Night, moves: Moves, differing: Mapping[Pair, list[str]])
         held_out |= {Pair(train, pair.reference, []): through for pair in of_dev}
         for model in train.examples.models:
             for pair, columns in held_out.items():
-                if (move := moves.by_labels(pair, model)) and (finding := checks.train_against_held_out(move, columns)):
+                if (move := moves.by_labels(pair, model)) and (
+                    finding := checks.train_against_held_out(move, columns)
+                ):
                     yield finding
                     break
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ....checks import coverage
 from ....checks.coverage import Hole
-from ....checks.drift import DriftRow
+from ....checks.drift import ColumnDrift
 from ...config import Alarms
 from ...measure.boosting import Inputs, inputs_of
 from ...measure.columns import DriftColumn
@@ -34,7 +34,9 @@ class Joint:
         reference, other = (side.drawn for side in self.pair.sides)
         found = by_column(reference, other, columns, self.alarms.alpha) if self.has_enough else []
         return [
-            Hole(hole.share, hole.part, hole.column.name, hole.column.source != "feature") for hole in found if hole.column
+            Hole(hole.share, hole.part, hole.column.name, hole.column.source != "feature")
+            for hole in found
+            if hole.column
         ]
 
     @cached_property
@@ -59,7 +61,11 @@ class Joint:
 
     @cached_property
     def domain(self) -> Domain | None:
-        return classify(self.pair.reference.drawn, self.pair.other.drawn, self.inputs) if self.has_enough else None
+        return (
+            classify(self.pair.reference.drawn, self.pair.other.drawn, self.inputs)
+            if self.has_enough
+            else None
+        )
 
     @cached_property
     def telling(self) -> list[str]:
@@ -67,13 +73,13 @@ class Joint:
         return [column.name for column in self.domain.telling()] if self.domain else []
 
     @cached_property
-    def row(self) -> DriftRow | None:
+    def row(self) -> ColumnDrift | None:
         """Its row of `drift`."""
         if not self.domain:
             return None
         shift, (reference, other) = self.domain.shift(), self.pair.sides
         sizes = len(reference.drawn.w), len(other.drawn.w)
-        row = DriftRow(reference.name, other.name, *ALL, TOGETHER, "classifier", *sizes)
+        row = ColumnDrift(reference.name, other.name, *ALL, TOGETHER, "classifier", *sizes)
         (row,) = flagged([row._replace(distance=shift.distance, p_value=shift.p_value)], self.alarms)
         return row._replace(reason=f"mostly by {', '.join(self.telling)}") if row.drifted else row
 
@@ -91,5 +97,8 @@ class Joint:
         share, p_value = above_the_reference(scores, folds, domain.reference, domain.other)
         adjusted = p_value * (3 * len(self.pair.columns) + 1)
         if coverage.adds_to(holes, share, adjusted, self.alarms.alpha, self.alarms.max_uncovered):
-            return [Hole(share, f"the values of {', '.join(map(repr, self.telling))} are new, taken together"), *holes]
+            return [
+                Hole(share, f"the values of {', '.join(map(repr, self.telling))} are new, taken together"),
+                *holes,
+            ]
         return holes

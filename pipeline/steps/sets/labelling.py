@@ -25,6 +25,8 @@ def label_bias(side: Side) -> Finding | None:
     for column in (column for column in outputs if column.alias in whole.frame.columns):
         labelled, unlabelled = (frame[column.alias].cast(pl.Float64).to_numpy() for frame in frames)
         alpha = side.night.config.alarms.alpha * SHARE_OF_ALPHA / len(outputs)
-        if uneven := uneven_coverage(labelled, unlabelled, examples.n_labelled / examples.n, column.levels, alpha):
+        if uneven := uneven_coverage(
+            labelled, unlabelled, examples.n_labelled / examples.n, column.levels, alpha
+        ):
             return checks.biased_labels(side.name, column.name, *uneven)
     return None

@@ -12,7 +12,11 @@ from .sides import Pair, Side
 
 class Moves:
     def __init__(self, measured: Measured) -> None:
-        self.measured, self.metric, self.alarms = measured, measured.night.primary, measured.night.config.alarms
+        self.measured, self.metric, self.alarms = (
+            measured,
+            measured.night.primary,
+            measured.night.config.alarms,
+        )
         self._unweighted: dict[tuple[str, str], Estimate] = {}
 
     def value(self, pair: Pair, side: Side, name: str) -> Estimate:
@@ -31,8 +35,12 @@ class Moves:
 
     def ranking(self, pair: Pair) -> list[str]:
         """The models that have a value on the reference, the best first."""
-        values = {name: self.value(pair, pair.reference, name).value for name in pair.reference.examples.models}
-        return list(places({name: self.metric.badness(value) for name, value in values.items() if value is not None}))
+        values = {
+            name: self.value(pair, pair.reference, name).value for name in pair.reference.examples.models
+        }
+        return list(
+            places({name: self.metric.badness(value) for name, value in values.items() if value is not None})
+        )
 
     def by_labels(self, pair: Pair, model: str) -> Move | None:
         """None unless both sides have enough labels for the model's metric."""

@@ -8,7 +8,7 @@ from ....checks.winner import winner_changes
 from ...measure.comparisons import Difference
 from ...measure.estimates import Projected
 from ..output import Part, part
-from .estimates import Estimator, Estimates
+from .estimates import Estimates, Estimator
 from .gaps import gaps_of
 from .labelling import label_bias
 from .winner import challenge
@@ -29,7 +29,9 @@ def judge_production(estimator: Estimator, estimates: Estimates) -> Iterator[Par
         model_name = champion if champion and champion in ranking else ranking[0]
         challenges = [challenge(pair, ranking[0], rival, estimator.mix, not bias) for rival in ranking[1:]]
         names = (pair.reference.name, pair.other.name, ranking[0], metric)
-        other_winner = winner_changes(*names, challenges, estimator.joint.alarms.alpha, pair.other.is_all_labelled)
+        other_winner = winner_changes(
+            *names, challenges, estimator.joint.alarms.alpha, pair.other.is_all_labelled
+        )
         yield from checks.judge(_outlook(estimator, estimates, model_name, not bias), other_winner)
 
 

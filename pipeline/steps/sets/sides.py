@@ -53,7 +53,9 @@ class Side:
     def columns(self) -> list[DriftColumn]:
         examples = self.examples
         columns = [
-            DriftColumn(feature.name, feature.column, feature.kind, "segment" if feature.is_segment else "feature")
+            DriftColumn(
+                feature.name, feature.column, feature.kind, "segment" if feature.is_segment else "feature"
+            )
             for feature in examples.features
         ]
         columns += [
@@ -62,7 +64,9 @@ class Side:
             if any(self.tag_source(name))
         ]
         taken = {feature.name for feature in self.night.plan.attributes.features}
-        for column in examples.task.drift_columns(examples.models.values(), examples.classes, self.n_labelled > 0):
+        for column in examples.task.drift_columns(
+            examples.models.values(), examples.classes, self.n_labelled > 0
+        ):
             columns.append(column._replace(name=f"({column.name})") if column.name in taken else column)
         return columns
 
@@ -103,7 +107,9 @@ class Side:
         """A sample of the examples that its metrics see."""
         if not self.measured or (self.measured is self.examples and self.population.n == self.n_labelled):
             return self.sample
-        return sample_of(self.measured, list(self.measured.models.values()), [self.night.primary], most=MOST_SAMPLED)
+        return sample_of(
+            self.measured, list(self.measured.models.values()), [self.night.primary], most=MOST_SAMPLED
+        )
 
     def model(self, name: str) -> Model | None:
         """The model, if it can have the primary metric here."""
@@ -152,7 +158,9 @@ class Pair:
     def columns(self) -> list[DriftColumn]:
         unlike = {self.reference.examples.tags[name] for name in self.unlike_tags}
         theirs = set(self.other.columns)
-        return [column for column in self.reference.columns if column in theirs and column.alias not in unlike]
+        return [
+            column for column in self.reference.columns if column in theirs and column.alias not in unlike
+        ]
 
     def rows(self, sample: Sample, model: Model) -> Rows:
         """The rows of a sample that is `scored_by` the model, under the weights that both datasets have."""
