@@ -82,11 +82,11 @@ def test_rows_give_the_same_value_and_its_derivative(results, task):
     data = examples(task, 300)
     stored = results(data)["plain"].filter(segment="all")
     config = load_config({"task": task, "datasets": {"dev": frames({"predictions": data})}, **SETTINGS[task]})
-    with opened(config, DATE, Settings(), lambda _: None) as study:
-        (model,) = study.reference.models.values()
-        rows = sample_of(study.reference, [model], study.plan.metrics).scored_by(model).rows(model)
+    with opened(config, DATE, Settings(), lambda _: None) as night:
+        (model,) = night.reference.models.values()
+        rows = sample_of(night.reference, [model], night.plan.metrics).scored_by(model).rows(model)
     direction = np.random.default_rng(0).normal(size=len(rows))
-    for metric in study.plan.metrics:
+    for metric in night.plan.metrics:
         linear = metric.linearise(rows, 1)
         own = stored.filter(metric=metric.name)
         assert linear.value == pytest.approx(own["value"][1 if own.height > 1 else 0], abs=1e-9), metric.name

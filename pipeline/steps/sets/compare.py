@@ -48,11 +48,12 @@ def compare_sets(night: Night, measured: Measured, compared: Compared) -> Output
         ]
         if pair.of_production:
             said.update((found.dataset, found.column_name) for found in new)
-        rows = [row._asdict() for row in [*drift[pair].rows, joint.row] if row]
+        rows = [row._asdict() for row in drift[pair].rows]
         made += [part("drift", rows), part("histograms", drift[pair].histograms, **pair.names), *new]
         made += _together(joint, is_first=pair in estimators or not pair.of_production)
         if pair in estimators:
             made += judge_production(estimators[pair], estimates[pair])
+    made.append(part("drift", [joint.row._asdict() for joint in joints.values() if joint.row]))
     differing = {
         pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production
     }

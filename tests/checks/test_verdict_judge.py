@@ -1,0 +1,46 @@
+"""From findings to the verdict."""
+
+import datetime as dt
+
+import pytest
+from boresight.checks import mutes
+from boresight.checks.drift import POOL
+from boresight.checks.findings import Finding
+from boresight.checks.verdict import decide
+
+METRIC = Finding("preference", "warn", "", dataset="dev", evidence_for="change_metric")
+SETS = Finding("shared_ids", "warn", "", POOL, "test", evidence_for="change_sets")
+DOUBT = Finding("too_uncertain", "warn", "", "Label more.", "production", evidence_for="inconclusive")
+SPOILED = Finding("quarantined", "fail", "", "Mend it.", "test", evidence_for="inconclusive")
+NOTE = Finding("no_production", "info", "", evidence_for="unchecked")
+
+
+@pytest.mark.parametrize(
+    ("findings", "verdict"),
+    [
+        ([NOTE], "keep"),
+        ([DOUBT], "inconclusive"),
+        ([DOUBT, METRIC], "change_metric"),
+        ([DOUBT, SETS], "change_sets"),
+        ([SETS, METRIC], "change_both"),
+        ([SETS, SPOILED], "inconclusive"),
+        ([SETS, SPOILED, METRIC], "change_metric"),
+    ],
+)
+def test_the_verdict(findings, verdict):
+    assert decide(findings, "dev").name == verdict
+
+
+def test_the_next_step_is_an_action_and_never_found_in_prose():
+    prose = Finding(
+        "uncovered", "warn", "", "A column named `boresight split` is new.", evidence_for="change_sets"
+    )
+    assert decide([prose, SETS], "dev").next_step == POOL.words
+
+
+def test_a_mute_holds_until_its_date():
+    until = dt.date(2026, 3, 10)
+    known = [mutes.Mute("shared_ids", "known", until), mutes.Mute("drift", "old", dt.date.max)]
+    during, after = (mutes.applied([SETS], known, date) for date in (until, until + dt.timedelta(1)))
+    assert (decide(during, "dev").name, decide(after, "dev").name) == ("keep", "change_sets")
+    assert [finding.check_name for finding in after] == ["shared_ids", "mute_expired", "mute_unused"]
