@@ -100,6 +100,17 @@ def retrieval():
     }
 
 
+def outputs_alone():
+    """The predictions hold nothing but two models' outputs, and each model lacks an example."""
+    data = two_models("regression", 30).sort("id", "model")
+    labels = data.filter(model="A").select("id", "label")
+    return {
+        "task": "regression",
+        "predictions": data.select("id", "model", "prediction")[1:-1],
+        "labels": labels,
+    }
+
+
 def against_users():
     """Users prefer the model that is better on watches, which no tag marks yet."""
     watch = np.arange(400) < 40
@@ -150,7 +161,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(distributions, "EXACT", 550)
     monkeypatch.setattr(sample, "WHOLE", 550)
     monkeypatch.setattr(sample, "DRAWN", 110)
-    for project in (binary, multiclass, regression, retrieval, against_users):
+    for project in (binary, multiclass, regression, retrieval, outputs_alone, against_users):
         duck = run_project(tmp_path / project.__name__ / "duck", **project())
         spark = run_project(
             tmp_path / project.__name__ / "a [spark] run", **project(), options={"spark": session}
