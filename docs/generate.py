@@ -98,7 +98,7 @@ def metrics() -> Iterable[str]:
             ["metric", "meaning", "formula", "best", "needs"],
             (
                 [
-                    f"`{m.name}`" + " (per class)" * (m.per_class and not task.has_positive),
+                    f"`{m.name}` (per class)" if task.adapted(m).for_each_class else f"`{m.name}`",
                     m.about,
                     m.formula,
                     m.better,

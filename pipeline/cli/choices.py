@@ -98,9 +98,7 @@ def choices(
             ]
             rows += [row | _ends(row, parts[row["dataset"],], unseen) for row in found]
     frame = pl.DataFrame(rows, schema=_SCHEMA)
-    return Rows(
-        frame if night.run["task"] == "binary" else frame.with_columns(cost=pl.lit(None, pl.Float64)), ""
-    )
+    return Rows(frame if night.run["positive"] else frame.with_columns(cost=pl.lit(None, pl.Float64)), "")
 
 
 def _rows(aim: Aim, curves: Mapping[str, TradeOff]) -> Iterator[dict[str, Any]]:
@@ -148,9 +146,9 @@ def _why_none(aim: Aim, curve: TradeOff, dataset: str) -> str:
 
 
 def _costs(night: Night) -> dict[str, float]:
-    if night.run["task"] != "binary":
+    if not night.run["positive"]:
         return {}
-    positive = binary_key(night.run["positive"] or "1")
+    positive = binary_key(night.run["positive"])
     costs = {}
     for entry in setting(night.run, "metric", "costs") or []:
         actual, predicted = (binary_key(str(entry[side])) == positive for side in ("actual", "predicted"))

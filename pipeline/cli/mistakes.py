@@ -9,7 +9,7 @@ from .cells import figure
 from .formats import Format
 from .night import open_night
 from .rows import title
-from .table import table
+from .table import Cell, table
 from .terminal import heading, say
 
 _NUMBERS: tuple[Literal["loss", "weight", "score"], ...] = ("loss", "weight", "score")
@@ -30,14 +30,21 @@ def mistakes(
 
     Example: boresight mistakes --model A --limit 50
     """
+    from ..tasks import TASKS
+
     why = "The run has no mistakes to list: no labelled example has a loss, or the models give only scores."
     with open_night(config, store, date) as night:
         found = night.rows(MistakeRow, why).only(dataset=dataset, model=model)
-        regression = night.run["task"] == "regression"
+        task = TASKS[night.run["task"]]
     by_model = groups(found.dicts(), "dataset", "model").values()
     costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
     if not found.with_rows([row for rows in costliest for row in rows]).needs_table(form):
         return
+
+    def answer(text: str | None) -> Cell | str | None:
+        value = task.read_shown(text) if text else text
+        return figure(value) if isinstance(value, float) else value
+
     say("The costliest examples. The loss includes the weight.", "dim")
     for rows in costliest:
         heading(title(rows[0], "dataset", "model"))
@@ -47,10 +54,8 @@ def mistakes(
             [
                 [
                     row["id"],
-                    *(
-                        figure(float(text)) if regression and text else text
-                        for text in (row["actual"], row["predicted"])
-                    ),
+                    answer(row["actual"]),
+                    answer(row["predicted"]),
                     *(figure(row[name]) for name in numbers),
                 ]
                 for row in rows

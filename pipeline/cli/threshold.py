@@ -76,11 +76,6 @@ def threshold(
     from .choices import aims, choices, trade_off
 
     with open_night(config, store, date) as night:
-        binary = night.run["task"] == "binary"
-        if least_cost and night.run["task"] == "multiclass":
-            raise BoresightError(
-                "--least-cost needs a binary task: one class's threshold has no cost of its own."
-            )
         limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
         stated = aims(limits, least_cost=least_cost, best_f1=best_f1)
         why = (
@@ -88,7 +83,12 @@ def threshold(
             "(binary), or the probabilities of up to 20 classes."
         )
         tallies = night.rows(ScoreTallyRow, why).only(model=model, class_=class_).sliced(segment, slice_)
-        found = choices(night, tallies, dataset, stated or trade_off(with_cost=binary))
+        with_cost = bool(night.run["positive"])
+        if least_cost and not with_cost:
+            raise BoresightError(
+                "--least-cost needs a binary task: one class's threshold has no cost of its own."
+            )
+        found = choices(night, tallies, dataset, stated or trade_off(with_cost=with_cost))
     if not found.needs_table(form):
         return
     rows = found.dicts()
@@ -97,9 +97,9 @@ def threshold(
     for own in groups(rows, "model", "segment", "slice_keys", "slice", "class").values():
         heading(title(own[0], "model", "slice", "class"))
         if stated:
-            _show_choices(own, binary)
+            _show_choices(own, with_cost)
         else:
-            _show_trade_off(own, binary)
+            _show_trade_off(own, with_cost)
     if tallies.frame["positive_w2"].has_nulls():
         say()
         say(
@@ -123,7 +123,7 @@ def _with_interval(row: Mapping[str, Any], name: str) -> Cell:
     return Cell(interval(row[name], row.get(f"{name}_low"), row.get(f"{name}_high")))
 
 
-def _show_choices(rows: list["ChoiceRow"], binary: bool) -> None:
+def _show_choices(rows: list["ChoiceRow"], with_cost: bool) -> None:
     for position, (aim, own) in enumerate(groups(rows, "aim").items()):
         if position:
             say()
@@ -131,18 +131,18 @@ def _show_choices(rows: list["ChoiceRow"], binary: bool) -> None:
             say(f"{aim}: {own[0]['reason']}", "yellow")
             continue
         say(f"{aim}: threshold = {_exact(own[0]).text}", "green")
-        measures = _MEASURES if binary else _MEASURES[:-1]
+        measures = _MEASURES if with_cost else _MEASURES[:-1]
         lines: list[Line] = [[name, *(_with_interval(row, name) for row in own)] for name in measures]
         table(["metric", *(row["dataset"] for row in own)], lines)
         if missed := [row["dataset"] for row in own if not row["kept"]]:
             say(f"It misses the aim on {' and '.join(missed)}.", "yellow")
 
 
-def _show_trade_off(rows: list["ChoiceRow"], binary: bool) -> None:
+def _show_trade_off(rows: list["ChoiceRow"], with_cost: bool) -> None:
     if rows[0]["reason"]:
         say(rows[0]["reason"], "yellow")
         return
-    measures = _MEASURES if binary else _MEASURES[:-1]
+    measures = _MEASURES if with_cost else _MEASURES[:-1]
     for position, (name, own) in enumerate(groups(rows, "dataset").items()):
         if position:
             say()

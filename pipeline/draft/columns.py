@@ -7,7 +7,7 @@ import polars as pl
 
 from ..inputs.read import fold
 from . import names
-from .outputs import named, resemblance, task_of
+from .outputs import named, task_of
 from .sample import Sample, SampledColumn, called
 
 LONGEST_ID = 3
@@ -72,7 +72,7 @@ def nearest_to_prediction(columns: Sequence[SampledColumn]) -> SampledColumn | N
         return None
     task = task_of(None, predictions)
     rest = [column for column in columns if column not in [*predictions, *scores] and column.cells.count()]
-    near = {column: resemblance(predictions[0], column, task) for column in rest}
+    near = {column: task.resemblance(predictions[0], column) for column in rest}
     return max((column for column in near if near[column] > 0), key=near.__getitem__, default=None)
 
 

@@ -10,7 +10,7 @@ from ..errors import BoresightError, listing
 from ..inputs.read import fold
 from . import names
 from .columns import aligned, id_columns, label_column, nearest_to_prediction
-from .outputs import Outputs, named, outputs_of, task_of
+from .outputs import Outputs, named, task_of
 from .sample import Sample, SampledColumn, called, share
 
 
@@ -74,11 +74,11 @@ def _examples(predictions: Sample, others: list[Sample], role: str, like: Guess 
         raise _unclear(predictions, "the truth", "label, or pass the file of labels too")
     guess.truth = aligned(label, holder, predictions, ids) if label and holder else None
 
-    guess.task = task_of(guess.truth, guess.spare)
     if like and predictions.has(column.name for column in like.outputs.columns):
         guess.task, guess.outputs = like.task, like.outputs
     else:
-        guess.outputs = outputs_of(guess.task, guess.truth, guess.spare)
+        task = task_of(guess.truth, guess.spare)
+        guess.task, guess.outputs = task.name, task.outputs(guess.truth, guess.spare)
     if not guess.outputs.patterns:
         raise _unclear(predictions, "a model's output", "prediction or score")
     guess.columns |= guess.outputs.patterns

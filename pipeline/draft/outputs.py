@@ -1,7 +1,7 @@
 """The task, and the columns that hold the models' outputs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -28,6 +28,19 @@ class Outputs:
     """False for scores that are no probabilities, and come with no predicted class."""
 
 
+Resemblance = Callable[[SampledColumn, SampledColumn], float]
+"""Of an output and the truth: above 0 where the output is closer to the truth than a constant is."""
+
+
+@dataclass(frozen=True)
+class GuessedTask:
+    """A task with a row for each example, and how its outputs are found among a file's columns, given the truth."""
+
+    name: str
+    outputs: Callable[[SampledColumn | None, Sequence[SampledColumn]], Outputs]
+    resemblance: Resemblance
+
+
 def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[SampledColumn]]:
     """The columns that are called predictions, and those that are called scores."""
     predictions, scores = [], []
@@ -48,69 +61,83 @@ def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[S
     return plainest(predictions), plainest(scores)
 
 
-def task_of(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> str:
+def task_of(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> GuessedTask:
     """The task that the labels and outputs suggest. `truth` has a row for each row of `columns`."""
     predictions, scores = named(columns)
     shown = truth or next(iter(predictions), None)
     if shown is None:
-        return "binary"
+        return _BINARY
     if shown.has_fractions:
-        return "regression"
+        return _REGRESSION
     counts = [count for _, count in shown.classes.values()]
     if len(counts) <= 2 or (len(scores) == 1 and not predictions and sum(counts[:2]) >= 0.99 * sum(counts)):
-        return "binary"
+        return _BINARY
     if shown.kind != "number" or _by_class(shown, columns):
-        return "multiclass"
+        return _MULTICLASS
     if predictions and truth:
         exact = share(predictions[0].keys == truth.keys)
         is_class = not predictions[0].has_fractions and (len(counts) <= FEW_CLASSES or exact > 0.5)
     else:
         is_class = len(counts) <= FEW_CLASSES and not any(column.has_fractions for column in columns)
-    return "multiclass" if is_class else "regression"
+    return _MULTICLASS if is_class else _REGRESSION
 
 
-def outputs_of(task: str, truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
-    """The models' outputs: found by name, or else the columns that resemble the truth, each as a model."""
-    predictions, scores = named(columns)
-    if task == "binary":
-        return _binary(truth, columns, predictions, scores)
+def _multiclass(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
+    predictions, _ = named(columns)
     shown = truth or next(iter(predictions), None)
-    by_class = _by_class(shown, columns) if shown and task == "multiclass" else {}
+    by_class = _by_class(shown, columns) if shown else {}
     probabilities = [column for group in by_class.values() for column in group.values()]
     predictions = [column for column in predictions if column not in probabilities]
-    if task == "regression":
-        predictions = predictions or scores
-    # Among models with names of their own, one may happen to be called ForecastPro.
-    by_chance = len(predictions) == 1 and not predictions[0].words <= names.PLAIN_OUTPUT_WORDS
-    if truth and not by_class and (by_chance or not predictions):
-        alike = [column for column in columns if resemblance(column, truth, task) > 0]
-        predictions = alike if len(alike) > 2 * len(predictions) else predictions
+    if truth and not by_class:
+        predictions = _or_alike(predictions, truth, columns, _same_classes)
     outputs = _combined({"prediction": _names(predictions), "probability": list(by_class)}, columns)
     outputs.columns = [*predictions, *probabilities]
-    if shown and outputs.patterns.get("probability") == "{class}":
+    if outputs.patterns.get("probability") == "{class}":
         outputs.classes = _names(probabilities)
     return outputs
 
 
-def resemblance(output: SampledColumn, truth: SampledColumn, task: str) -> float:
-    """Above 0 where the output is closer to the truth than a constant is."""
-    if task == "regression":
-        both = pl.DataFrame({"output": output.numbers, "truth": truth.numbers}).drop_nulls()
-        error = (pl.col("output") - pl.col("truth")).abs().sum()
-        spread = (pl.col("truth") - pl.col("truth").median()).abs().sum()
-        return float(both.select((1 - error / spread).fill_nan(0)).item())
+def _regression(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
+    predictions, scores = named(columns)
+    predictions = predictions or scores
+    if truth:
+        predictions = _or_alike(predictions, truth, columns, _near_numbers)
+    outputs = _combined({"prediction": _names(predictions)}, columns)
+    outputs.columns = predictions
+    return outputs
+
+
+def _or_alike(
+    predictions: list[SampledColumn],
+    truth: SampledColumn,
+    columns: Sequence[SampledColumn],
+    resemblance: Resemblance,
+) -> list[SampledColumn]:
+    """The columns that are called predictions; or else those that resemble the truth, each as a model."""
+    # Among models with names of their own, one may happen to be called ForecastPro.
+    by_chance = len(predictions) == 1 and not predictions[0].words <= names.PLAIN_OUTPUT_WORDS
+    if predictions and not by_chance:
+        return predictions
+    alike = [column for column in columns if resemblance(column, truth) > 0]
+    return alike if len(alike) > 2 * len(predictions) else predictions
+
+
+def _near_numbers(output: SampledColumn, truth: SampledColumn) -> float:
+    both = pl.DataFrame({"output": output.numbers, "truth": truth.numbers}).drop_nulls()
+    error = (pl.col("output") - pl.col("truth")).abs().sum()
+    spread = (pl.col("truth") - pl.col("truth").median()).abs().sum()
+    return float(both.select((1 - error / spread).fill_nan(0)).item())
+
+
+def _same_classes(output: SampledColumn, truth: SampledColumn) -> float:
     if output.has_fractions or share(output.keys.is_in(list(truth.classes))) < NEARLY_ALL:
         return 0
     counts = [count for _, count in truth.classes.values()]
     return share(output.keys == truth.keys) - sum(count**2 for count in counts) / sum(counts) ** 2 - 0.05
 
 
-def _binary(
-    truth: SampledColumn | None,
-    columns: Sequence[SampledColumn],
-    predictions: list[SampledColumn],
-    scores: list[SampledColumn],
-) -> Outputs:
+def _binary(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
+    predictions, scores = named(columns)
     scores = scores or [column for column in predictions if column.has_fractions]
     predictions = [column for column in predictions if not column.has_fractions]
     shown = truth or next(iter(predictions), None)
@@ -134,7 +161,7 @@ def _binary(
     if by_class:
         scores = [group[positive] for group in by_class.values()]
     if truth and not predictions and not scores:
-        predictions = [column for column in columns if resemblance(column, truth, "binary") > 0]
+        predictions = [column for column in columns if _same_classes(column, truth) > 0]
     if truth and not predictions and not scores:
         numeric = [column for column in columns if column.kind == "number"]
         candidates = [column for column in numeric if not column.words & names.SEGMENT_WORDS]
@@ -195,3 +222,8 @@ def _combined(found: dict[str, list[str]], columns: Sequence[SampledColumn]) -> 
     start, _, end = next(iter(patterns.values())).partition("{model}")
     matching = sum(column.name.startswith(start) and column.name.endswith(end) for column in columns)
     return Outputs(patterns, models=models if matching != len(models) or not start + end else [])
+
+
+_BINARY = GuessedTask("binary", _binary, _same_classes)
+_MULTICLASS = GuessedTask("multiclass", _multiclass, _same_classes)
+_REGRESSION = GuessedTask("regression", _regression, _near_numbers)

@@ -89,7 +89,7 @@ class Metric(ABC):
     per_class: bool = False
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
     for_each_class: bool = False
-    """It has a value for each class. `for_task` and `lookup` set it, as it depends on the task."""
+    """It has a value for each class. The task sets it."""
     cutoff: int | None = None
     """Of a metric such as `ndcg@10`."""
     centres_labels: ClassVar[bool] = False

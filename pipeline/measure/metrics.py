@@ -18,7 +18,6 @@ from .ranking import OfRanks, area_under_roc, average_precision
 from .tallies import Floats
 
 CLASSIFICATION = ("binary", "multiclass")
-WITHOUT_POSITIVE = ("multiclass",)
 REGRESSION = ("regression",)
 UNBOUNDED = (0.0, math.inf)
 EPSILON = "2.220446049250313e-16"
@@ -195,8 +194,6 @@ def for_task(task: str | None, cutoffs: Sequence[int] = ()) -> list[Metric]:
             continue
         if "@" in metric.name:
             metrics += [_at(metric, cutoff) for cutoff in sorted(set(cutoffs))]
-        elif metric.per_class and task in WITHOUT_POSITIVE:
-            metrics.append(replace(metric, for_each_class=True))
         else:
             metrics.append(metric)
     return metrics

@@ -1,7 +1,7 @@
 """From the config and the files' headers to a Plan: files, types, models and column aliases."""
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...checks import quality
@@ -12,11 +12,12 @@ from ..inputs.classes import class_key, natural_order
 from ..inputs.read import fold
 from ..inputs.rules import Value
 from ..measure.metric import Metric
-from ..tasks import LONE_MODEL, TASKS, Task
+from ..tasks import TASKS, Task
+from .absences import absences
 from .attributes import Attributes, Feature, attributes_of
 from .catalog import Catalog, Kinds
 from .conditions import Taggable, taggable
-from .dataset import ALIASES, Builder, DatasetPlan, InputPlan
+from .dataset import Builder, DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
 from .outputs import FileOutputs, outputs_of
 from .target import metrics_of
@@ -30,9 +31,6 @@ __all__ = [
     "naming_only_labelled",
     "natural_order",
 ]
-
-_TELLING = ("weight", "group", "prediction", "score", "probability")
-"""Columns whose absence from a dataset changes what its numbers mean."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def make_plan(config: Config, date: dt.date) -> Plan:
         c.name: Builder(c, task, attributes).build(outputs[c.name], classes, values.get(c.name, {}))
         for c in catalogs
     }
-    findings = [*_absences(present, datasets, outputs, attributes, task)]
+    findings = [*absences(present, datasets, outputs, attributes, task)]
     findings += [
         finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)
     ]
@@ -125,48 +123,3 @@ def _probability_classes(config: Config, outputs: dict[str, list[FileOutputs]]) 
             f"There is no probability column for the class {lacking[0]!r}. Mend columns.probability."
         )
     return tuple(config.classes or sorted(found.values(), key=natural_order)) if found else ()
-
-
-def _absences(
-    catalogs: Sequence[Catalog],
-    datasets: dict[str, DatasetPlan],
-    outputs: dict[str, list[FileOutputs]],
-    attributes: Attributes,
-    task: Task,
-) -> Iterator[Finding]:
-    """A column that the config names must be in some dataset, and in any that names it for itself."""
-    has: dict[str, set[str]] = {}
-    for catalog in catalogs:
-        aliases, files = datasets[catalog.name].aliases, outputs[catalog.name]
-        has[catalog.name] = aliases | {key for key, alias in ALIASES.items() if alias in aliases}
-        has[catalog.name].update(*(own.keys for file in files for own in file.outputs.values()))
-        if any(file.model != LONE_MODEL for file in files):
-            has[catalog.name].add("model")
-    # An input with no files tonight may be the one that has the column.
-    whole = len(catalogs) == len(datasets) and all(all(c.layouts.values()) for c in catalogs)
-    anywhere = set().union(*has.values()) if whole else None
-    for catalog in catalogs:
-        config, own = catalog.config, has[catalog.name]
-        for key in (*ALIASES, *task.outputs, "model"):
-            name = getattr(catalog.columns, key)
-            goes_with_label = key in ("weight", "sample_weight", "label_time") and task.label is not None
-            if not name or key in own or (goes_with_label and "actual" not in own):
-                continue
-            if getattr(catalog.dataset.columns, key) or (anywhere is not None and key not in anywhere):
-                raise catalog.missing_value(name, f"columns.{key} names", "Mend the name, or take it out.")
-            if key in _TELLING:
-                yield quality.column_absent(catalog.name, name, f"is measured without columns.{key}")
-        for name, alias in (*attributes.segments.items(), *attributes.rule_tags.items()):
-            if alias in own:
-                continue
-            is_segment = alias in attributes.segments.values()
-            if anywhere is None or alias in anywhere:
-                yield quality.column_absent(
-                    catalog.name, name, "is all (missing) there" if is_segment else "lacks that tag"
-                )
-            elif is_segment:
-                raise catalog.missing_value(
-                    name, "is a segment", "Mend `segments`, or add the file that has it."
-                )
-            else:
-                raise catalog.missing_in_rule(f"tags.{name}", config.tags[name])

@@ -48,7 +48,7 @@ def _curves(source: Source, dataset: str, models: list[str]) -> tuple[list[Curve
     rows.sort(key=lambda row: (row["fpr"] or 0, row["tpr"] or 0))
     found = groups(rows, "model")
     models = [model for model in models if model in found]
-    if source.task.has_positive or not models:
+    if source.run["positive"] or not models:
         return [(source.name(model), source.featured.index(model), found[model]) for model in models], ""
     classes = groups(found[models[0]], "class")
     areas = source.rows(MetricRow, dataset=dataset, model=models[0], segment="all", metric="auc")
@@ -88,7 +88,7 @@ def _calibration(source: Source, dataset: str, bins: dict[str, list[CalibrationR
         if model in bins:
             points = [Point(row["predicted"], row["observed"], dot=row["n"] >= least) for row in bins[model]]
             drawn.append(Line(source.name(model), style, points))
-    observed = Axis("share positive" if source.task.has_positive else "share right", UNIT)
+    observed = Axis("share positive" if source.run["positive"] else "share right", UNIT)
     predicted = Axis("predicted probability", UNIT)
     return lines(f"Calibration · {short(dataset)}", drawn, predicted, observed, [Guide()], note=note)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ..measure.metrics import lookup
 from ..ranking import ranked
 from ..results import groups
 from ..store.tables import MetricRow
@@ -36,6 +35,6 @@ def _line(source: Source, rows: list[MetricRow], models: list[str]) -> list[Cell
     cells = {
         row["model"]: estimate(span(row), strong=place == 1 and len(rows) > 1) for place, row in ranked(rows)
     }
-    declared = lookup(rows[0]["metric"], source.task.name)
+    declared = source.task.metric(rows[0]["metric"])
     term = Cell(short(rows[0]["metric"]), declared.about if declared else None, "term")
     return [term, *(cells.get(model, count(None)) for model in models)]

@@ -34,6 +34,5 @@ def blocks(source: Source) -> Iterator[Block]:
 
 def _cell(source: Source, column: str, text: str | None) -> Cell:
     """The store keeps labels and predictions as text, with every digit."""
-    if text and column != "id" and source.task.predicts_numbers:
-        return figure(float(text))
-    return name(text or "")
+    value = source.task.read_shown(text) if text and column != "id" else text
+    return figure(value) if isinstance(value, float) else name(value or "")

@@ -49,7 +49,7 @@ def ranking(source: Source, most: int) -> Block:
             for _, row in shown
             if row["reason"]
         )
-    declared = lookup(source.metric, source.task.name)
+    declared = source.task.metric(source.metric)
     about = f", {declared.about}" if declared else ""
     reading = (
         f"Models are ranked by {source.metric}{about}; {direction(source.metric)}. "

@@ -89,7 +89,7 @@ def _production(night: Night) -> Examples:
 
 def _offered(sample: Sample, price: Price) -> pl.DataFrame:
     return sample.frame.with_columns(
-        source=pl.lit(sample.examples.name), price=pl.lit(int(price)), needs_label=pl.col("actual").is_null()
+        source=pl.lit(sample.examples.name), price=pl.lit(int(price)), needs_label=~pl.col("measurable")
     )
 
 

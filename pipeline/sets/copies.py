@@ -38,9 +38,8 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     keys = key_names(night.plan, list(sources), [*NOTES, "sample_weight"])
     sheet = rows.select(*id_columns(keys), *NOTES, "sample_weight")
     ids = pl.concat([rows.select(KEY), sheet.select(keys)], how="horizontal")
-    columns: dict[str, str | list[str]] = {
-        task.id_key: keys if task.id_key == "id" else keys[0]
-    }  # only `id` takes a list
+    # Only `id` takes a list.
+    columns: dict[str, str | list[str]] = {task.id_key: keys if task.id_key == "id" else keys[0]}
 
     def called(key: str) -> str:
         """Records and returns a column's name: the project's own, since its rules may refer to that."""
@@ -68,9 +67,8 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     settings: dict[str, object] = {"predictions": f"{name}_predictions.csv", "labels": f"{name}.csv"}
     in_sheet = {fold(column) for column in (*keys, *facts)}
     features = [values for folded, values in own_columns(night.plan, rows).items() if folded not in in_sheet]
-    if (
-        task.label and task.label_part == "grade"
-    ):  # labels have a row per item, so the sheet is read for its tags alone
+    if task.label and task.label_part == "grade":
+        # Labels have a row per item, so the sheet is read for its tags alone.
         judgments = _judgments(night, sources, parts).rename({"actual": called(task.label)})
         files[f"{name}_judgments.csv"] = by_id(judgments)
         settings |= {
@@ -100,7 +98,7 @@ def _facts(night: Night, sources: Mapping[str, Examples], rows: pl.DataFrame) ->
         facts["group"] = rows["grp"].fill_null(rows["id"])
     if any("weight" in examples.has for examples in sources.values()):
         unknown = [name for name, examples in sources.items() if not _logs_weight(night, examples)]
-        is_known = ~(pl.col("source").is_in(unknown) & pl.col("actual").is_null())
+        is_known = ~(pl.col("source").is_in(unknown) & pl.col("needs_label"))
         facts["weight"] = rows.select(
             pl.when(is_known).then(pl.col("b") / pl.col("s")).round_sig_figs(14)
         ).to_series()

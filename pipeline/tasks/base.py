@@ -165,10 +165,15 @@ class Task:
     predicts_numbers = False
 
     def metrics(self, cutoffs: Sequence[int] = ()) -> list[Metric]:
-        return for_task(self.name, cutoffs)
+        return [self.adapted(metric) for metric in for_task(self.name, cutoffs)]
 
     def metric(self, name: str) -> Metric | None:
-        return lookup(name, self.name)
+        declared = lookup(name, self.name)
+        return self.adapted(declared) if declared else None
+
+    def adapted(self, metric: Metric) -> Metric:
+        """A declared metric, as this task has it."""
+        return metric
 
     def drift_columns(
         self, models: Iterable[Model], classes: tuple[str, ...], labelled: bool
@@ -181,6 +186,10 @@ class Task:
     def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
         """Labels or predictions of the examples as text for the store; null where an example has no single one."""
         return values.clear(len(values))
+
+    def read_shown(self, text: str) -> str | float:
+        """What `shown` stored, as the name or the number that it is."""
+        return text
 
     def written(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
         """Labels or predictions of the examples, as a file would hold them."""

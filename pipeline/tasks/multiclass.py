@@ -12,6 +12,7 @@ from ..engines import Engine
 from ..errors import BoresightError
 from ..inputs.classes import class_key, natural_order
 from ..inputs.spec import OutputColumn, Vocabulary
+from ..measure.metric import Metric
 from .base import Joining, Table, WrittenOutput
 from .classes import SeenClasses
 from .classification import Classification
@@ -78,6 +79,9 @@ class Multiclass(Classification):
             models=[model.number for model in models if model.probabilities],
             others=examples.without(given),
         )
+
+    def adapted(self, metric: Metric) -> Metric:
+        return replace(metric, for_each_class=metric.per_class)
 
     def written_scores(
         self, rows: pl.DataFrame, model: Model, config: Config, classes: Sequence[str]

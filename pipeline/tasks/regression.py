@@ -22,6 +22,9 @@ class Regression(Task):
     def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
         return values.cast(pl.String).str.strip_suffix(".0")
 
+    def read_shown(self, text: str) -> float:
+        return float(text)
+
     def drift_columns(
         self, models: Iterable[Model], classes: tuple[str, ...], labelled: bool
     ) -> list[DriftColumn]:
