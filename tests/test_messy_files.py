@@ -47,7 +47,7 @@ def as_csv(rng, header, rows):
     for row in rows:
         writer.writerows(rng.choices([[row], [[*row, "x"]], [["x"]], [row, []]], [20, 1, 1, 2])[0])
     content = file.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    return rng.choice([content, gzip.compress(content)])
+    return rng.choice([content, gzip.compress(content, mtime=0)])
 
 
 def as_json_lines(rng, header, rows):
@@ -151,7 +151,7 @@ def test_messy_files_give_the_clean_numbers(tmp_path):
     lines = (
         '{"id": 3, "score": 0.1, "device": "DE"}\n{"id": "007", "score": 0.3, "device": "DE"}\n{"id": 9, "sc'
     )
-    (tmp_path / "predictions-1").write_bytes(gzip.compress(lines.encode()))
+    (tmp_path / "predictions-1").write_bytes(gzip.compress(lines.encode(), mtime=0))
     tables = flow.run(project(tmp_path, ["predictions", "labels"])).tables
     values = {
         (name, slice): value

@@ -51,7 +51,7 @@ def _spelled_object(cell: object) -> str | None:
 
 
 def apply(cells: pl.Series, expression: pl.Expr) -> pl.Series:
-    """An expression over `CELL`."""
+    """Evaluates an expression in which `CELL` stands for these cells."""
     return cells.to_frame().select(expression).to_series()
 
 
@@ -72,6 +72,7 @@ def is_missing(cells: pl.Series) -> pl.Series:
 
 
 def texts(cells: pl.Series) -> pl.Series:
+    """Cells as text with one spelling for each value: `1.0` is `1`, and `TRUE` is `true`."""
     if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
         return cells.cast(pl.String)
     return by_distinct(

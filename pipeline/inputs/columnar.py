@@ -7,8 +7,8 @@ from typing import Any, Self
 import polars as pl
 
 from ..errors import BoresightError
+from .files import open_bytes
 from .source import Source, chunk
-from .text import is_gzipped, open_bytes
 
 FieldPath = tuple[str, ...]
 
@@ -16,18 +16,19 @@ FieldPath = tuple[str, ...]
 @dataclass(frozen=True)
 class Columnar:
     source: Source
+    is_gzipped: bool
     paths: tuple[FieldPath, ...]
 
     @classmethod
-    def inspect(cls, source: Source) -> Self:
-        return cls(source, tuple(leaves(_scan(source).collect_schema())))
+    def inspect(cls, source: Source, is_gzipped: bool = False) -> Self:
+        return cls(source, is_gzipped, tuple(leaves(_scan(source, is_gzipped).collect_schema())))
 
     @property
     def names(self) -> list[str]:
         return [".".join(path) for path in self.paths]
 
     def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
-        table = _scan(self.source)
+        table = _scan(self.source, self.is_gzipped)
         cells = table.select(leaf(self.paths[position]).alias(str(position)) for position in positions or [0])
         # A slice at a time, because a streaming scan reads far ahead of a slow consumer.
         for start in range(0, table.select(pl.len()).collect().item(), rows):
@@ -51,7 +52,7 @@ def leaf(path: FieldPath) -> pl.Expr:
 
 
 def _exactly(name: str) -> str:
-    """Polars takes `*` and `^...$` for patterns."""
+    """A column's name, escaped where Polars would take it for a pattern: `*` or `^...$`."""
     return f"^{pl.escape_regex(name)}$" if name == "*" or name.startswith("^") else name
 
 
@@ -81,10 +82,11 @@ def _from_pandas(cells: Any) -> pl.Series:
         return pl.Series([None if missing else str(cell) for cell, missing in pairs], dtype=pl.String)
 
 
-def _scan(source: Source) -> pl.LazyFrame:
+def _scan(source: Source, is_gzipped: bool) -> pl.LazyFrame:
+    """Polars opens a Parquet file itself, wherever it is, so that it fetches only the columns that are used."""
     if source.frame is not None:
         return source.frame.lazy()
-    if not source.is_remote and is_gzipped(source):
-        with open_bytes(source) as file:
+    if is_gzipped:
+        with open_bytes(source.location) as file:
             return pl.scan_parquet(file.read())
     return pl.scan_parquet(source.location, glob=False, hive_partitioning=False)

@@ -9,7 +9,7 @@ import polars as pl
 from .dialect import Dialect, holds_something, lone_record, record
 from .header import TOTAL_ROW, split_totals, without_filler
 from .source import PROBLEM, chunk, text_chunk
-from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, sifted
+from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, parse_block
 
 LONGEST_QUOTED = 1 << 20
 CHARACTERS_PER_CELL = 8
@@ -29,14 +29,14 @@ class Delimited:
         skip = self.dialect.header_lines
         size = min(BLOCK_CHARACTERS, rows * self.dialect.width * CHARACTERS_PER_CELL)
         for block in self.text.blocks(size):
-            is_last = len(block) < size and not self.text.source.is_remote
+            is_last = len(block) < size
             if skip:
                 *skipped, block = block.split("\n", skip)
                 skip -= len(skipped)
             if skip:
                 continue
             block, totals = split_totals(block) if is_last and self.dialect.width > 1 else (block, "")
-            yield from flag_garbled(block, sifted(block, parser.quick, parser.careful))
+            yield from flag_garbled(block, parse_block(block, parser.quick, parser.careful))
             if totals:
                 yield parser.careful(totals).with_columns(pl.lit(TOTAL_ROW).alias(PROBLEM))
         if parser.unfinished:

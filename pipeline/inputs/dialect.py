@@ -44,7 +44,7 @@ def record(lines: Sequence[str], start: int, separator: str) -> tuple[list[str] 
 
 
 def lone_record(line: str, separator: str) -> list[str]:
-    """A line whose quotes are wrong, on its own: a stray quote must not swallow the lines after it."""
+    """The fields of a line whose quotes are wrong. It is read alone, lest a stray quote swallow later lines."""
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
@@ -108,12 +108,13 @@ class _Reading:
 
     @cached_property
     def width(self) -> int:
-        """Rows may differ from the header only by empty fields at their end."""
+        """The fields of a regular row, which may differ from the header's only by empty fields at its end."""
         common = [row for row in self.body if len(row) == self.commonest]
         spills = any(holds_something(row[len(self.names) :]) for row in common)
         return len(self.names) if spills or holds_something(self.names[self.commonest :]) else self.commonest
 
     def merit(self) -> tuple[float, ...]:
+        """A key by which the likelier separator's reading sorts higher."""
         named = sum(bool(name.strip()) for name in self.names)
         regular = sum(len(row) == self.width for row in self.body)
         return known_names(self.names, self.expected), named > 1, regular, named

@@ -1,23 +1,24 @@
 """From the paths of a config to the files that they mean."""
 
 import datetime as dt
-import glob
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from fsspec.utils import glob_translate
 
 from ..config_file import expand
 from ..errors import BoresightError, listing, suggestion
-from . import s3
+from . import files
 from .columnar import as_polars
 from .source import Source
 
 __all__ = ["Source", "find"]
 
-WILDCARD = re.compile(r"(\{model\}|\{date\}|\*\*/|\*+|\?|\[!?[^\]/]+\])")
-PLACEHOLDERS = {"{model}": ("model", "[^/]+"), "{date}": ("date", r"\d{4}-\d\d-\d\d")}
+WILDCARD = re.compile(r"\{model\}|\{date\}|[*?]|\[!?[^\]/]+\]")
+PLACEHOLDERS = {"model": "[^/]+", "date": r"\d{4}-\d\d-\d\d"}
 # Hidden files, Spark's markers and unfinished output, and the lock files of Excel.
 LITTER = re.compile(r"(^|/)(\.[^/]|~\$|_(SUCCESS|temporary|started|committed|(common_)?metadata)|Thumbs\.db)")
 
@@ -27,119 +28,118 @@ def find(patterns: list[Any], folder: Path, dates: Sequence[dt.date] | None) -> 
 
     `{date}` matches the given dates, or any when there are none given. Only such a pattern may match nothing.
     """
-    files: dict[str, Source] = {}
+    found: dict[str, Source] = {}
     frames = []
     for number, pattern in enumerate(patterns, 1):
         if isinstance(pattern, str | Path):
-            for source in _matches(str(pattern), folder, dates):
-                files.setdefault(
-                    source.location if source.is_remote else os.path.realpath(source.location), source
-                )
+            for source in _sources(str(pattern), folder, dates):
+                identity = source.location if source.is_remote else os.path.realpath(source.location)
+                found.setdefault(identity, source)
         else:
             name = f"frame {number}"
-            frames.append(Source(name, name, frame=as_polars(pattern, name)))
-    return sorted(files.values(), key=lambda source: source.location) + frames
+            frame = as_polars(pattern, name)
+            frames.append(Source(name, name, int(frame.estimated_size()), frame=frame))
+    return sorted(found.values(), key=lambda source: source.location) + frames
 
 
-def _matches(pattern: str, folder: Path, dates: Sequence[dt.date] | None) -> list[Source]:
+def _sources(pattern: str, folder: Path, dates: Sequence[dt.date] | None) -> list[Source]:
+    """The files that one pattern matches."""
     path = os.path.expanduser(expand(pattern))
-    remote = _is_remote(path, pattern)
-    if remote and not WILDCARD.search(path) and not path.endswith("/"):
-        return [Source(path, pattern)]
-    if not remote and os.path.isfile(folder / path):
-        return [Source(os.path.abspath(folder / path), pattern)]
-    base, rest = _split(path, folder)
-    root = base if remote else os.path.join(os.path.abspath(folder / base), "")
-    days = (
-        {rest}
-        if dates is None or "{date}" not in rest
-        else {rest.replace("{date}", date.isoformat()) for date in dates}
-    )
-    candidates = _objects(root, days, pattern) if remote else _files(root, days)
-    matcher = _matcher(rest)
-    sources = []
-    for relative in candidates:
-        match = matcher.fullmatch(relative)
-        if not match or (LITTER.search(relative) and not LITTER.search(rest)):
-            continue
-        date = _date(match.groupdict().get("date"))
-        if "{date}" not in rest or (date and (dates is None or date in dates)):
-            name = _concealed(base + relative, pattern)
-            sources.append(Source(root + relative, name, match.groupdict().get("model"), date))
-    if sources or "{date}" in rest:
-        return sources
-    if remote:
-        raise BoresightError(
-            f"No object matches {pattern!r}. Its folder holds {listing(sorted(candidates))}."
-        )
-    raise _nothing(pattern, Path(root), rest)
+    _check_url(path, pattern)
+    location = _location(path, folder)
+    with files.reading(location, pattern):
+        kind, size = files.describe(location)
+        if kind == "file" and not location.endswith("/"):
+            return [Source(location, pattern, size)]
+        base, rest = _split(path, folder)
+        root = os.path.join(_location(base, folder), "")
+        glob = _Glob(rest, dates)
+        sources = []
+        for relative, size in files.walk(root, glob.may_hold_matches):
+            if (found := glob.match(relative)) is not None:
+                name = _concealed(base + relative, pattern)
+                sources.append(Source(root + relative, name, size, found.model, found.date))
+        if not sources and "{date}" not in rest:
+            raise _nothing(pattern, root, rest)
+    return sources
 
 
-def _is_remote(path: str, pattern: str) -> bool:
+def _location(path: str, folder: Path) -> str:
+    return path if path.startswith(files.S3) else os.path.abspath(folder / path)
+
+
+def _check_url(path: str, pattern: str) -> None:
     url = re.match(r"(\w\w+://)([^@]*:[^@]*@)?", path)
-    if url and (url[1] != s3.SCHEME or url[2]):
+    if url and (url[1] != files.S3 or url[2]):
         raise BoresightError(
             f"A path that starts with {url[1]} {'holds credentials' if url[2] else 'cannot be read'}. Give a "
             "file or s3://BUCKET/KEY, with credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
         )
     if url and WILDCARD.search(path.split("/")[2]):
         raise BoresightError(f"The bucket in {pattern!r} cannot be a pattern. List each bucket's URL.")
-    return bool(url)
 
 
 def _split(path: str, folder: Path) -> tuple[str, str]:
     """The leading folders that are meant literally, and the pattern below them."""
-    parts = (os.path.join(path, "") if os.path.isdir(folder / path) else path).split("/")
-    literal = 0
-    for part in parts[:-1]:
-        if WILDCARD.search(part) and not os.path.isdir(folder / "/".join(parts[: literal + 1])):
-            break
-        literal += 1
-    return "".join(part + "/" for part in parts[:literal]), "/".join(parts[literal:]).rstrip("/")
+    base, parts = "", path.rstrip("/").split("/")
+    for position, part in enumerate(parts):
+        if WILDCARD.search(part) and files.describe(_location(base + part, folder))[0] != "directory":
+            return base, "/".join(filter(None, parts[position:]))
+        base += part + "/"
+    return base, ""
 
 
-def _files(root: str, patterns: Iterable[str]) -> list[str]:
-    """Candidates below `root`. A folder stands for all that it holds."""
-    paths = []
-    for pattern in patterns:
-        wild = re.sub(r"\**(\{model\}|\{date\})+\**", "*", pattern) or "*"
-        for found in glob.glob(wild, root_dir=root, recursive=True):
-            inside = os.path.join(glob.escape(found), "**")
-            paths += (
-                glob.glob(inside, root_dir=root, recursive=True) if os.path.isdir(root + found) else [found]
-            )
-    return [path.replace(os.sep, "/") for path in paths if not os.path.isdir(root + path)]
+class _Placeholders(NamedTuple):
+    model: str | None
+    date: dt.date | None
 
 
-def _objects(root: str, patterns: Iterable[str], name: str) -> list[str]:
-    """Candidates below `root`, listing only the days that are asked for where they have folders."""
-    folders = {"".join(WILDCARD.split(pattern)[0].rpartition("/")[:2]) for pattern in patterns}
-    with s3.requests(name):
-        return [folder + key for folder in folders for key in s3.keys(root + folder)]
+class _Glob:
+    """A pattern with `{model}` and `{date}`. A folder that matches stands for all that it holds.
+
+    A file system's own `glob` lists every folder down to the pattern's depth, and so every day that was ever logged.
+    This tells a walk which folders to leave out.
+    """
+
+    def __init__(self, pattern: str, dates: Sequence[dt.date] | None) -> None:
+        self.dates = None if dates is None else set(dates)
+        self.skips_litter = not LITTER.search(pattern)
+        parts = [part if part == "**" else re.sub(r"\*+", "*", part) for part in (pattern or "*").split("/")]
+        self.whole = _expression(parts)
+        fixed = parts.index("**") if "**" in parts else len(parts)
+        self.by_depth = [_expression(parts[:depth] or ["*"]) for depth in range(fixed + 1)]
+
+    def match(self, path: str) -> _Placeholders | None:
+        """What the placeholders stand for in a file's path; None if it does not match."""
+        return self._match(self.whole, path)
+
+    def may_hold_matches(self, folder: str) -> bool:
+        depth = min(folder.count("/") + 1, len(self.by_depth) - 1)
+        return self._match(self.by_depth[depth], folder) is not None
+
+    def _match(self, expression: re.Pattern[str], path: str) -> _Placeholders | None:
+        match = expression.fullmatch(path + "/")
+        if not match or (self.skips_litter and LITTER.search(path)):
+            return None
+        groups, date = match.groupdict(), None
+        if "date" in groups:
+            try:
+                date = dt.date.fromisoformat(groups["date"])
+            except ValueError:
+                return None
+            if self.dates is not None and date not in self.dates:
+                return None
+        return _Placeholders(groups.get("model"), date)
 
 
-def _matcher(rest: str) -> re.Pattern[str]:
-    """Matches a path below the base, or inside a folder that matches, and captures the placeholders."""
-    expression = ""
-    for index, token in enumerate(WILDCARD.split(rest or "*")):
-        if index % 2 == 0:
-            expression += re.escape(token)
-        elif token in PLACEHOLDERS:
-            group, shape = PLACEHOLDERS[token]
-            expression += f"(?P={group})" if f"(?P<{group}>" in expression else f"(?P<{group}>{shape})"
-        elif token.startswith("["):
-            members = "-".join(map(re.escape, token[1:-1].removeprefix("!").split("-")))
-            expression += f"[{'^' if token.startswith('[!') else ''}{members}]"
-        else:
-            expression += {"**/": "(?:.*/)?", "?": "[^/]"}.get(token, "[^/]*")
-    return re.compile(expression + "(?:/.+)?", re.DOTALL)
-
-
-def _date(text: str | None) -> dt.date | None:
-    try:
-        return dt.date.fromisoformat(text or "")
-    except ValueError:
-        return None
+def _expression(parts: Sequence[str]) -> re.Pattern[str]:
+    """Matches a path, with a slash after it, that starts with these parts. A repeated placeholder must agree."""
+    expression = glob_translate("/".join([*parts, "**"]))
+    for name, shape in PLACEHOLDERS.items():
+        placeholder = re.escape("{" + name + "}")
+        expression = expression.replace(placeholder, f"(?P<{name}>{shape})", 1)
+        expression = expression.replace(placeholder, f"(?P={name})")
+    return re.compile(expression)
 
 
 def _concealed(path: str, pattern: str) -> str:
@@ -151,11 +151,13 @@ def _concealed(path: str, pattern: str) -> str:
     return path
 
 
-def _nothing(pattern: str, root: Path, rest: str) -> BoresightError:
-    nearest = next(place for place in (root, *root.parents) if os.path.isdir(place))
-    names = sorted(glob.glob("*", root_dir=nearest))
-    place = "Its nearest folder" if "${" in pattern else f"The folder {nearest}"
-    absent = rest if nearest == root else root.relative_to(nearest).parts[0]
+def _nothing(pattern: str, root: str, rest: str) -> BoresightError:
+    """The error for a pattern that matches nothing, with what the nearest folder that exists holds."""
+    nearest, absent = root.removesuffix("/"), rest
+    while "/" in nearest.removeprefix(files.S3) and files.describe(nearest)[0] != "directory":
+        nearest, _, absent = nearest.rpartition("/")
+    names = [name for name in files.names_in(nearest + "/") if not name.startswith(".")]
+    place = "Its nearest folder" if "${" in pattern else f"The folder {nearest or '/'}"
     return BoresightError(
         f"No file matches {pattern!r}. {place} holds {listing(names)}."
         f"{suggestion(absent, names)} Paths start from the config's folder."

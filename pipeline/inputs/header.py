@@ -22,7 +22,7 @@ def known_names(row: Sequence[str], expected: Collection[str]) -> int:
 
 
 def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
-    """The first row that spans the table, unless another has more of the expected names.
+    """The index of the header: the first row that spans the table, unless another has more of the expected names.
 
     At least one row must hold something.
     """
@@ -35,10 +35,9 @@ def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> in
     def merit(index: int) -> tuple[int, bool]:
         cells = filled[index]
         # pandas and R leave the column of row names without a name of its own.
-        numbered = len(rows[index]) == len(used) - 1 and [row[:1] for row in rows[index + 1 : index + 2]] == [
-            ["1"]
-        ]
-        unnamed = len(cells) > 1 and (0 not in cells or numbered)
+        following = rows[index + 1] if index + 1 < len(rows) else []
+        numbered = len(rows[index]) == len(used) - 1 and list(following[:1]) == ["1"]
+        unnamed = 1 if len(cells) > 1 and (0 not in cells or numbered) else 0
         spans = len(used - cells) <= unnamed
         return known_names(rows[index], expected) if spans or len(cells) * 2 > len(used) else 0, spans
 
@@ -46,7 +45,7 @@ def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> in
 
 
 def split_totals(lines: str) -> tuple[str, str]:
-    """The lines, and apart from them the last one if it alone is headed Total."""
+    """Splits off the last line if it alone is headed Total. Returns the other lines, and that one or nothing."""
     start = lines.rstrip(" ,;\t\n").rfind("\n") + 1
     if TOTAL.match(lines, start) and not TOTAL.search(lines, 0, start):
         return lines[:start], lines[start:]

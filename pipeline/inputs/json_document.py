@@ -31,7 +31,11 @@ def json_shape(head: str, name: str) -> Literal["lines", "document"] | None:
 
 
 def as_lines(text: Text, size: int) -> Iterator[str]:
-    """Streams an array of records, or records one after another. One object around them all is read whole."""
+    """Blocks of JSON Lines, from an array of records or records one after another.
+
+    One object around all the records is read whole. The json module finds where each record ends, since the streaming
+    parsers refuse what people's files hold: NaN, as Python writes it, or a comma after the last record.
+    """
     blocks = text.blocks(size, whole_lines=False)
     buffer = next(blocks).lstrip()
     in_array = buffer.startswith("[")
@@ -42,9 +46,10 @@ def as_lines(text: Text, size: int) -> Iterator[str]:
             while (position := _skip(buffer, position)) < len(buffer) and buffer[position] != "]":
                 value, end = DECODER.raw_decode(buffer, position)
                 records = None if in_array or count else _records(value, text.source.name)
-                lines += (
-                    [buffer[position:end].replace("\n", " ")] if records is None else map(json.dumps, records)
-                )
+                if records is None:
+                    lines.append(buffer[position:end].replace("\n", " "))
+                else:
+                    lines += map(json.dumps, records)
                 position, count = end, count + 1
             fault = "it is cut off" if in_array else ""
         except (ValueError, RecursionError) as error:
@@ -76,9 +81,9 @@ def _records(value: Any, name: str) -> list[Any] | None:
     """The records that one object holds, as APIs and pandas write them. None if it is itself a record."""
     if not isinstance(value, dict) or not value:
         return None
-    if isinstance(value.get("columns"), list) and _all(value.get("data"), list):
+    if isinstance(value.get("columns"), list) and _is_list_of(value.get("data"), list):
         return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
-    lists = [key for key, inner in value.items() if inner and _all(inner, dict)]
+    lists = [key for key, inner in value.items() if inner and _is_list_of(inner, dict)]
     if len(lists) > 1:
         raise BoresightError(
             f"{name} has several lists of records: {listing(lists)}. Give each its own file."
@@ -86,9 +91,9 @@ def _records(value: Any, name: str) -> list[Any] | None:
     if lists:
         return list(value[lists[0]])
     members = list(value.values())
-    if _all(members, list) and len(set(map(len, members))) == 1:
+    if _is_list_of(members, list) and len(set(map(len, members))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*members, strict=True)]
-    if _all(members, dict):
+    if _is_list_of(members, dict):
         rows = dict.fromkeys(key for member in members for key in member)
         if all(key.isdecimal() for key in rows):
             return [{column: cells.get(key) for column, cells in value.items()} for key in rows]
@@ -96,5 +101,5 @@ def _records(value: Any, name: str) -> list[Any] | None:
     return None
 
 
-def _all(values: object, kind: type) -> bool:
+def _is_list_of(values: object, kind: type) -> bool:
     return isinstance(values, list) and all(isinstance(value, kind) for value in values)

@@ -14,7 +14,7 @@ from ..errors import BoresightError
 from .columnar import FieldPath, leaf, leaves
 from .json_document import as_lines
 from .source import chunk, text_chunk
-from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, sifted
+from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, parse_block
 
 MOST_KEYS = 20_000
 PROBE = 4096
@@ -34,16 +34,18 @@ class JsonRecords:
         found: dict[FieldPath, None] = {}
 
         def quick(block: str) -> list[FieldPath] | None:
-            """Polars takes quadratic time over keys that keep changing, so it gets only settled stretches."""
+            """Polars takes quadratic time over keys that keep changing, so a block must start with known ones."""
             if len(block) <= SMALL_BLOCK or not found.keys() >= set(_careful_paths(block[:PROBE])):
                 return None
             try:
-                return list(leaves(pl.scan_ndjson(_strict(block), infer_schema_length=None).collect_schema()))
+                return list(
+                    leaves(pl.scan_ndjson(_without_nan(block), infer_schema_length=None).collect_schema())
+                )
             except pl.exceptions.PolarsError:
                 return None
 
         for block in cls(text, is_document)._blocks(BLOCK_CHARACTERS):
-            for paths in sifted(block, quick, _careful_paths):
+            for paths in parse_block(block, quick, _careful_paths):
                 found.update(dict.fromkeys(paths))
                 if len(found) > MOST_KEYS:
                     raise BoresightError(
@@ -66,7 +68,7 @@ class JsonRecords:
             if "+" in block and LARGE_FLOAT.search(block):
                 return None  # Polars would spell it out in full, and hide that an id has been rounded
             try:
-                records = pl.read_ndjson(_strict(block), schema=_schema(paths))
+                records = pl.read_ndjson(_without_nan(block), schema=_schema(paths))
             except pl.exceptions.PolarsError:
                 return None
             cells = records.select(leaf(self.paths[at]).alias(str(at)) for at in positions or [0])
@@ -80,7 +82,7 @@ class JsonRecords:
             return text_chunk(records, positions)
 
         for block in self._blocks(min(BLOCK_CHARACTERS, rows * len(self.paths) * 16)):
-            yield from flag_garbled(block, sifted(block, quick, careful))
+            yield from flag_garbled(block, parse_block(block, quick, careful))
 
     def _blocks(self, size: int) -> Iterator[str]:
         return as_lines(self.text, size) if self.is_document else self.text.blocks(size)
@@ -94,8 +96,8 @@ def _schema(paths: Sequence[FieldPath]) -> dict[str, pl.DataType]:
     return {name: pl.Struct(_schema(rest)) if all(rest) else pl.String() for name, rest in below.items()}
 
 
-def _strict(block: str) -> bytes:
-    """With null for the NaN that Python writes and JSON lacks."""
+def _without_nan(block: str) -> bytes:
+    """The block as bytes, with null in place of the NaN that Python writes and JSON lacks."""
     return (NAN.sub('":null', block) if "NaN" in block else block).encode()
 
 
@@ -104,20 +106,20 @@ def _careful_paths(block: str) -> list[FieldPath]:
 
 
 def _parsed(block: str) -> Iterator[tuple[dict[FieldPath, Any], str | None]]:
+    """Each line's fields by their paths, and its problem if it is broken."""
     for line in filter(str.strip, io.StringIO(block)):
         try:
             record = json.loads(line.strip().removesuffix(","), strict=False, parse_float=_float)
-            yield (
-                (dict(_flat(record)), None)
-                if isinstance(record, dict)
-                else ({}, "the line is not a JSON object")
-            )
+            if isinstance(record, dict):
+                yield dict(_flat(record)), None
+            else:
+                yield {}, "the line is not a JSON object"
         except (ValueError, RecursionError):
             yield {}, "the line is not valid JSON; it may be cut off"
 
 
 def _float(text: str) -> str:
-    """Spelled as Polars spells it, unless it has a large exponent."""
+    """A JSON float as the text that Polars gives. A large exponent stays, to show that an id was rounded."""
     return text if "+" in text else format(Decimal(repr(float(text))), "f")
 
 

@@ -58,7 +58,7 @@ def is_number(text: pl.Series) -> pl.Series:
 def shown_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of a file's cells, from those that are plainly fractions."""
     found = (FRACTION.fullmatch(cell) for cell in cells)
-    return winner(Counter(match[1] or match[2] for match in found if match))
+    return majority(Counter(match[1] or match[2] for match in found if match))
 
 
 def votes(read: pl.DataFrame) -> Counter[str]:
@@ -67,7 +67,8 @@ def votes(read: pl.DataFrame) -> Counter[str]:
     return Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
 
 
-def winner(counts: Counter[str]) -> str | None:
+def majority(counts: Counter[str]) -> str | None:
+    """The mark that nearly all the votes are for, if there is one."""
     return next((mark for mark, count in counts.items() if count > MAJORITY * counts.total()), None)
 
 
@@ -100,11 +101,11 @@ class Numbers:
             if not self.doubted:
                 self.assumed = self.assumed or bool((values != values.floor()).any())
                 return _without_nan(values) if values.count() else _truths_as_numbers(text)
-        values = self._chosen(text)
+        values = self._with_either_mark(text)
         return values if values.count() else _truths_as_numbers(text)
 
     def _mended(self, text: pl.Series, values: pl.Series) -> pl.Series:
-        """With the cells that a plain cast cannot read, such as `12%`."""
+        """`values`, with the cells filled in that a plain cast cannot read, such as `12%`."""
         failed = (values.is_null() & ~is_missing(text.set(values.is_not_null(), None))).arg_true()
         if failed.is_empty():
             return values
@@ -112,7 +113,8 @@ class Numbers:
         self.doubted = bool((read[","].is_not_null() & read[","].ne_missing(read["."])).any())
         return values.scatter(failed, read["."])
 
-    def _chosen(self, text: pl.Series) -> pl.Series:
+    def _with_either_mark(self, text: pl.Series) -> pl.Series:
+        """Parses cells with the mark that each allows, and with the column's mark where it allows both."""
         read = readings(text)
         ambiguous = read["."] != read[","]
         if self.mark is None and ambiguous.any():
@@ -121,11 +123,11 @@ class Numbers:
         return read[first].fill_null(read[second])
 
     def _settle(self, example: str) -> str:
-        """The column's own cells come before the setting, which covers files of both kinds."""
+        """The decimal mark: as the column's own cells show it, or else as the setting or other columns do."""
         counts = sum((votes(readings(cells)) for cells in self.column()), Counter[str]())
         # Other columns may show that a comma is decimal, but not that 1.234 is over a thousand.
         hint = self.neighbours if not counts.total() and "." not in example else None
-        mark = winner(counts) or self.setting or hint
+        mark = majority(counts) or self.setting or hint
         if mark is None or (mark == "," and self.assumed):
             raise BoresightError(
                 f"{self.where}: {example!r} is a different number with a decimal point and with a decimal "
@@ -135,7 +137,7 @@ class Numbers:
 
 
 def _without_nan(values: pl.Series) -> pl.Series:
-    """A sum is the cheapest way to see that there is none."""
+    """Turns NaN into null. A sum is the cheapest way to see whether there is any."""
     return values.fill_nan(None) if math.isnan(values.sum()) else values
 
 

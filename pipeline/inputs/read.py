@@ -12,7 +12,8 @@ from ..config import Formats
 from ..errors import BoresightError
 from . import cells, numbers, times
 from .delimited import Delimited
-from .formats import open_table, reading
+from .files import reading
+from .formats import open_table
 from .header import fold
 from .source import MOST_CELLS, MOST_ROWS, PROBLEM, Source, Table
 
@@ -60,7 +61,7 @@ class Batch:
 
 def inspect(source: Source, formats: Formats, expected: Collection[str] = ()) -> Layout:
     """The source's format and columns. The `expected` names help to find a header below title rows."""
-    with reading(source):
+    with reading(source.location, source.name):
         table = open_table(source, formats, expected)
     columns: dict[str, str] = {}
     for name in filter(None, map(str.strip, table.names if table else ())):
@@ -133,7 +134,7 @@ def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> It
     positions = sorted({position for name in columns for position in layout.positions[fold(name)]})
     rows = min(rows, MOST_CELLS // max(len(positions), 1))
     held: list[pl.DataFrame] = []
-    with reading(layout.source):
+    with reading(layout.source.location, layout.source.name):
         for chunk in layout.table.chunks(positions, rows):
             held.append(chunk)
             if sum(map(len, held)) * 8 >= rows:
@@ -160,7 +161,7 @@ def _column(layout: Layout, chunk: pl.DataFrame, name: str, done: int) -> pl.Ser
 
 
 def _of_whole_records(column: pl.Series, problems: pl.Series) -> pl.Series:
-    """A cell that is shifted or cut off must have no say in how its column is read."""
+    """The column with nulls for broken records, whose shifted or cut cells must not decide how it is read."""
     return column.set(problems.is_not_null(), None) if problems.count() else column
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
-from .s3 import SCHEME
+from .files import S3
 
 MOST_ROWS = 500_000
 MOST_CELLS = 4_000_000
@@ -20,13 +20,15 @@ class Source:
 
     location: str = field(repr=False)
     name: str
+    size: int
+    """In bytes."""
     model: str | None = None
     date: dt.date | None = None
     frame: pl.DataFrame | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_remote(self) -> bool:
-        return self.location.startswith(SCHEME)
+        return self.location.startswith(S3)
 
 
 class Table(Protocol):
@@ -44,11 +46,11 @@ class Table(Protocol):
 
 
 def chunk(cells: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
-    """The columns asked for, from records that are all whole."""
+    """The chunk of the columns at `positions`, from records of which none is broken."""
     return cells.with_columns(pl.lit(None, pl.String).alias(PROBLEM)).select(*map(str, positions), PROBLEM)
 
 
 def text_chunk(records: Sequence[Sequence[str | None]], positions: Sequence[int]) -> pl.DataFrame:
-    """Records that hold the cells asked for, and then their problem."""
+    """The chunk of records that each hold a cell for every one of `positions`, and last their problem."""
     schema = dict.fromkeys([*map(str, positions), PROBLEM], pl.String)
     return pl.DataFrame(records, schema=schema, orient="row")

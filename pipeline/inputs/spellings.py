@@ -10,9 +10,12 @@ GLANCE = 200
 
 
 def distinct_of(cells: pl.Series) -> pl.Series:
-    """Without null."""
+    """The distinct values of a column, without null. A glance at some cells often finds them all."""
     seen = cells.gather_every(len(cells) // GLANCE + 1).drop_nulls().unique()
-    if len(seen) <= FEW < len(cells) // GLANCE and sum((cells == one).sum() for one in seen) == cells.count():
+    if (
+        len(seen) <= FEW < len(cells) // GLANCE
+        and sum((cells == value).sum() for value in seen) == cells.count()
+    ):
         return seen
     return cells.unique().drop_nulls()
 
@@ -27,9 +30,10 @@ class Spellings(NamedTuple):
         distinct = distinct_of(cells) if distinct is None else distinct
         if not 1 < len(distinct) <= FEW:
             return cls(distinct, cells.cast(pl.Enum(distinct)).to_physical())
-        parts = [(cells == one).cast(pl.UInt8) * place for place, one in enumerate(distinct) if place]
+        parts = [(cells == value).cast(pl.UInt8) * place for place, value in enumerate(distinct) if place]
         return cls(distinct, sum(parts[1:], parts[0]))
 
     def counts(self, where: pl.Series) -> dict[str, int]:
+        """The number of cells with each value, among the rows that `where` marks."""
         counts = np.bincount(self.places.filter(where).drop_nulls().to_numpy(), minlength=len(self.distinct))
         return {name: n for name, n in zip(self.distinct, counts.tolist(), strict=True) if n}

@@ -1,6 +1,5 @@
 """From a file's bytes to blocks of whole lines."""
 
-import gzip
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import chardet
 import polars as pl
 
 from ..errors import BoresightError
-from . import s3
+from .files import open_bytes
 from .source import PROBLEM, Source
 
 DETECTION_BYTES = 1 << 23
@@ -25,18 +24,10 @@ GARBLED = "\N{REPLACEMENT CHARACTER}"
 Parsed = TypeVar("Parsed")
 
 
-def is_gzipped(source: Source) -> bool:
-    with open(source.location, "rb") as file:
-        return file.read(2) == b"\x1f\x8b"
-
-
-def open_bytes(source: Source) -> io.BufferedReader | gzip.GzipFile:
-    """The content of a local file, unpacked where it is gzipped, whatever its name."""
-    return gzip.open(source.location) if is_gzipped(source) else open(source.location, "rb")
-
-
 @dataclass(frozen=True)
 class Text:
+    """A file of text whose encoding is known."""
+
     source: Source
     encoding: str
 
@@ -61,15 +52,10 @@ class Text:
 
     def blocks(self, size: int = BLOCK_CHARACTERS, *, whole_lines: bool = True) -> Iterator[str]:
         """The text with `\\n` for every kind of line end, and U+FFFD for bytes outside the encoding."""
-        if self.source.is_remote:
-            blocks = s3.blocks(self.source.location, size)
-        else:
-            blocks = self._local_blocks(size, whole_lines)
-        # Files that were joined have a byte-order mark at the start of each.
-        return (block.replace("\ufeff", "") for block in blocks)
-
-    def _local_blocks(self, size: int, whole_lines: bool) -> Iterator[str]:
-        with io.TextIOWrapper(open_bytes(self.source), self.encoding, errors="replace") as file:
+        with (
+            open_bytes(self.source.location) as content,
+            io.TextIOWrapper(content, self.encoding, errors="replace") as file,
+        ):
             while block := file.read(size):
                 rest = file.readline(LONGEST_LINE) if whole_lines else ""
                 if len(rest) == LONGEST_LINE:
@@ -77,7 +63,8 @@ class Text:
                         f"{self.source.name} has a line of over {LONGEST_LINE:,} characters. "
                         "Write one record to a line."
                     )
-                yield block + rest
+                # Files that were joined have a byte-order mark at the start of each.
+                yield (block + rest).replace("\ufeff", "")
 
     def head(self, *, whole_lines: bool = False) -> str:
         head = ""
@@ -99,17 +86,21 @@ def flag_garbled(block: str, chunks: Iterable[pl.DataFrame]) -> Iterable[pl.Data
     return (chunk.with_columns(pl.col(PROBLEM).fill_null(pl.when(garbled).then(reason))) for chunk in chunks)
 
 
-def sifted(
+def parse_block(
     block: str, quick: Callable[[str], Parsed | None], careful: Callable[[str], Parsed]
 ) -> Iterator[Parsed]:
-    """Parse quickly. Where that gives None, close in on the lines at fault and parse only them with care."""
+    """Parses a block of lines, in order, in as few pieces as it can.
+
+    `quick` returns None for a block with any odd line. Such a block is cut smaller and tried again, so that the slow
+    `careful` gets only the lines around the odd ones.
+    """
     if (parsed := quick(block)) is not None:
         yield parsed
     elif len(block) <= SMALL_BLOCK or len(pieces := list(_pieces(block))) == 1:
         yield careful(block)
     else:
         for piece in pieces:
-            yield from sifted(piece, quick, careful)
+            yield from parse_block(piece, quick, careful)
 
 
 def _pieces(block: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -23,9 +24,15 @@ MONTHS = [
     "november", "december",
 ]  # fmt: skip
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
-ORDERS = ("dmy", "mdy")
 EXCEL_DAYS = (20_000, 80_000)
 EXCEL_DAY_OF_1970 = 25_569
+
+
+class DayReadings(NamedTuple):
+    """The date that a text means in each order; None where it can mean none."""
+
+    dmy: dt.date | None
+    mdy: dt.date | None
 
 
 @dataclass
@@ -66,7 +73,9 @@ class Times:
         return apply(moments.cast(pl.Datetime("us")), zoned.dt.convert_time_zone("UTC"))
 
     def _from_iso(self, text: pl.Series) -> pl.Series:
-        """The quick way. Polars parses whole seconds six times as fast as fractions and offsets."""
+        """Parses ISO 8601, and gives null for the rest. The fraction and zone are cut off first, since Polars
+        parses whole seconds six times as fast.
+        """
         first = text.drop_nulls()[0]
         spelling = "%Y-%m-%d" if len(first) == 10 else f"%Y-%m-%d{'T' if 'T' in first[:11] else ' '}%H:%M:%S"
         clock = text.str.head(19).str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
@@ -79,7 +88,7 @@ class Times:
         return self._placed(clock, fraction, zone)
 
     def _placed(self, clock: pl.Series, seconds: pl.Series, zone: pl.Series) -> pl.Series:
-        """The moments some seconds after a clock's, in the zone that each cell gives, or else in ours."""
+        """`clock` plus `seconds`, in UTC. Each is taken to be in its `zone` or, if that is empty, in `timezone`."""
         east = by_distinct(zone, lambda names: pl.Series(map(_seconds_east, names), dtype=pl.Int64))
         later = clock + ((seconds - east) * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
         return later.dt.replace_time_zone("UTC").zip_with(zone != "", self._in_utc(later))
@@ -113,9 +122,9 @@ class Times:
     def _from_parts(self, text: pl.Series) -> pl.Series:
         parts = _parts(text)
         days = {day: day_readings(day) for day in parts["day"].drop_nulls().unique()}
-        if self.order is None and any(by["dmy"] != by["mdy"] for by in days.values()):
+        if self.order is None and any(readings.dmy != readings.mdy for readings in days.values()):
             self.order = self._settle()
-        dates = {day: by[self.order or "dmy"] for day, by in days.items()}
+        dates = {day: readings.mdy if self.order == "mdy" else readings.dmy for day, readings in days.items()}
 
         def number(name: str) -> pl.Expr:
             return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
@@ -129,15 +138,17 @@ class Times:
         return self._placed(midnight.cast(pl.Datetime("us")), seconds.to_series(), zone)
 
     def _settle(self) -> str:
+        """The order that the whole column shows, by dates that can be read in one order only."""
         proof: dict[str, str] = {}
         example = ""
         for cells in self.column():
             for day in _parts(spelled(cells))["day"].drop_nulls().unique(maintain_order=True):
-                by = day_readings(day)
-                possible = [order for order in ORDERS if by[order]]
-                if len(possible) == 1:
-                    proof.setdefault(possible[0], day)
-                elif by["dmy"] != by["mdy"]:
+                dmy, mdy = day_readings(day)
+                if dmy and not mdy:
+                    proof.setdefault("dmy", day)
+                elif mdy and not dmy:
+                    proof.setdefault("mdy", day)
+                elif dmy != mdy:
                     example = example or day
         if len(proof) == 1:
             return next(iter(proof))
@@ -160,7 +171,7 @@ def _seconds_east(zone: str) -> int | None:
 
 def looks_like_time(text: pl.Series) -> pl.Series:
     days = _parts(text)["day"]
-    return days.is_in([day for day in days.drop_nulls().unique() if any(day_readings(day).values())])
+    return days.is_in([day for day in days.drop_nulls().unique() if any(day_readings(day))])
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:
@@ -172,7 +183,7 @@ def _parts(text: pl.Series) -> pl.DataFrame:
     )
 
 
-def day_readings(text: str) -> dict[str, dt.date | None]:
+def day_readings(text: str) -> DayReadings:
     """The date that a text means with the day first, and with the month first."""
     text = re.sub(r"(?<=\d)(st|nd|rd|th)\b( of)?", "", WEEKDAY.sub("", text.lower()))
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
@@ -184,14 +195,16 @@ def day_readings(text: str) -> dict[str, dt.date | None]:
         if len(word) > 2 and name.startswith(word)
     }
     if len(words) != 3:
-        return dict.fromkeys(ORDERS)
+        return DayReadings(None, None)
     first, second, third = (str(months.get(word, word)) for word in words)
     if len(first) == 4:
-        return dict.fromkeys(ORDERS, _date(first, second, third))
+        date = _date(first, second, third)
+        return DayReadings(date, date)
     day_first, month_first = _date(third, second, first), _date(third, first, second)
     if months:
-        return dict.fromkeys(ORDERS, month_first if words[0] in months else day_first)
-    return {"dmy": day_first, "mdy": month_first}
+        date = month_first if words[0] in months else day_first
+        return DayReadings(date, date)
+    return DayReadings(day_first, month_first)
 
 
 def _date(year: str, month: str, day: str) -> dt.date | None:

@@ -1,7 +1,6 @@
 """Runs the reading and validation of a dataset's files on the engine."""
 
 import functools
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from ..inputs.stage import IDS, stage
 from ..plan import DatasetPlan
 from ..tasks import StagedModel
 
-REMOTE_SIZE = 64e6
 EXPANSION = {".parquet": 2.5, ".gz": 5.0, ".xlsx": 5.0}
 """Roughly how much larger than its file a staged input is. It only sets the number of buckets."""
 
@@ -101,7 +99,4 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
 
 
 def _size(source: Source) -> float:
-    if source.frame is not None:
-        return source.frame.estimated_size()
-    size = REMOTE_SIZE if source.is_remote else os.path.getsize(source.location)
-    return size * EXPANSION.get(Path(source.location).suffix.lower(), 1.0)
+    return source.size * EXPANSION.get(Path(source.location).suffix.lower(), 1.0)

@@ -9,8 +9,8 @@ from typing import Any
 
 from ..config import INPUTS
 from ..config_file import expand
+from ..inputs.files import S3
 from ..inputs.read import fold
-from ..inputs.s3 import SCHEME
 from ..plan import Plan
 from ..plan.catalog import OWN_NAMES
 from ..toml_text import toml_key, toml_text
@@ -73,7 +73,7 @@ def _not_compared(plan: Plan) -> list[str]:
 
 def _moved(path: str, old: Path, new: Path) -> str:
     expanded = os.path.expanduser(expand(path))
-    if os.path.isabs(expanded) or expanded.startswith(SCHEME):
+    if os.path.isabs(expanded) or expanded.startswith(S3):
         return path
     back = Path(os.path.relpath(old, new.resolve())).as_posix()
     return path if back == "." else f"{back}/{path}"

@@ -28,8 +28,9 @@ SAVED_AS = {
     "cr": CLEAN.replace("\n", "\r"),
     "cr cr lf": CLEAN.replace("\n", "\r\r\n"),
     "no last line end": CLEAN.rstrip(),
-    "gzip": gzip.compress(CLEAN.encode()),
-    "two gzip members": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "two gzip members": gzip.compress(CLEAN[:20].encode(), mtime=0)
+    + gzip.compress(CLEAN[20:].encode(), mtime=0),
     "titles": "Model report\nExported,2024-01-01\n\n" + CLEAN,
     "padded titles": "Model report,,\nScore,high,\n,,\n" + CLEAN,
     "a title with an odd quote": '"Best model, 2024\n' + CLEAN,
@@ -135,7 +136,7 @@ def test_copies_that_disagree_are_an_error(tmp_path):
         read(saved(tmp_path, "id,label,label\n1,a,a\n2,b,c\n"), {"label": "text"})
 
 
-@pytest.mark.parametrize("content", ["", "\n \n", ",,\n,,\n", gzip.compress(b""), "[]"])
+@pytest.mark.parametrize("content", ["", "\n \n", ",,\n,,\n", gzip.compress(b"", mtime=0), "[]"])
 def test_an_empty_file_has_no_columns_and_no_batches(tmp_path, content):
     layout = layout_of(saved(tmp_path, content))
     assert layout.columns == ()
@@ -148,7 +149,7 @@ def test_a_header_alone_has_columns_and_no_batches(tmp_path):
     assert list(batches(layout, {"id": ("id", "id")}, "UTC")) == []
 
 
-PACKED = gzip.compress(CLEAN.encode() * 50)
+PACKED = gzip.compress(CLEAN.encode() * 50, mtime=0)
 
 
 @pytest.mark.parametrize(
@@ -160,6 +161,7 @@ PACKED = gzip.compress(CLEAN.encode() * 50)
         b"PK\x03\x04cut",
         bytes(range(256)),
     ],
+    ids=["cut gzip", "damaged gzip", "cut parquet", "cut workbook", "no format"],
 )
 def test_a_corrupt_file_is_an_error_that_names_it(tmp_path, content):
     with pytest.raises(BoresightError, match=r"night\.bin"):

@@ -32,6 +32,8 @@ def folder(tmp_path):
         (["dev/pred_[!B].csv"], DEV[:1]),
         (["**/A/*.jsonl"], [FILES[5], FILES[7]]),
         (["logs/**"], FILES[5:8]),
+        (["dev/**.csv"], DEV),
+        (["d*//*.csv"], DEV),
         (["run[1]/a[2].csv"], FILES[-1:]),
         (["run[1]/*.csv"], FILES[-1:]),
     ],
@@ -50,6 +52,12 @@ def test_placeholders(folder):
     assert found("logs/{date}/{model}/*.jsonl", None) == [("A", FIRST), ("B", SECOND)]
     assert found("logs/{date}", [SECOND, dt.date(2024, 3, 3)]) == [(None, SECOND)]
     assert found("absent/{date}.csv", [FIRST]) == []
+
+
+def test_links_to_folders_are_followed(folder):
+    (folder / "logs/2024-03-03").symlink_to(folder / "logs/2024-03-01")
+    [source] = find(["logs/{date}/*/*.jsonl"], folder, [dt.date(2024, 3, 3)])
+    assert source.name == "logs/2024-03-03/A/0.jsonl"
 
 
 def test_names_keep_variables_unexpanded(folder, monkeypatch):

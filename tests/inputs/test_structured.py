@@ -27,6 +27,8 @@ JSON = {
     "python's NaN": LINES.replace('"out": null', '"out": {"score": NaN}'),
     "keys in another case": LINES.replace('"id": "007"', '"ID": "007"'),
     "array": json.dumps(RECORDS),
+    "array with python's NaN": json.dumps(RECORDS).replace('"out": null', '"out": {"score": NaN}'),
+    "array with a last comma": "[" + LINES.replace("\n", ",\n") + "]",
     "indented array": json.dumps(RECORDS, indent=2),
     "indented records": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "wrapped": json.dumps({"count": 3, "data": RECORDS}),
@@ -90,7 +92,7 @@ def test_parquet_structs_lists_and_odd_names(tmp_path):
     frame.write_parquet(tmp_path / "a[1].bin")
     batch = read(tmp_path / "a[1].bin", KINDS | {"^.*$": "id", "*": "id"})
     assert whole_rows(batch) == [("7", 0.5, ["a"], "1", "3"), ("8", None, [], "2", "4")]
-    packed = saved(tmp_path, gzip.compress((tmp_path / "a[1].bin").read_bytes()))
+    packed = saved(tmp_path, gzip.compress((tmp_path / "a[1].bin").read_bytes(), mtime=0))
     assert whole_rows(read(packed, {"id": "id"})) == [("7",), ("8",)]
 
 
