@@ -81,6 +81,8 @@ def _check_url(path: str, pattern: str) -> None:
 
 def _split(path: str, folder: Path) -> tuple[str, str]:
     """The leading folders that are meant literally, and the pattern below them."""
+    if not path:
+        return "", ""
     base, parts = "", path.rstrip("/").split("/")
     for position, part in enumerate(parts):
         if WILDCARD.search(part) and files.describe(_location(base + part, folder))[0] != "directory":

@@ -54,6 +54,10 @@ def test_placeholders(folder):
     assert found("absent/{date}.csv", [FIRST]) == []
 
 
+def test_an_empty_path_is_the_config_s_folder(folder):
+    assert [source.name for source in find([""], folder / "run[1]", None)] == ["a[2].csv"]
+
+
 def test_links_to_folders_are_followed(folder):
     (folder / "logs/2024-03-03").symlink_to(folder / "logs/2024-03-01")
     [source] = find(["logs/{date}/*/*.jsonl"], folder, [dt.date(2024, 3, 3)])
