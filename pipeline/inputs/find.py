@@ -107,6 +107,9 @@ class _Glob:
         self.dates = None if dates is None else set(dates)
         self.skips_litter = not LITTER.search(pattern)
         parts = [part if part == "**" else re.sub(r"\*+", "*", part) for part in (pattern or "*").split("/")]
+        if parts[-1] == "**":
+            parts[-1] = "*"
+        self.hidden = [part for part in parts if part.startswith(".")]
         self.whole = _expression(parts)
         fixed = parts.index("**") if "**" in parts else len(parts)
         self.by_depth = [_expression(parts[:depth] or ["*"]) for depth in range(fixed + 1)]
@@ -123,6 +126,11 @@ class _Glob:
         match = expression.fullmatch(path + "/")
         if not match or (self.skips_litter and LITTER.search(path)):
             return None
+        for name in path.split("/"):
+            if name.startswith(".") and not any(
+                _expression([part]).match(name + "/") for part in self.hidden
+            ):
+                return None
         groups, date = match.groupdict(), None
         if "date" in groups:
             try:
