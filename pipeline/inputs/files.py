@@ -65,7 +65,7 @@ def _connect(settings: frozenset[tuple[str, str]]) -> AbstractFileSystem:
         raise BoresightError(
             "There are no credentials for S3. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
         )
-    return FsspecStore(
+    return FsspecStore(  # type: ignore[call-overload]
         "s3",
         config=config,
         credential_provider=provider,
