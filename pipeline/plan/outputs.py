@@ -8,8 +8,7 @@ from ..errors import BoresightError, listing
 from ..inputs.read import Layout, fold
 from ..inputs.rules import Value
 from ..inputs.spec import kind_of
-from ..tasks import LONE_MODEL as LONE_MODEL
-from ..tasks import Task
+from ..tasks import LONE_MODEL, Task
 from .catalog import Catalog, has
 
 

@@ -48,7 +48,7 @@ def _curves(source: Source, dataset: str, models: list[str]) -> tuple[list[Curve
     rows.sort(key=lambda row: (row["fpr"] or 0, row["tpr"] or 0))
     found = groups(rows, "model")
     models = [model for model in models if model in found]
-    if source.run["positive"] or not models:
+    if all(row["class"] is None for row in rows) or not models:
         return [(source.name(model), source.featured.index(model), found[model]) for model in models], ""
     classes = groups(found[models[0]], "class")
     areas = source.rows(MetricRow, dataset=dataset, model=models[0], segment="all", metric="auc")

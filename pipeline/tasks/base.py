@@ -159,10 +159,6 @@ class Task:
     """The metrics of overall quality, which are expected to agree on the best model."""
     detail_tables: tuple[str, ...] = ()
     """The tables of the store that only some tasks fill."""
-    has_positive = False
-    ranks_items = False
-    has_classes = False
-    predicts_numbers = False
 
     def metrics(self, cutoffs: Sequence[int] = ()) -> list[Metric]:
         return [self.adapted(metric) for metric in for_task(self.name, cutoffs)]

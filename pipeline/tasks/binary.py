@@ -28,7 +28,6 @@ class Binary(Classification):
     settings = (*Classification.settings, "positive", "threshold")
     overall = ("error", "cost", "f1", "mcc", "auc", "average_precision", "log_loss")
     class_key = staticmethod(binary_key)
-    has_positive = True
 
     def classes(self, config: Config, vocabulary: Vocabulary, seen: SeenClasses) -> tuple[str, str]:
         """The negative class, and the positive one."""

@@ -20,7 +20,6 @@ class Classification(Task):
     primary = "error"
     loss = "cost"
     detail_tables = ("confusion",)
-    has_classes = True
 
     def check_config(self, config: Config) -> None:
         pairs = [

@@ -17,7 +17,6 @@ class Regression(Task):
     loss = "mse"
     overall = ("mse", "mae", "mape")
     detail_tables = ("residuals",)
-    predicts_numbers = True
 
     def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
         return values.cast(pl.String).str.strip_suffix(".0")

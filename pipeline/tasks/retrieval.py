@@ -19,7 +19,6 @@ class Retrieval(Task):
     primary = "map"
     loss = "map"
     overall = ("map", "mrr")
-    ranks_items = True
 
     def where_sifts_rows(self, keys: Collection[str]) -> bool:
         """A condition on the query alone drops the query, which would otherwise score 0 for having no results."""
