@@ -93,8 +93,8 @@ def confirm(inside: Mask, loss: Floats, w: Floats, sampling: Sampling) -> tuple[
         groups = min(len(np.unique(sampling.groups[side])) for side in (inside, ~inside))
         if groups < FEWEST_GROUPS:
             return within, rest, None
-        freedom = groups - 1
-        effect = Sampling(1.0, sampling.groups).design(influence, w).effect * groups / freedom
+        design = Sampling(1.0, sampling.groups).design(influence, np.abs(share))
+        freedom, effect = min(groups - 1, design.freedom), design.effect * groups / (groups - 1)
     variance = max(float(influence @ influence) * effect, pooled)
     return within, rest, tested(within - rest, variance, Design(1.0, freedom)).p_value
 

@@ -131,6 +131,47 @@ def test_a_partial_sample_estimates_the_variance_of_groups():
     assert estimate == pytest.approx((np.bincount(groups, influence) ** 2).sum(), rel=0.08)
 
 
+def by_users(random, groups):
+    """Users differ in how often a model errs on them: 15.5% on average, and half of them under 12%."""
+    chances = stats.logistic.cdf(random.normal(-2, 1, groups.max() + 1))
+    wrong = (random.random(len(groups)) < chances[groups]).astype(int)
+    return Rows(np.ones(len(groups)), np.zeros(len(groups), int), 1 - np.eye(2), {"predicted": wrong})
+
+
+@pytest.mark.parametrize("exponent", [0, 1.0, 1.3])
+@pytest.mark.simulation
+def test_groups_of_very_unequal_size(exponent):
+    """500 users, whose 5,000 examples follow Zipf's law."""
+    random, error, runs = np.random.default_rng(0), lookup("error"), 1000
+    shares = 1 / np.arange(1, 501) ** exponent
+    groups = np.repeat(range(500), np.maximum(np.round(5000 * shares / shares.sum()), 1).astype(int))
+    truth, sampling = stats.norm(-2, 1).expect(stats.logistic.cdf), Sampling(1.0, groups)
+    covered = alarms = 0
+    for _ in range(runs):
+        a, b = by_users(random, groups), by_users(random, groups)
+        estimate = error.estimate(tally(a), 1, error.design(a, 1, sampling))
+        covered += estimate.low <= truth <= estimate.high
+        first, second = error.linearise(a), error.linearise(b)
+        gap = first.influence - second.influence
+        alarms += (
+            comparisons.paired_influences(first.value - second.value, gap, a.w, sampling, True).p_value < 0.05
+        )
+    print(exponent, covered / runs, alarms / runs)
+    assert covered / runs >= 0.925
+    assert alarms / runs <= 0.07
+
+
+def test_the_variance_of_groups_is_the_jackknifes():
+    random = np.random.default_rng(0)
+    groups = np.repeat(range(6), [40, 9, 5, 3, 2, 1])
+    values, w = random.normal(size=60), random.uniform(1, 3, 60)
+    mean = np.average(values, weights=w)
+    without = np.array([np.average(values[groups != g], weights=w[groups != g]) for g in range(6)])
+    influence, sampling = w * (values - mean) / w.sum(), Sampling(1.0, groups)
+    variance = sampling.variance(influence) * sampling.design(influence, w).effect
+    assert variance == pytest.approx(5 / 6 * ((without - mean) ** 2).sum())
+
+
 def test_unpaired_difference_is_newcombes():
     """56/70 against 48/80, worked in Newcombe (1998), Statistics in Medicine 17:873."""
     a, b = (Estimate(hits / n, *wilson(hits / n, n)) for hits, n in ((56, 70), (48, 80)))
