@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import math
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .findings import Finding, figure
@@ -159,10 +159,12 @@ def steps(
     tolerance: float,
     alpha: float,
     min_n: int,
+    least_scales: Mapping[str, float],
 ) -> Iterator[Finding]:
     """Each model's primary metric against its recent nights' under the same definition.
 
     A night is noisy by its interval, or by how the recent nights differ among themselves if that is more.
+    `least_scales` stand in, by model, for a distance from perfect that is smaller.
     """
     tonight, normal = [now for now in tonight if now.n >= min_n], statistics.NormalDist()
     for now in tonight:
@@ -178,7 +180,8 @@ def steps(
         theirs = statistics.mean(widths) / 2 / normal.inv_cdf(0.975)
         noise = math.sqrt(max(own, scatter) ** 2 + max(theirs, scatter) ** 2 * math.pi / 2 / len(recent))
         critical = normal.inv_cdf(1 - alpha / NIGHTS_PER_ALARM / len(tonight) / 2)
-        if abs(now.value - usual) > max(critical * noise, tolerance * abs(usual - perfect), 1e-9):
+        scale = max(abs(usual - perfect), least_scales[now.model])
+        if abs(now.value - usual) > max(critical * noise, tolerance * scale, 1e-9):
             direction = "worse" if abs(now.value - perfect) > abs(usual - perfect) else "better"
             message = (
                 f"{now.model}'s {now.metric} on {now.dataset} is {figure(now.value)}, significantly {direction} than "

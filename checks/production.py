@@ -104,7 +104,7 @@ def _cause(gaps: Sequence[Gap]) -> Gap | None:
 
 
 def _is_vague(move: Move) -> bool:
-    return (move.high - move.low) / 2 > move.distance / 2
+    return (move.high - move.low) / 2 > move.scale / 2
 
 
 def _undecided(outlook: Outlook) -> Finding | None:
@@ -123,13 +123,13 @@ def _undecided(outlook: Outlook) -> Finding | None:
         "warn",
         f"Too few examples to tell whether {move.model}'s {move.metric} has moved from {move.reference} to "
         f"{move.dataset}: the change is known to ±{figure((move.high - move.low) / 2)}, which is over half of "
-        f"{move.reference}'s distance from perfect, {figure(move.distance)}.",
+        f"the metric's scale on {move.reference}, {figure(move.scale)}.",
         f"Label more examples of {move.reference} or {move.dataset}, or widen window_days.",
         move.dataset,
         move.model,
         metric=move.metric,
         value=(move.high - move.low) / 2,
-        bound=move.distance / 2,
+        bound=move.scale / 2,
         evidence_for="inconclusive",
     )
 

@@ -27,6 +27,7 @@ class Move:
     perfect: float
     tolerance: float
     weighted: bool = True
+    least_scale: float = 0.0
 
     @property
     def distance(self) -> float:
@@ -34,8 +35,13 @@ class Move:
         return abs(self.start - self.perfect)
 
     @property
+    def scale(self) -> float:
+        """What a change is large or small against. A distance near zero would make any change large."""
+        return max(self.distance, self.least_scale)
+
+    @property
     def margin(self) -> float:
-        return self.tolerance * self.distance
+        return self.tolerance * self.scale
 
     @property
     def has_moved(self) -> bool:

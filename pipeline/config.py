@@ -232,7 +232,7 @@ class Alarms(Section):
     min_drift: Amount = 0.1
     """The distance or PSI from which a significant shift is flagged."""
     tolerance: Amount = 0.1
-    """How far the metric may move, as a share of dev's distance from perfect."""
+    """How far the metric may move, as a share of its scale: as a rule, dev's distance from perfect."""
     max_uncovered: Share = 0.05
     """The share of production that may have no counterpart in dev."""
     max_quarantined: Share = 0.01

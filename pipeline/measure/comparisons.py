@@ -22,9 +22,12 @@ class Difference(NamedTuple):
 
     def within(self, span: float) -> "Difference":
         """With its interval cut to what two values of a metric can differ by."""
+        return self.between(-span, span)
+
+    def between(self, least: float, most: float) -> "Difference":
         if self.low is None or self.high is None:
             return self
-        return self._replace(low=max(self.low, -span), high=min(self.high, span))
+        return self._replace(low=min(max(self.low, least), most), high=max(min(self.high, most), least))
 
 
 class PairSums(NamedTuple):

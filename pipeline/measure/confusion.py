@@ -144,6 +144,9 @@ class OfMatrix(Metric):
     def largest_step(self, costs: Floats) -> float:
         return float(costs.max()) if self.priced else 1.0
 
+    def limits(self, costs: Floats) -> Interval:
+        return (0.0, self.largest_step(costs)) if self.priced else self.bounds
+
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         matrix = _matrix(tally)
         top, bottom = matrix.parts(self.parts)

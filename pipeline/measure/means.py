@@ -12,6 +12,8 @@ from .tallies import Floats, Rows, Sums
 
 SQUARED_ERROR = "(predicted{m} - actual) * (predicted{m} - actual)"
 CALIBRATION_BINS = 10
+SHARE_OF_ERROR = 0.5
+"""Of the mean absolute error: the least scale of a metric in which errors cancel."""
 
 
 def _mean(sums: Sums, term: str, weight: str = "w") -> float:
@@ -58,6 +60,10 @@ class Mean(Metric):
     def loss(self) -> str | None:
         return None if self.root else self.term
 
+    @property
+    def has_tails(self) -> bool:
+        return math.isinf(self.span)
+
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         sums, power = tally.sums, 0.5 if self.root else 1
         mean = _mean(sums, self.alias)
@@ -78,9 +84,10 @@ class Mean(Metric):
         variance = (squares + mean**2 * sums.total("w2")) / sums.total("w") ** 2
         if not variance > 1e-13 * mean**2 / _kish(sums):  # the terms are all alike, but for rounding
             variance = 0.0
-        if self.bounds == (0.0, 1.0):
-            n = _kish(sums)
-            return of_a_share(mean, variance * n / (n - 1), n, design, n - 1)
+        if math.isfinite(self.span):
+            n, most = _kish(sums), self.bounds[1]
+            low, high = of_a_share(mean / most, variance / most**2 * n / (n - 1), n, design, n - 1)
+            return low * most, high * most
         half = _half_width(variance, sums, design)
         return on_log_scale(mean, half) if self.bounds[0] == 0 else (mean - half, mean + half)
 
@@ -92,6 +99,17 @@ class Mean(Metric):
         if self.root and mean > 0:
             return Linear(math.sqrt(mean), influence / (2 * math.sqrt(mean)))
         return Linear(mean, influence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signed(Mean):
+    """A mean of errors that cancel, so that it is near zero for a model that is far from exact."""
+
+    size: str
+    """The name of the metric that is their mean absolute value."""
+
+    def least_scale(self, sums: Sums, low: float | None, high: float | None) -> float:
+        return SHARE_OF_ERROR * _mean(sums, self.size)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +127,10 @@ class Explained(Metric):
     @property
     def row_terms(self) -> Mapping[str, str]:
         return {}
+
+    @property
+    def has_tails(self) -> bool:
+        return True
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         sums = tally.sums
@@ -147,6 +169,10 @@ class Calibration(Metric):
     @property
     def terms(self) -> Mapping[str, str]:
         return {"gap": "hit{m} - score{m}", "confidence": "score{m}"}
+
+    def least_scale(self, sums: Sums, low: float | None, high: float | None) -> float:
+        """The gaps of one label and prediction all have one sign, so none cancel in their sum."""
+        return SHARE_OF_ERROR * float(np.abs(sums.columns["gap_w"]).sum()) / sums.total("w")
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         sums = tally.sums

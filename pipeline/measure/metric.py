@@ -13,6 +13,10 @@ from .sampling import Sampling
 from .tallies import Floats, Rows, Sums
 
 NO_EXAMPLES = "no labelled example has a weight above 0"
+NEAR_PERFECT = 0.01
+"""A model is near perfect when it lacks less than this share of what a guess lacks."""
+WIDTHS = 4
+"""A distance from perfect is well measured when it is this many widths of its interval."""
 
 
 class Estimate(NamedTuple):
@@ -85,6 +89,8 @@ class Metric(ABC):
     tasks: tuple[str, ...]
     better: Literal["lower", "higher", "zero"]
     bounds: Interval = (0.0, 1.0)
+    bounds_by_task: tuple[tuple[str, Interval], ...] = ()
+    """Narrower bounds in some tasks. `for_task` and `lookup` put them in place of `bounds`."""
     needs: Literal["prediction", "score", "probability", "ranking"] = "prediction"
     per_class: bool = False
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
@@ -112,6 +118,35 @@ class Metric(ABC):
     def badness(self, value: float) -> float:
         """The distance from perfect, so lower is better whatever the metric."""
         return abs(value - self.perfect)
+
+    def least_scale(self, sums: Sums, low: float | None, high: float | None) -> float:
+        """What stands in for the distance from perfect, as a scale for tolerances, where that is too small to be one.
+
+        A handful of mistakes, or none, is no scale. Many are, however small a share of the examples.
+        """
+        if low is None or high is None:
+            return 0.0
+        return min(NEAR_PERFECT * self._badness_of_a_guess(sums), WIDTHS * (high - low))
+
+    def _badness_of_a_guess(self, sums: Sums) -> float:
+        """Roughly: a mean loss over classes is low for any model where one class is most of the examples."""
+        if not (self.loss and len(sums.costs)):
+            return 1.0 if math.isfinite(self.span) else 0.0
+        by_class = np.bincount(sums.columns["actual"], sums.columns["w"])
+        return float(1 - by_class.max() / by_class.sum()) * (self.largest_step(sums.costs) or 1.0)
+
+    def limits(self, costs: Floats) -> Interval:
+        """Its bounds under these costs."""
+        return self.bounds
+
+    def span_under(self, costs: Floats) -> float:
+        lowest, highest = self.limits(costs)
+        return highest - lowest
+
+    @property
+    def has_tails(self) -> bool:
+        """Whether one example can outweigh any number of others."""
+        return False
 
     @property
     def terms(self) -> Mapping[str, str]:

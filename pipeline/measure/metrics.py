@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from .confusion import Margins, OfMatrix, Share, total
-from .means import SQUARED_ERROR, Calibration, Explained, Mean
+from .means import SQUARED_ERROR, Calibration, Explained, Mean, Signed
 from .metric import Metric
 from .ranking import OfRanks, area_under_roc, average_precision
 from .tallies import Floats
@@ -133,7 +133,8 @@ _DECLARED: tuple[Metric, ...] = (
     Mean(
         name="brier", about="the mean squared error of the probabilities",
         formula="Σ w (p - y)² / Σ w; multiclass sums over classes", tasks=CLASSIFICATION, better="lower",
-        bounds=UNBOUNDED, needs="probability", term="(1e0 - p_true{m}) * (1e0 - p_true{m}) + p_others2{m}",
+        bounds=(0.0, 2.0), bounds_by_task=(("binary", (0.0, 1.0)),), needs="probability",
+        term="(1e0 - p_true{m}) * (1e0 - p_true{m}) + p_others2{m}",
     ),
     Calibration(
         name="ece", about="the expected calibration error, of the positive or else the predicted class",
@@ -153,9 +154,9 @@ _DECLARED: tuple[Metric, ...] = (
         name="mae", about="the mean absolute error", formula="Σ w abs(ŷ - y) / Σ w",
         tasks=REGRESSION, better="lower", bounds=UNBOUNDED, term="abs(predicted{m} - actual)",
     ),
-    Mean(
+    Signed(
         name="bias", about="how far predictions lie above labels, on average", formula="Σ w (ŷ - y) / Σ w",
-        tasks=REGRESSION, better="zero", bounds=(-math.inf, math.inf), term="predicted{m} - actual",
+        tasks=REGRESSION, better="zero", bounds=(-math.inf, math.inf), term="predicted{m} - actual", size="mae",
     ),
     Explained(
         name="r2", about="the share of the labels' variance that is explained",
@@ -195,7 +196,7 @@ def for_task(task: str | None, cutoffs: Sequence[int] = ()) -> list[Metric]:
         if "@" in metric.name:
             metrics += [_at(metric, cutoff) for cutoff in sorted(set(cutoffs))]
         else:
-            metrics.append(metric)
+            metrics.append(replace(metric, bounds=dict(metric.bounds_by_task).get(task or "", metric.bounds)))
     return metrics
 
 

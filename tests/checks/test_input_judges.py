@@ -49,9 +49,12 @@ def test_a_step_in_the_metric():
         return Value("production", "A", "error", value, value - 0.01, value + 0.01, 1000)
 
     earlier = [error(0.1), error(0.102), error(0.098)]
-    assert [found.bound for found in nights.steps([error(0.13)], earlier, 0, 0.1, 0.05, 30)] == [0.1]
-    assert not list(nights.steps([error(0.11)], earlier, 0, 0.1, 0.05, 30))
-    assert not list(nights.steps([error(0.13)], earlier[:2], 0, 0.1, 0.05, 30))
+    assert [found.bound for found in nights.steps([error(0.13)], earlier, 0, 0.1, 0.05, 30, {"A": 0})] == [
+        0.1
+    ]
+    assert not list(nights.steps([error(0.11)], earlier, 0, 0.1, 0.05, 30, {"A": 0}))
+    assert not list(nights.steps([error(0.13)], earlier[:2], 0, 0.1, 0.05, 30, {"A": 0}))
+    assert not list(nights.steps([error(0.13)], earlier, 0, 0.1, 0.05, 30, {"A": 0.4}))
 
 
 def test_rows_left_out_do_not_water_down_the_quarantined_share():

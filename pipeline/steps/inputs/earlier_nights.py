@@ -53,4 +53,6 @@ def _steps(night: Night, measured: Measured, dataset: str, values: pl.DataFrame)
     rows = values.with_columns(metric=pl.lit(metric.name)).select(Value._fields).rows()
     tonight = list(measured.overall.get((dataset, metric.name), {}).values())
     earlier = [Value(*row) for row in rows]
-    return checks.steps(tonight, earlier, metric.perfect, alarms.tolerance, alarms.alpha, alarms.min_n)
+    least_scales = {now.model: measured.least_scale(night.datasets[dataset], now.model) for now in tonight}
+    limits = (metric.perfect, alarms.tolerance, alarms.alpha, alarms.min_n)
+    return checks.steps(tonight, earlier, *limits, least_scales)

@@ -81,7 +81,7 @@ def _of_pair(
     crossings, points, notes = list[dict[str, object]](), list[dict[str, object]](), list[Note]()
     for tag, gap in gaps.items():
         current, found = examples.weights.get(tag, 1.0), gap.crossings()
-        points += _points(tag, gap, chart_weights(current, found))
+        points += _points(tag, gap, chart_weights(current, found), gap.metric.span_under(examples.costs))
         flips = [Flip(c.weight, c.low, c.high, *((a, b) if c.first_leads_above else (b, a))) for c in found]
         for weight, low, high, better_above, _ in flips:
             crossing = {"weight": weight, "low": low, "high": high, "better_above": better_above}
@@ -125,9 +125,10 @@ def _is_idle(gap: Gap, primary: Metric) -> bool:
     )
 
 
-def _points(tag: str, gap: Gap, weights: list[float]) -> Iterator[dict[str, object]]:
+def _points(tag: str, gap: Gap, weights: list[float], span: float) -> Iterator[dict[str, object]]:
     for weight in weights:
         if (found := gap.difference(weight)) and not math.isnan(found.difference):
+            found = found.within(span)
             yield {
                 "tag": tag,
                 "weight": weight,

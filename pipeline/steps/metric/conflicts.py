@@ -75,16 +75,17 @@ def _tests(
             why = f"they share too few labelled examples in {examples.name} (min_n is {min_n})"
             yield preferences.untested(better, worse, why)
         else:
-            yield _test(metric, values[better], values[worse], row)
+            scale = max(measured.scale(examples, model) for model in (better, worse))
+            yield _test(metric, values[better], values[worse], row, scale)
 
 
-def _test(metric: Metric, better: Value, worse: Value, row: Comparison) -> preferences.Tested:
+def _test(metric: Metric, better: Value, worse: Value, row: Comparison, scale: float) -> preferences.Tested:
     ours, theirs = metric.badness(better.value), metric.badness(worse.value)
     behind, p_value = row.behind(better.model, metric.better), row.p_value
     if metric.better == "zero":
         behind, p_value = ours - theirs, _p_of_distances(better, worse, p_value)
     half = math.inf if row.low is None or row.high is None else (row.high - row.low) / 2
-    is_vague = behind > 0 and half > max(ours, theirs) / 2
+    is_vague = behind > 0 and half > scale / 2
     shown = (better.value, worse.value) if ours >= theirs or not behind else None
     return preferences.Tested(better.model, worse.model, shown, behind, p_value, is_vague)
 

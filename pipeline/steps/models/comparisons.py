@@ -94,7 +94,7 @@ class _Pair:
             if slice == ALL or metric.loss or metric.name in judged:
                 difference, n = self._paired(slice, metric) if paired else self._unpaired(slice, metric)
                 if difference:
-                    value, low, high, p_value = difference.within(metric.span)
+                    value, low, high, p_value = difference.within(metric.span_under(self.examples.costs))
                     names = (self.examples.name, *slice, metric.name, a.name, b.name)
                     yield Comparison(*names, paired, n, value, low, high, p_value)
 

@@ -39,6 +39,16 @@ class Measured(Output):
         metric = metric or self.night.primary
         return {model: metric.badness(found.value) for model, found in self.values(examples, metric).items()}
 
+    def least_scale(self, examples: Examples, model: str) -> float:
+        """The primary metric's; 0 where the model has no value."""
+        if not (found := self.values(examples).get(model)):
+            return 0.0
+        return self.night.primary.least_scale(self.sums[examples.name, model], found.low, found.high)
+
+    def scale(self, examples: Examples, model: str) -> float:
+        """What `tolerance` is a share of: the model's distance from perfect, unless that is too small to be a scale."""
+        return max(self.badness(examples).get(model, 0.0), self.least_scale(examples, model))
+
     def ranking(self, examples: Examples, metric: Metric | None = None) -> list[str]:
         """The models that have a value, the best first."""
         return list(places(self.badness(examples, metric)))

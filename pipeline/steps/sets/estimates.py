@@ -118,6 +118,7 @@ class Estimator:
                 value = start + found.change.difference
                 ends = {"low": value - found.reach[0], "high": value + found.reach[1]} if found.reach else {}
                 row |= {
-                    name: float(np.clip(x, *metric.bounds)) for name, x in {"value": value, **ends}.items()
+                    name: float(np.clip(x, *metric.limits(pair.reference.examples.costs)))
+                    for name, x in {"value": value, **ends}.items()
                 }
                 yield row | {"reason": "; ".join(notes) or None}

@@ -67,6 +67,6 @@ def too_small(night: Night, measured: Measured, compared: Compared) -> Iterator[
     """Whether the reference set tells its two best models apart."""
     examples, alarms = night.reference, night.config.alarms
     if examples and len(top := measured.ranking(examples)[:2]) == 2:
-        margin = alarms.tolerance * measured.badness(examples)[top[0]]
+        margin = alarms.tolerance * measured.scale(examples, top[0])
         if row := compared.overall(examples, night.primary).get(frozenset(top)):
             yield from checks.too_small(row, top[0], margin, alarms.alpha)

@@ -4,6 +4,7 @@ from ....checks.ranking import places
 from ....checks.sets import Move
 from ...measure.comparisons import Difference, unpaired
 from ...measure.metric import Estimate
+from ...measure.tails import Sampled, allowing_for_tails
 from ...tally.slices import WHOLE, grains_of
 from ..models.metrics import Measured
 from ..models.scoring import score
@@ -45,12 +46,30 @@ class Moves:
     def by_labels(self, pair: Pair, model: str) -> Move | None:
         """None unless both sides have enough labels for the model's metric."""
         start, end = (self.value(pair, side, model) for side in pair.sides)
-        return self.by_change(pair, model, unpaired(end, start))
+        change = unpaired(end, start)
+        if change and self.metric.has_tails:
+            change = allowing_for_tails(
+                self.metric, change, *(_sampled(pair, side, model) for side in pair.sides)
+            )
+        return self.by_change(pair, model, change)
 
     def by_change(self, pair: Pair, model: str, change: Difference | None) -> Move | None:
         start = self.value(pair, pair.reference, model).value
-        if start is None or change is None or change.low is None or change.high is None:
+        if start is None or change is None:
+            return None
+        reference = pair.reference.examples
+        lowest, highest = self.metric.limits(reference.costs)
+        difference, low, high, _ = change.between(lowest - start, highest - start)
+        if low is None or high is None:
             return None
         names = (model, self.metric.name, pair.reference.name, pair.other.name)
         limits = (self.metric.perfect, self.alarms.tolerance)
-        return Move(*names, start, change.difference, change.low, change.high, *limits, pair.weighted)
+        least_scale = self.measured.least_scale(reference, model)
+        return Move(*names, start, difference, low, high, *limits, pair.weighted, least_scale)
+
+
+def _sampled(pair: Pair, side: Side, name: str) -> Sampled:
+    model = side.model(name)
+    assert model
+    sample = side.labelled.scored_by(model)
+    return Sampled(pair.rows(sample, model), sample.sampling)
