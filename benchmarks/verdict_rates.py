@@ -12,6 +12,7 @@ from pathlib import Path
 from boresight.pipeline import flow, load_config
 from boresight.pipeline.engines import Settings
 from boresight.pipeline.steps.models.comparisons import compare_models
+from boresight.pipeline.steps.models.fairness import check_fairness
 from boresight.pipeline.steps.models.metrics import measure_models
 from boresight.pipeline.steps.sets.compare import compare_sets
 
@@ -40,7 +41,9 @@ def trial(seed: int, options: argparse.Namespace) -> set[tuple[str, str]]:
     config |= {"drift": {"columns": ["width", "noise"]}, "segments": [] if options.unsliced else ["quality"]}
     with flow.opened(load_config(config), None, Settings(), lambda _: None) as night:
         measured = measure_models(night)
-        findings = compare_sets(night, measured, compare_models(night, measured)).findings
+        findings = compare_sets(
+            night, measured, compare_models(night, measured), check_fairness(night, measured)
+        ).findings
     return {(found.dataset, found.check_name) for found in findings if found.evidence_for == "change_sets"}
 
 

@@ -1,7 +1,7 @@
 """Whether a metric keeps its limits, and which models a gate sets apart."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -32,7 +32,10 @@ class Reading(NamedTuple):
     low: float | None = None
     high: float | None = None
     n: int = 0
+    """The examples in the metric's own denominator."""
     reason: str | None = None
+    at_worst: float | None = None
+    """The value with the examples that the model skipped all wrong, where it skipped any."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,17 @@ class Judged(NamedTuple):
     limit: Limit
     model: str | None
     place: Place
-    outcome: Literal["passed", "missed", "unjudged"]
+    outcome: Literal["passed", "missed", "unjudged", "evaded"]
+    """A gate is evaded where the examples that the model skipped could make it miss."""
     finding: Finding | None
 
 
+IsBeaten = Callable[[Judged, str], bool]
+"""Whether a rival is significantly better than the model that missed, at the place of the miss."""
+
+
 class Outclassed(NamedTuple):
-    """A model's first miss of a gate, and the models that pass that gate."""
+    """A model's miss of a gate, and the models that pass the gate and are significantly better there."""
 
     miss: Judged
     rivals: list[str]
@@ -99,6 +107,9 @@ def judge(
     if reading.n < min_n:
         return unjudged(f"it is {shown}, and min_n is {min_n}", "Label more examples there.")
     if not limit.is_missed_by(reading.value):
+        if reading.at_worst is not None and limit.is_missed_by(reading.at_worst):
+            why = f"it is {shown}, but the examples that {model} skipped could take it past the limit"
+            return unjudged(why, "Log a prediction for every example.")._replace(outcome="evaded")
         return Judged(limit, model, place, "passed", None)
     message = f"{subject} is {shown}; {wanted}."
     if limit.confident:
@@ -113,8 +124,10 @@ def judge(
     return Judged(limit, model, place, "missed", finding(severity, message, action))
 
 
-def outclassed(model: str, judged: Sequence[Judged], models: Sequence[str]) -> Iterator[Outclassed]:
-    """A rival passes a gate if it misses it nowhere, and passes wherever the model misses."""
+def outclassed(
+    model: str, judged: Sequence[Judged], models: Sequence[str], is_beaten: IsBeaten
+) -> Iterator[Outclassed]:
+    """A rival must miss the gate nowhere, pass wherever the model misses, and be significantly better there."""
     misses = [result for result in judged if result.outcome == "missed"]
     passes = {(result.model, result.limit, result.place) for result in judged if result.outcome == "passed"}
     for gate in sorted({miss.limit.gate for miss in misses if miss.model == model}):
@@ -125,21 +138,25 @@ def outclassed(model: str, judged: Sequence[Judged], models: Sequence[str]) -> I
             for rival in models
             if rival not in failing and all((rival, miss.limit, miss.place) in passes for miss in own)
         ]
-        if rivals:
-            yield Outclassed(own[0], rivals)
+        for miss in own:
+            if better := [rival for rival in rivals if is_beaten(miss, rival)]:
+                yield Outclassed(miss, better)
+                break
 
 
-def barred(models: Sequence[str], judged: Sequence[Judged]) -> set[str]:
+def barred(models: Sequence[str], judged: Sequence[Judged], is_beaten: IsBeaten) -> set[str]:
     """The models that miss a gate which a rival passes."""
-    return {model for model in models if any(outclassed(model, judged, models))}
+    return {model for model in models if any(outclassed(model, judged, models, is_beaten))}
 
 
-def leader_outclassed(badness: Mapping[str, float], judged: Sequence[Judged]) -> list[Outclassed]:
+def leader_outclassed(
+    badness: Mapping[str, float], judged: Sequence[Judged], is_beaten: IsBeaten
+) -> list[Outclassed]:
     """The gates that the best model misses and a rival passes. A rival that ties for first place does not count."""
     place = places(badness)
     order = list(place)
     return (
-        [found for found in outclassed(order[0], judged, order) if place[found.rivals[0]] > 1]
+        [found for found in outclassed(order[0], judged, order, is_beaten) if place[found.rivals[0]] > 1]
         if order
         else []
     )

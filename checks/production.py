@@ -135,18 +135,22 @@ def _undecided(outlook: Outlook) -> Finding | None:
 
 
 def biased_labels(
-    dataset: str, column: str, lowest: tuple[str, float], highest: tuple[str, float]
+    dataset: str, column: str, lowest: tuple[str, float], highest: tuple[str, float], is_needed: bool
 ) -> Finding:
-    """`lowest` and `highest` are values of the column, each with its label coverage."""
+    """`lowest` and `highest` are values of the column, each with its label coverage.
+
+    A dataset `is_needed` where models are ranked on it, so that nothing can be judged without its labels.
+    """
     return Finding(
         "biased_labels",
         "warn",
         f"Which of {dataset}'s examples get a label depends on the model's output: {100 * highest[1]:.3g}% where "
         f"{column!r} is {highest[0]}, and {100 * lowest[1]:.3g}% where it is {lowest[0]}. Its measured metrics are "
-        "biased, and are kept out of the verdict.",
+        "biased, and are kept out of its gates, the preferences, the verdict and the decision.",
         "Label a random sample, or name as columns.sample_weight one over each example's chance of a label.",
         dataset,
         column_name=column,
+        evidence_for="inconclusive" if is_needed else "unchecked",
     )
 
 

@@ -34,6 +34,7 @@ class Comparison(NamedTuple):
     high: float | None = None
     p_value: float | None = None
     p_adjusted: float | None = None
+    reason: str | None = None
 
     @property
     def models(self) -> frozenset[str]:

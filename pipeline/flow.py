@@ -11,6 +11,7 @@ from typing import Any, Literal
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from ..checks.decision import Decision
 from ..checks.verdict import Verdict
 from .config import Config
 from .config_file import store_folder
@@ -19,12 +20,14 @@ from .errors import BoresightError, listing, suggestion
 from .measure.late import importing
 from .plan import Plan, make_plan, naming_only_labelled
 from .prepare import prepare, read
+from .steps.decision import decide_on_model
 from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
 from .steps.metric.break_even import find_break_evens
 from .steps.metric.preferences import check_gates_and_preferences
 from .steps.models.baselines import judge_models
 from .steps.models.comparisons import compare_models
+from .steps.models.fairness import check_fairness
 from .steps.models.folds import cross_validate
 from .steps.models.metrics import measure_models
 from .steps.models.mistakes import list_mistakes
@@ -52,6 +55,9 @@ class Result:
     stored: bool
     """False where the date's newest run already said the same. `run_id` is then that run's."""
     tables: Mapping[str, pl.DataFrame] = field(repr=False)
+    decision: str | None = None
+    """`promote`, `roll_back` or `stay`; None with one model."""
+    decision_model: str | None = None
 
 
 def run(
@@ -73,23 +79,37 @@ def run(
     with workspace(store) as scratch:
         late = ["sklearn.ensemble"] if len(config.datasets) > 1 else []  # it compares sets
         with opened(config, date, settings, clock, scratch, naming_only_labelled, late) as night:
-            outputs, verdict = _steps(night, store, clock)
-        tables = tables_of(night, outputs, clock, settings.name, verdict, fail_on)
+            outputs, verdict, decision = _steps(night, store, clock)
+        tables = tables_of(night, outputs, clock, settings.name, verdict, decision, fail_on)
         clock("Storing")
         run_id = publish(store, tables)
     row = tables["runs"].row(0, named=True)
     tables = {name: table.with_columns(run_id=pl.lit(run_id)) for name, table in tables.items()}
-    return Result(run_id, night.date, row["verdict"], row["exit_status"], run_id == row["run_id"], tables)
+    return Result(
+        run_id,
+        night.date,
+        row["verdict"],
+        row["exit_status"],
+        run_id == row["run_id"],
+        tables,
+        row["decision"],
+        row["decision_model"],
+    )
 
 
-def _steps(night: Night, store: Path, clock: Clock) -> tuple[list[Output], Verdict]:
+def _steps(night: Night, store: Path, clock: Clock) -> tuple[list[Output], Verdict, Decision | None]:
     accounted = clock.run("Checking the inputs", account_for_inputs, night)
     measured = clock.run("Measuring", measure_models, night)
     compared = clock.run("Comparing models", compare_models, night, measured)
+    fairness = clock.run("Checking for bias", check_fairness, night, measured)
+    vetted = clock.run(
+        "Checking gates and preferences", check_gates_and_preferences, night, measured, compared, fairness
+    )
     outputs = [
         accounted,
         measured,
         compared,
+        fairness,
         clock.run("Judging models", judge_models, night, measured, compared),
         clock.run("Cross-validating", cross_validate, night, measured),
         clock.run("Listing mistakes", list_mistakes, night),
@@ -98,10 +118,11 @@ def _steps(night: Night, store: Path, clock: Clock) -> tuple[list[Output], Verdi
         ),
         clock.run("Searching for weak slices", find_weak_slices, night, measured),
         clock.run("Weighing tags", find_break_evens, night, measured),
-        clock.run("Checking gates and preferences", check_gates_and_preferences, night, measured, compared),
-        clock.run("Comparing the sets", compare_sets, night, measured, compared),
+        vetted,
+        clock.run("Comparing the sets", compare_sets, night, measured, compared, fairness),
     ]
-    return outputs, clock.run("Giving the verdict", give_verdict, night, measured, outputs)
+    verdict = clock.run("Giving the verdict", give_verdict, night, measured, outputs)
+    return outputs, verdict, decide_on_model(night, measured, compared, fairness, vetted, verdict)
 
 
 def validate(

@@ -27,8 +27,12 @@ def badness(metric: str, value: float | None) -> float:
 
 
 def ranked(rows: list[AnyRow], column: str = "value") -> list[tuple[int | None, AnyRow]]:
-    """Rows of one metric, best first, with their places. Ties share one; an undefined value has none."""
-    scores = {number: badness(row["metric"], row[column]) for number, row in enumerate(rows)}
+    """Rows of one metric, best first, with their places. Ties share one; an undefined value has none.
+
+    Models that scored different examples are ranked by their `comparable` values.
+    """
+    values = (row[column] if row.get("comparable") is None else row["comparable"] for row in rows)
+    scores = dict(enumerate(badness(row["metric"], value) for row, value in zip(rows, values, strict=True)))
     return [
         (place if math.isfinite(scores[number]) else None, rows[number])
         for number, place in places(scores).items()
@@ -50,6 +54,13 @@ def ahead(row: ComparisonRow | WeightGapRow, value_a: float | None, value_b: flo
     if lead < 0:
         return row["model_a"]
     return row["model_b"] if lead > 0 else None
+
+
+def note(row: MetricRow) -> str | None:
+    """What to know of a value in a ranking: why it is undefined, or that another value ranks it."""
+    if row["comparable"] is not None and number(row["comparable"]) != number(row["value"]):
+        return f"ranked as {number(row['comparable'])}, on like examples"
+    return row["reason"]
 
 
 def is_weighted(rows: list[MetricRow]) -> bool:

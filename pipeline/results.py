@@ -35,6 +35,17 @@ class HistoryRow(MetricRow):
     changed: str | None
 
 
+def decision_words(run: RunRow) -> str | None:
+    """The decision as a phrase, such as "promote B"; None where the run has none."""
+    model = run["decision_model"]
+    phrases = {
+        "promote": f"promote {model}",
+        "roll_back": f"roll back {model}",
+        "stay": f"stay with {model}" if model else "stay undecided",
+    }
+    return phrases.get(run["decision"] or "")
+
+
 def as_rows(row_type: type[AnyRow], frame: "pl.DataFrame") -> list[AnyRow]:
     """A frame's rows, as the type that says which columns it has."""
     return cast(list[AnyRow], frame.to_dicts())

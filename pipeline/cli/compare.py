@@ -9,7 +9,7 @@ import typer
 
 from ..errors import BoresightError
 from ..figures import interval
-from ..ranking import is_weighted, ranked
+from ..ranking import is_weighted, note, ranked
 from ..results import groups, slice_name
 from ..store.tables import FindingRow, MetricRow
 from . import options
@@ -145,7 +145,7 @@ def _show_ranking(night: Night, rows: list[MetricRow]) -> None:
             interval(row["value"], row["low"], row["high"]),
             figure(row["unweighted"]) if weighted else "",
             count(row["n"]),
-            row["reason"],
+            note(row),
         ]
         for place, row in ranked(rows)
     ]
@@ -159,7 +159,7 @@ def _show_differences(rows: list[JudgedRow]) -> None:
             difference = interval(row["difference"], row["low"], row["high"], sign="+")
             result = f"{row['ahead']} is better" if row["significant"] else "no clear winner"
             if not row["paired"]:
-                result += " (unpaired)"
+                result += f" (unpaired, {row['reason']})" if row["reason"] else " (unpaired)"
             test = [p_value(row["p_adjusted"]), count(row["n"])]
             lines.append([f"{first} - {second}", slice_name(row), difference, *test, result])
     table(["models", "slice", "difference", "p", "n", ""], lines, keys=2, grouped=1)

@@ -22,7 +22,18 @@ if TYPE_CHECKING:
 
     from ..flow import Result
 
-COLUMNS = ("run_date", "run_id", "exit_status", "stored", "verdict", "next_step", "error")
+COLUMNS = (
+    "run_date",
+    "run_id",
+    "exit_status",
+    "stored",
+    "verdict",
+    "next_step",
+    "error",
+    "decision",
+    "decision_model",
+    "decision_reason",
+)
 _LISTED = ("datasets", "row_counts", "metrics", "findings")
 
 
@@ -35,6 +46,9 @@ class Outcome:
     verdict: str | None = None
     next_step: str | None = None
     error: str | None = None
+    decision: str | None = None
+    decision_model: str | None = None
+    decision_reason: str | None = None
     failing: tuple[str, ...] = ()
     tables: Mapping[str, "pl.DataFrame"] = field(default_factory=dict)
 
@@ -51,6 +65,9 @@ class Outcome:
             stored=result.stored,
             verdict=result.verdict,
             next_step=tables["runs"]["next_step"][0],
+            decision=result.decision,
+            decision_model=result.decision_model,
+            decision_reason=tables["runs"]["decision_reason"][0],
             failing=("fail", "warn") if fail_on == "warn" else ("fail",),
             tables=tables,
         )
@@ -82,7 +99,8 @@ def save(outcomes: Sequence[Outcome], summary: Path | None, junit: Path | None) 
 
 def _summary(outcomes: Sequence[Outcome]) -> bytes:
     runs = [outcome.row() | {table: outcome.listed(table) for table in _LISTED} for outcome in outcomes]
-    whole = {"exit_status": worst(outcomes), "verdict": outcomes[-1].verdict, "runs": runs}
+    last = {key: getattr(outcomes[-1], key) for key in ("verdict", "decision", "decision_model")}
+    whole = {"exit_status": worst(outcomes), **last, "runs": runs}
     return (json.dumps(plain(whole), indent=2) + "\n").encode()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..figures import interval, number
-from ..ranking import is_weighted, ranked
+from ..ranking import is_weighted, note, ranked
 from ..results import groups
 from ..store.tables import CountRow, DatasetRow, FindingRow, MetricRow
 from . import verdict
@@ -24,6 +24,7 @@ MOST_FINDINGS = 3
 def show(tables: Mapping[str, "pl.DataFrame"]) -> None:
     night = Night.of(tables)
     say(f"The run for {night.run['run_date']}", "dim")
+    verdict.show_outcome(night.run)
     _show_inputs(night)
     _show_models(night)
     verdict.show(night.run, night.rows(FindingRow).dicts(), most=MOST_FINDINGS)
@@ -37,11 +38,12 @@ def show_dates(outcomes: Sequence[Outcome]) -> None:
             str(outcome.run_date or ""),
             Cell(str(outcome.exit_status), "red" if outcome.exit_status else None, right=True),
             outcome.verdict or "",
+            " ".join(filter(None, [outcome.decision, outcome.decision_model])),
             *(count(None if outcome.error else live.count(severity)) for severity in ("fail", "warn")),
             (outcome.error or state).partition("\n")[0],
         ]
 
-    table(["date", "status", "verdict", "failures", "warnings", "outcome"], map(line, outcomes))
+    table(["date", "status", "verdict", "decision", "failures", "warnings", "outcome"], map(line, outcomes))
     say()
 
 
@@ -88,7 +90,7 @@ def _show_models(night: Night) -> None:
                 continue
             value = interval(row["value"], row["low"], row["high"])
             unweighted = Cell(number(row["unweighted"]) if weighted else "", right=True)
-            lines.append([dataset, night.marked(row["model"]), value, unweighted, row["reason"]])
+            lines.append([dataset, night.marked(row["model"]), value, unweighted, note(row)])
     heading("Models, best first")
     table(["dataset", "model", f"{metric} [95% interval]", "unweighted", "note"], lines, keys=2, grouped=1)
     if left_out:

@@ -2,7 +2,7 @@
 
 from ... import sql
 from ..figures import counted
-from ..results import EVIDENCE, MEANINGS, SEVERITIES, UNCHECKED, groups
+from ..results import EVIDENCE, MEANINGS, SEVERITIES, UNCHECKED, decision_words, groups
 from ..store.tables import FindingRow, RunRow
 from . import options
 from .formats import Format
@@ -22,8 +22,8 @@ def verdict(
 ) -> None:
     """Should the metric or the dev/test sets change?
 
-    Shows the verdict, its evidence, what could not be checked, and the next step, after the run's other
-    findings. In csv and json there is a row for each finding, with the verdict on every row.
+    Shows the verdict, which model to ship, the findings, what could not be checked, and the next step.
+    In csv and json there is a row for each finding, with the verdict on every row.
 
     Example: boresight verdict --date 2024-03-01
     """
@@ -31,11 +31,22 @@ def verdict(
         if Rows(opened.query(sql.text("store/verdict")), "").needs_table(form):
             night = Night.stored(opened)
             say(f"The run for {night.run['run_date']}", "dim")
+            show_outcome(night.run)
             show(night.run, night.rows(FindingRow).dicts())
 
 
+def show_outcome(run: RunRow) -> None:
+    """Prints the verdict and the decision."""
+    name = run["verdict"]
+    colour: Style = "green" if name == "keep" else "yellow"
+    say()
+    say(f"({MEANINGS[name]})" if name in MEANINGS else "", label=f"Verdict: {name} ", label_style=colour)
+    if words := decision_words(run):
+        say(f"{words}. {run['decision_reason']}", label="Decision: ", label_style="bold")
+
+
 def show(run: RunRow, findings: list[FindingRow], *, most: int | None = None) -> None:
-    """Prints the findings, the verdict and the next step. `most` cuts each list, and drops lesser actions."""
+    """Prints the findings and the next step. `most` cuts each list, and drops lesser actions."""
     live = groups((_brief(row, run) if most else row for row in findings if not row["muted"]), "evidence_for")
     others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
     only_warnings = {row["severity"] for row in others} == {"warn"}
@@ -48,10 +59,6 @@ def show(run: RunRow, findings: list[FindingRow], *, most: int | None = None) ->
         reasons = dict.fromkeys(f"{row['check_name']} ({row['mute_reason']})" for row in muted)
         say()
         say(f"{counted(len(muted), 'finding')} muted: {'; '.join(reasons)}", "dim")
-    say()
-    name = run["verdict"]
-    colour: Style = "green" if name == "keep" else "yellow"
-    say(f"({MEANINGS[name]})" if name in MEANINGS else "", label=f"Verdict: {name} ", label_style=colour)
     for kind, words in EVIDENCE.items():
         show_findings(words, live.get(kind, []), most)
     if unchecked := live.get("unchecked"):

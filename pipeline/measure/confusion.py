@@ -147,6 +147,11 @@ class OfMatrix(Metric):
     def limits(self, costs: Floats) -> Interval:
         return (0.0, self.largest_step(costs)) if self.priced else self.bounds
 
+    def support(self, tally: Tally, target: int) -> int:
+        if self.loss:
+            return super().support(tally, target)
+        return tally.sums.class_support(target if self.per_class else None)
+
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         matrix = _matrix(tally)
         top, bottom = matrix.parts(self.parts)
@@ -204,6 +209,10 @@ class OfMatrix(Metric):
 @dataclass(frozen=True, kw_only=True)
 class Share(OfMatrix):
     """A share of the examples' weight: the top is part of the bottom. Its interval is Wilson's."""
+
+    def support(self, tally: Tally, target: int) -> int:
+        _, bottom = _matrix(tally).parts(self.parts)
+        return round(float(bottom[target if self.per_class else 0][0]))
 
     def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
         top, bottom = matrix.parts(self.parts)

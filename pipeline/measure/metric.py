@@ -177,6 +177,10 @@ class Metric(ABC):
         """How far one example's loss jumps when its prediction changes; 0 where losses do not jump."""
         return 0.0
 
+    def support(self, tally: Tally, target: int) -> int:
+        """How many examples its value rests on: its own denominator, such as the positives of recall."""
+        return int(tally.sums.total("n"))
+
     def design(self, rows: Rows, target: int, sampling: Sampling) -> Design:
         """What a sample shows that the variance from sums leaves out."""
         return sampling.design(self.linearise(rows, target).influence, rows.w)

@@ -81,6 +81,9 @@ class OfRanks(Metric):
     def always_needs_rows(self) -> bool:
         return not self.per_class
 
+    def support(self, tally: Tally, target: int) -> int:
+        return tally.sums.class_support(target if self.per_class else None)
+
     def reduce(self, ranks: Ranks) -> Ranked:
         plain, slopes = self.of(ranks.positive_s, ranks.negative_s), self.of(ranks.positive, ranks.negative)
         unweighted = plain.value if plain else math.nan

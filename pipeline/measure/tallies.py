@@ -50,6 +50,21 @@ class Sums:
     def w_max(self) -> float:
         return float(self.columns["w_max"].max(initial=0))
 
+    def class_support(self, target: int | None) -> int:
+        """The examples behind a metric in which classes count alike, whatever their size.
+
+        For one class against the rest, that is the smaller side. For all classes, it is the number of examples, in
+        classes of equal size, that would make their mean as sure.
+        """
+        counts = self._class_counts
+        if target is not None:
+            return int(min(counts[target], counts.sum() - counts[target]))
+        return round(float(np.count_nonzero(counts) ** 2 / (1 / counts[counts > 0]).sum()))
+
+    @functools.cached_property
+    def _class_counts(self) -> Floats:
+        return np.bincount(self.columns["actual"], self.columns["n"], len(self.costs)).astype(float)
+
     @functools.cached_property
     def cells(self) -> Cells:
         size = len(self.costs)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..figures import number, probability
 from ..measure.metrics import lookup
-from ..ranking import ahead, is_weighted
+from ..ranking import ahead, is_weighted, note
 from ..results import alarm, groups
 from ..store.tables import ComparisonRow, MetricRow
 from .page import Block, Cell, Table, bars, count, estimate, left_out, once, pair_name, short, span
@@ -45,9 +45,7 @@ def ranking(source: Source, most: int) -> Block:
         tables.append(_ranking_table(source, dataset, shown))
         notes += left_out(len(places), len(shown), "model", "compare")
         notes += once(
-            f"{short(row['model'])} on {short(dataset)}: {row['reason']}."
-            for _, row in shown
-            if row["reason"]
+            f"{short(row['model'])} on {short(dataset)}: {note(row)}." for _, row in shown if note(row)
         )
     declared = source.task.metric(source.metric)
     about = f", {declared.about}" if declared else ""
@@ -92,9 +90,11 @@ def differences(source: Source, most: int) -> Block:
             outcome = Cell(f"{short(better)} is better" if clear else "no clear winner", test, strong=clear)
             lines.append([Cell(pair_name(row)), estimate(difference, sign="+"), bar, outcome])
         tables.append(Table(["models", "difference", "", "result"], lines, short(dataset)))
+        notes += [f"{pair_name(row)} on {short(dataset)}: {row['reason']}." for row in rows if row["reason"]]
         notes += left_out(len(found[dataset]), most, "pair", "compare")
     reading = (
-        f"The first model's {source.metric} minus the second's, on the examples that both scored. A win is "
-        f"clear when p, adjusted for the number of tests, is under {alpha:g}."
+        f"The first model's {source.metric} minus the second's, on the examples that both scored; or, for the arms of a "
+        f"test, under one mix of traffic. A win is clear when p, adjusted for the number of tests, "
+        f"is under {alpha:g}."
     )
     return Block("Are the differences real?", reading, tables, notes=once(notes))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..figures import counted
-from ..results import EVIDENCE, MEANINGS, SEVERITIES, UNCHECKED, groups
+from ..results import EVIDENCE, MEANINGS, SEVERITIES, UNCHECKED, decision_words, groups
 from ..store.tables import FindingRow
 from .page import left_out, short
 from .source import Source
@@ -40,6 +40,7 @@ class Verdict:
     name: str | None
     headline: str
     meaning: str
+    decision: str | None
     next_step: str | None
     alert: str
     warnings: str
@@ -71,6 +72,7 @@ def verdict(source: Source, most: int) -> Verdict:
         name=run["verdict"],
         headline=HEADLINES.get(run["verdict"] or "", "No verdict"),
         meaning=f"{meaning[0].upper()}{meaning[1:]}.",
+        decision=decision_words(run),
         next_step=run["next_step"],
         alert=f"This run has {counted(failures, 'failing finding')}." if failures else "",
         warnings=counted(len(other["warn"]), "warning") if "warn" in other else "",

@@ -8,9 +8,8 @@ import polars as pl
 
 from ..errors import BoresightError
 from ..prepare import Examples
+from ..steps.models.fairness import label_bias
 from ..steps.night import Night
-from ..steps.sets.labelling import label_bias
-from ..steps.sets.sides import Side
 from ..tally.sample import Sample, sample_of
 
 KEY = ["k1", "k2"]
@@ -102,7 +101,7 @@ def _lacks_tags(night: Night, production: Examples) -> bool:
 
 def _labels_are_fair(night: Night, production: Examples) -> bool:
     """Whether the labelled examples are like the rest. If not, production is drawn without regard to labels."""
-    return "sample_weight" not in production.has and not label_bias(Side(night, production))
+    return "sample_weight" not in production.has and not label_bias(night, night.datasets[production.name])
 
 
 def _held_by(rows: pl.DataFrame, datasets: Sequence[Examples]) -> pl.Series:

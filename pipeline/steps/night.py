@@ -12,6 +12,7 @@ from ..measure.metric import Metric
 from ..plan import Plan
 from ..prepare import Examples, Prepared
 from ..tally.slices import Grain, Slice, Slicing, grains_of, slicings_of
+from ..tally.traffic import traffic_of
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,16 @@ class Night:
         """The labelled set that models are ranked on: dev, or else test, or else production."""
         candidates = [*self.with_role("dev"), *self.with_role("test"), *self.with_role("production")]
         return next((examples for examples in candidates if examples.n_labelled), None)
+
+    @cached_property
+    def champion(self) -> str | None:
+        """The model that the config names; or else, of several, the one that serves most of production."""
+        live = sorted(
+            (e for e in self.fresh.values() if e.role == "production"), key=lambda e: e.name != e.role
+        )
+        if self.config.champion or not live or len(self.prepared.names.models) < 2:
+            return self.config.champion
+        return traffic_of(live[0]).busiest
 
     def with_role(self, role: Role) -> list[Examples]:
         """The dataset that is named for the role comes first."""

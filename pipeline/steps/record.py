@@ -10,6 +10,7 @@ from typing import TypeVar, TypeVarTuple
 
 import polars as pl
 
+from ...checks.decision import Decision
 from ...checks.verdict import Verdict
 from ..errors import BoresightError
 from ..plan.target import definition
@@ -55,6 +56,7 @@ def tables_of(
     clock: Clock,
     engine: str,
     verdict: Verdict | None = None,
+    decision: Decision | None = None,
     fail_on: str = "fail",
 ) -> dict[str, pl.DataFrame]:
     """Every table of the store. The verdict's findings are the outputs', after the mutes."""
@@ -70,11 +72,14 @@ def tables_of(
     row = {
         "verdict": verdict and verdict.name,
         "next_step": verdict and verdict.next_step,
+        "decision": decision and decision.name,
+        "decision_model": decision and decision.model,
+        "decision_reason": decision and decision.reason,
         "exit_status": int(any(f.severity in FAILING[fail_on] and not f.muted for f in findings)),
         "task": plan.task.name,
         "primary_metric": night.primary.name,
         "primary_better": night.primary.better,
-        "champion": night.config.champion,
+        "champion": night.champion,
         "positive": plan.task.positive(night.prepared.names.classes),
         "reference": night.reference.name if night.reference else None,
         "config": json.dumps(config, ensure_ascii=False),

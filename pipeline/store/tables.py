@@ -59,7 +59,9 @@ class RunRow(Stored):
     primary_better: Annotated[
         str | None, "which of its values are better: `lower`, `higher`, or nearer `zero`"
     ]
-    champion: Annotated[str | None, "the model in production"]
+    champion: Annotated[
+        str | None, "the model in production: as the config names it, or the one that serves most"
+    ]
     positive: Annotated[str | None, "the positive class of a binary task"]
     reference: Annotated[str | None, "the dataset that stands for dev in the verdict"]
     config: Annotated[str | None, "the config, as JSON, with variables left unexpanded"]
@@ -68,6 +70,9 @@ class RunRow(Stored):
     started_at: Annotated[dt.datetime | None, "when the run began, in UTC"]
     seconds: Annotated[float | None, "how long it took"]
     timings: Annotated[str | None, "the seconds of each step, as JSON"]
+    decision: Annotated[str | None, "`promote`, `roll_back` or `stay`; null with one model"]
+    decision_model: Annotated[str | None, "the model to promote, to roll back or to stay with"]
+    decision_reason: Annotated[str | None, "the evidence for the decision, or the labels that it would take"]
 
 
 @table("datasets", "A row for each dataset.")
@@ -122,6 +127,14 @@ class MetricRow(_OfModel, _OfSlice, _OfClass):
     label_coverage: Annotated[float | None, "the share of the model's predictions that have a label"]
     reason: _Reason
     heaviest: Annotated[float | None, "the largest weight of one example"]
+    support: Annotated[
+        int | None, "the examples in the metric's own denominator, such as the positives of recall"
+    ]
+    comparable: Annotated[
+        float | None,
+        "what models are ranked by where they scored different examples: the value of the model that scored most, "
+        "plus this model's difference from it on like examples. Null where `value` serves",
+    ]
 
 
 @table(
@@ -197,6 +210,7 @@ class ComparisonRow(Stored):
     p_adjusted: _PAdjusted
     paired: Annotated[bool | None, "whether it is on the examples that both scored"]
     n: _Examples
+    reason: Annotated[str | None, "for the arms of a test, which differences in their traffic it allows for"]
 
 
 @table("cv", "Cross-validation. Each fold is a slice in `metrics`, under the fold column's name.")

@@ -6,7 +6,9 @@ select
     runs.verdict,
     runs.next_step,
     runs.exit_status,
-    findings.* exclude (run_id, run_date, definition)
+    findings.* exclude (run_id, run_date, definition),
+    runs.decision,
+    runs.decision_model
 from latest.runs as runs
 left join latest.findings as findings using (run_id)
 order by findings.muted, findings.evidence_for nulls last, findings.check_name, findings.message

@@ -7,6 +7,10 @@ from boresight.checks.gates import Limit, Place, Reading
 DEV = Place("dev", "all", "all", "{}")
 
 
+def always(miss, rival):
+    return True
+
+
 def judged(model, reading, champion=None, **limit):
     settings = {
         "gate": 1,
@@ -44,21 +48,21 @@ def test_only_the_champion_fails_the_run():
 
 def test_leader_fails_gate():
     results = [judged("A", Reading(0.5, 0.4, 0.6, 100)), judged("B", Reading(0.95, 0.9, 0.98, 100))]
-    (found,) = gates.leader_outclassed({"A": 0.03, "B": 0.05}, results)
+    (found,) = gates.leader_outclassed({"A": 0.03, "B": 0.05}, results, always)
     finding = preferences.gate_against_ranking(found, "dev", "error")
     assert (finding.check_name, finding.model, finding.evidence_for) == (
         "leader_fails_gate",
         "A",
         "change_metric",
     )
-    assert gates.barred(["A", "B"], results) == {"A"}
-    assert not gates.leader_outclassed({"A": 0.05, "B": 0.03}, results)
-    assert not gates.leader_outclassed({"A": 0.03, "B": 0.03}, results)
+    assert gates.barred(["A", "B"], results, always) == {"A"}
+    assert not gates.leader_outclassed({"A": 0.05, "B": 0.03}, results, always)
+    assert not gates.leader_outclassed({"A": 0.03, "B": 0.03}, results, always)
 
 
 def test_a_rival_that_was_not_judged_outclasses_nobody():
     results = [judged("A", Reading(0.5, 0.4, 0.6, 100)), judged("B", Reading(1.0, 0.5, 1.0, 3))]
-    assert not gates.leader_outclassed({"A": 0.03, "B": 0.05}, results)
+    assert not gates.leader_outclassed({"A": 0.03, "B": 0.05}, results, always)
 
 
 @pytest.mark.parametrize(
@@ -80,3 +84,13 @@ def test_preferences_in_a_circle():
     assert [f.check_name for f in preferences.circle([("A", "B"), ("B", "C"), ("C", "A")])] == [
         "preferences_conflict"
     ]
+
+
+def test_a_rival_must_be_significantly_better_where_the_leader_misses():
+    results = [judged("A", Reading(0.89, 0.85, 0.93, 100)), judged("B", Reading(0.91, 0.87, 0.95, 100))]
+    assert not gates.leader_outclassed({"A": 0.03, "B": 0.05}, results, lambda miss, rival: False)
+
+
+def test_a_gate_is_not_passed_by_skipping():
+    assert judged("A", Reading(0.95, 0.9, 0.98, 100, at_worst=0.89)).outcome == "evaded"
+    assert judged("A", Reading(0.95, 0.9, 0.98, 100, at_worst=0.91)).outcome == "passed"

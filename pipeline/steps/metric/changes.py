@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ....checks.gates import barred
 from ....checks.ranking import beats
 from ...config import Config, Cost
 from ...inputs.read import fold
@@ -57,7 +56,7 @@ class Search:
         self.night, self.measured, self.compared, self.config = night, measured, compared, night.config
         self.examples, self.conflicts = examples, conflicts
         self.models = list(measured.values(examples))
-        self.barred = barred(self.models, conflicts.gates)
+        self.barred = conflicts.barred(self.models)
 
     def changes(self) -> Iterator[Change]:
         """They are made one by one, since the first usually works."""

@@ -1,12 +1,15 @@
 """Finds what each gate is about in `metrics` and `comparisons`, and has it judged."""
 
-import itertools
 import json
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
+import polars as pl
+
 from ....checks.gates import Judged, Limit, Place, Reading, judge
+from ....checks.values import is_significant
 from ...config import Gate
 from ...errors import listing
 from ...inputs.classes import class_key
@@ -16,7 +19,9 @@ from ...measure.metric import Estimate, Metric
 from ...plan.gates import columns_of, is_named
 from ...prepare import Examples
 from ...tally.slices import ALL, MISSING, Slice
+from ...tally.traffic import traffic_of
 from ..models.comparisons import Compared
+from ..models.fairness import Fairness
 from ..models.metrics import Measured
 from ..models.scoring import MOST_DETAILED_CLASSES, is_detailed
 from ..night import Night
@@ -24,15 +29,37 @@ from ..night import Night
 KINDS: tuple[Literal["min", "max", "max_worsening"], ...] = ("min", "max", "max_worsening")
 
 
-def judge_gates(night: Night, measured: Measured, compared: Compared) -> list[Judged]:
-    config, judged = night.config, []
-    for number, gate in enumerate(config.gates, 1):
-        for kind in KINDS:
-            if (bound := getattr(gate, kind)) is not None:
-                limit = Limit(number, gate.metric, kind, bound, gate.severity, gate.confident)
-                for model, place, reading in _readings(night, measured, compared, gate, limit):
-                    judged.append(judge(limit, model, place, reading, config.alarms.min_n, config.champion))
-    return judged
+class Gates:
+    """Every gate, judged for each model at each place that it covers."""
+
+    def __init__(self, night: Night, measured: Measured, compared: Compared, fairness: Fairness) -> None:
+        self.night = night
+        self.tables = {
+            (examples.name, name): _Tables(measured, compared, fairness, examples, night.metric(name))
+            for examples in night.labelled
+            for name in {gate.metric for gate in night.config.gates}
+        }
+        self.judged: list[Judged] = []
+        for number, gate in enumerate(night.config.gates, 1):
+            for kind in KINDS:
+                if (bound := getattr(gate, kind)) is not None:
+                    limit = Limit(number, gate.metric, kind, bound, gate.severity, gate.confident)
+                    for model, place, reading in _readings(night, self.tables, gate, limit):
+                        self.judged.append(
+                            judge(limit, model, place, reading, night.config.alarms.min_n, night.champion)
+                        )
+        self.tests = Counter(result.limit.gate for result in self.judged)
+
+    def is_beaten(self, miss: Judged, rival: str) -> bool:
+        """Corrected for all the models and places of the gate, since this miss and this rival were picked from them."""
+        place = miss.place
+        assert place.dataset and place.segment and place.slice and place.slice_keys and miss.model
+        tables, slice = (
+            self.tables[place.dataset, miss.limit.metric],
+            Slice(place.segment, place.slice, place.slice_keys),
+        )
+        p_value = tables.p_value(miss.model, rival, slice, place.class_)
+        return is_significant(p_value, self.night.config.alarms.alpha / self.tests[miss.limit.gate])
 
 
 def covers(gate: Gate, segment: str) -> bool:
@@ -41,7 +68,7 @@ def covers(gate: Gate, segment: str) -> bool:
 
 
 def _readings(
-    night: Night, measured: Measured, compared: Compared, gate: Gate, limit: Limit
+    night: Night, all_tables: Mapping[tuple[str, str], "_Tables"], gate: Gate, limit: Limit
 ) -> Iterator[tuple[str | None, Place, Reading]]:
     """Whatever the gate names and tonight's data lacks has a reading too, with no value."""
     named = next((name for name in night.config.datasets if fold(name) == fold(gate.dataset or "")), None)
@@ -51,7 +78,7 @@ def _readings(
     typed = Place(named, None if gate.slice and covers(gate, ALL.segment) else gate.segment, gate.slice)
     if not datasets:
         yield gate.model, typed, Reading(reason="there are no labelled examples")
-    against = night.config.champion if limit.kind == "max_worsening" else None
+    against = night.champion if limit.kind == "max_worsening" else None
     has_rival = False
     for examples in datasets:
         slices = [slice for slice in night.slices(examples) if covers(gate, slice.segment)]
@@ -59,8 +86,8 @@ def _readings(
             reason = f"no such slice is among {listing(slice.slice for slice in slices)}"
             reason = reason if slices else "there are no such slices"
             yield gate.model, typed._replace(dataset=examples.name), Reading(reason=reason)
-        tables = _Tables(measured, compared, examples, night.metric(gate.metric))
-        expected = [*examples.models, *filter(None, [night.config.champion])]
+        tables = all_tables[examples.name, gate.metric]
+        expected = [*examples.models, *filter(None, [night.champion])]
         models = [gate.model] if gate.model else list(dict.fromkeys(expected))
         has_rival |= models != [against]
         for model in models:
@@ -115,19 +142,28 @@ def _classes(night: Night, gate: Gate, examples: Examples, metric: Metric, slice
 class _Tables:
     """One metric's values and differences in one dataset."""
 
-    def __init__(self, measured: Measured, compared: Compared, examples: Examples, metric: Metric) -> None:
-        self.examples, self.metric = examples, metric
+    def __init__(
+        self, measured: Measured, compared: Compared, fairness: Fairness, examples: Examples, metric: Metric
+    ) -> None:
+        self.examples, self.metric, self.fairness = examples, metric, fairness
         rows = measured.metrics.filter(dataset=examples.name, metric=metric.name)
-        keys = rows.select("model", "class", *Slice._fields).rows()
-        self.values = dict(
-            zip(keys, itertools.starmap(Reading, rows.select(Reading._fields).rows()), strict=True)
-        )
+        fullest = pl.col("weight").max().over("segment", "slice_keys")
+        rows = rows.with_columns(skipped=(1 - pl.col("weight") / fullest).fill_nan(0))
+        columns = ("model", "class", *Slice._fields, "value", "low", "high", "support", "reason", "skipped")
+        self.values: dict[tuple[str, str | None, Slice], Reading] = {}
+        for model, class_, *slice, value, low, high, support, reason, skipped in rows.select(columns).rows():
+            at_worst = (
+                None if value is None else fairness.at_worst(examples.name, model, metric, value, skipped)
+            )
+            self.values[model, class_, Slice(*slice)] = Reading(value, low, high, support, reason, at_worst)
         self.differences = {
             (row.models, row.segment, row.slice, row.slice_keys): row for row in compared.of(examples, metric)
         }
 
     def value(self, model: str, slice: Slice, class_: str | None) -> Reading:
-        if reading := self.values.get((model, class_, *slice)):
+        if self.examples.name in self.fairness.biased:
+            return Reading(reason="which examples have a label depends on a model's output")
+        if reading := self.values.get((model, class_, slice)):
             return reading
         if self.metric.for_each_class and not is_detailed(self.examples, slice):
             return Reading(reason=f"with over {MOST_DETAILED_CLASSES} classes, a slice has no value for each")
@@ -140,13 +176,34 @@ class _Tables:
             return ours
         if theirs.value is None:
             return Reading(reason=f"the champion, {champion}, has no value there")
-        row = self.differences.get((frozenset((model, champion)), *slice))
+        row, n = self.differences.get((frozenset((model, champion)), *slice)), min(ours.n, theirs.n)
         if row and (sign := row.sign(model, self.metric.better)):
             low, high = sorted(sign * end for end in (row.low, row.high) if end is not None) or (None, None)
-            return Reading(sign * row.difference, low, high, min(row.n, ours.n, theirs.n))
-        difference = unpaired(self._badness(ours), self._badness(theirs))
-        assert difference
-        return Reading(*difference[:3], min(ours.n, theirs.n))
+            reading = Reading(sign * row.difference, low, high, min(row.n, n))
+        elif self._differ_in_mix(model, champion):
+            return Reading(reason=f"it serves other traffic than the champion, {champion}, does there")
+        else:
+            difference = unpaired(self._badness(ours), self._badness(theirs))
+            assert difference
+            reading = Reading(difference.difference, difference.low, difference.high, n)
+        assert reading.value is not None and ours.at_worst is not None
+        allowance = self.metric.badness(ours.at_worst) - self.metric.badness(ours.value)
+        return reading._replace(at_worst=reading.value + allowance)
+
+    def p_value(self, model: str, rival: str, slice: Slice, class_: str | None) -> float | None:
+        """Of the difference between two models there."""
+        if row := self.differences.get((frozenset((model, rival)), *slice)):
+            return row.p_value
+        a, b = (self.value(name, slice, class_) for name in (model, rival))
+        difference = unpaired(Estimate(a.value, a.low, a.high), Estimate(b.value, b.low, b.high))
+        return difference.p_value if difference and not self._differ_in_mix(model, rival) else None
+
+    def _differ_in_mix(self, model: str, rival: str) -> bool:
+        """Whether two arms get traffic so unlike that their own values do not compare."""
+        if not traffic_of(self.examples).are_arms(model, rival):
+            return False
+        overall = self.differences.get((frozenset((model, rival)), *ALL))
+        return overall is None or overall.reason is not None
 
     def _badness(self, reading: Reading) -> Estimate:
         assert reading.value is not None

@@ -1,22 +1,31 @@
 """Judges the gates and the preferences, and proposes a change of metric where the ranking is at odds with them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ....checks import preferences
 from ..models.comparisons import Compared
+from ..models.fairness import Fairness
 from ..models.metrics import Measured
 from ..night import Night
 from ..output import Output
-from .conflicts import conflicts_of
+from .conflicts import Conflicts, conflicts_of
 from .proposals import advise
 
 
-def check_gates_and_preferences(night: Night, measured: Measured, compared: Compared) -> Output:
-    conflicts, action, proposal = conflicts_of(night, measured, compared), None, None
+@dataclass(frozen=True)
+class Vetted(Output):
+    barred: dict[str, str]
+    """Why a model may not be promoted."""
+
+
+def check_gates_and_preferences(
+    night: Night, measured: Measured, compared: Compared, fairness: Fairness
+) -> Vetted:
+    conflicts, action, proposal = conflicts_of(night, measured, compared, fairness), None, None
     if conflicts.wanted and any(preferences.circle(conflicts.held)):
         action = "No change of metric can help while the preferences contradict each other."
     elif conflicts.wanted:
-        action, proposal = advise(night, measured, compared, conflicts)
+        action, proposal = advise(night, measured, compared, fairness, conflicts)
     findings = [
         replace(finding, action=action, proposal=proposal)
         if finding.evidence_for == "change_metric"
@@ -28,4 +37,20 @@ def check_gates_and_preferences(night: Night, measured: Measured, compared: Comp
     )
     if night.judged and not night.config.preferences:
         findings.append(preferences.nothing_to_check(list(night.judged.models)))
-    return Output([], findings)
+    return Vetted([], findings, _barred(night, conflicts))
+
+
+def _barred(night: Night, conflicts: Conflicts) -> dict[str, str]:
+    """The models that miss a gate, and those that users like less than the champion, or with none, than any rival."""
+    barred = {
+        worse: f"is liked less than {better} by users"
+        for better, worse in conflicts.held
+        if night.champion in (None, better)
+    }
+    for result in conflicts.gates:
+        if result.model and result.outcome in ("missed", "evaded"):
+            how = "misses" if result.outcome == "missed" else "skips too many examples to pass"
+            barred[result.model] = (
+                f"{how} gates[{result.limit.gate}], on {result.limit.metric} {result.place}"
+            )
+    return barred

@@ -4,7 +4,6 @@ import itertools
 from dataclasses import dataclass, replace
 
 from ....checks.findings import figure
-from ....checks.gates import barred
 from ...measure.means import Calibration
 from ...plan.target import metrics_of
 from ...plan.target_text import replacement
@@ -12,6 +11,7 @@ from ...prepare import Examples
 from ...tally.slices import WHOLE, Slicing
 from ...tally.tagging import with_tags
 from ..models.comparisons import Compared, compare_models
+from ..models.fairness import Fairness
 from ..models.metrics import Measured, measure_models
 from ..night import Night
 from .changes import Change, Search
@@ -46,7 +46,7 @@ class _Trial(Night):
 
 
 def advise(
-    night: Night, measured: Measured, compared: Compared, conflicts: Conflicts
+    night: Night, measured: Measured, compared: Compared, fairness: Fairness, conflicts: Conflicts
 ) -> tuple[str, str | None]:
     """What to do, and the TOML for it where a change was found to work."""
     assert night.judged
@@ -59,8 +59,8 @@ def advise(
     for change in itertools.islice(search.changes(), MOST_TRIALS):
         trial = _trial(night, night.judged, change)
         changed, remeasured = trial.datasets[night.judged.name], measure_models(trial)
-        left = conflicts_of(trial, remeasured, compare_models(trial, remeasured))
-        if not left.wanted and search.agrees(remeasured.badness(changed), barred(search.models, left.gates)):
+        left = conflicts_of(trial, remeasured, compare_models(trial, remeasured), fairness)
+        if not left.wanted and search.agrees(remeasured.badness(changed), left.barred(search.models)):
             toml, where = replacement(night.config, change.config)
             values = remeasured.values(changed)
             shown = [

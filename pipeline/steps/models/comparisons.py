@@ -9,9 +9,9 @@ from functools import cached_property
 
 import polars as pl
 
-from ....checks.values import Comparison
-from ...measure.comparisons import Difference, holm, paired_influences, paired_means, unpaired
-from ...measure.intervals import INDEPENDENT, Design
+from ....checks.values import Comparison, Value
+from ...measure.comparisons import Difference, holm, paired_influences, paired_means, tested, unpaired
+from ...measure.intervals import INDEPENDENT, Design, Z
 from ...measure.metric import Estimate, Metric
 from ...measure.sampling import Sampling
 from ...measure.tallies import Floats, Ints, Rows
@@ -19,8 +19,10 @@ from ...prepare import Examples, Model
 from ...tally.sample import Sample, sample_of
 from ...tally.slices import ALL, Slice
 from ...tally.sums import Paired, pairs_of
+from ...tally.traffic import traffic_of
 from ..night import Night
 from ..output import Output, part
+from .arms import Arms, arms_of
 from .metrics import Measured
 from .scoring import FEWEST_SAMPLED, score
 
@@ -44,20 +46,47 @@ class Compared(Output):
 
 def compare_models(night: Night, measured: Measured) -> Compared:
     """One pair at a time: two samples of a million rows would not fit in 2 GB."""
-    rows = [
-        row
-        for examples in night.labelled
-        for a, b in pairs_to_compare(night, measured, examples)
-        for row in _Pair(night, measured, examples, a, b).rows()
-    ]
-    # A metric's overall differences are one family of tests, and its differences on slices are another.
-    families = defaultdict(list)
-    for position, row in enumerate(rows):
-        families[row.dataset, row.metric, row.segment == ALL.segment].append(position)
-    for family in families.values():
-        for position, adjusted in zip(family, holm([rows[at].p_value for at in family]), strict=True):
-            rows[position] = rows[position]._replace(p_adjusted=adjusted)
+    rows = []
+    for examples in night.labelled:
+        pairs = pairs_to_compare(night, measured, examples)
+        own = [row for a, b in pairs for row in _Pair(night, measured, examples, a, b).rows()]
+        rows += _adjusted(own, math.comb(len(examples.models), 2) / max(len(pairs), 1))
     return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
+
+
+def _adjusted(rows: list[Comparison], pairs_for_each: float) -> list[Comparison]:
+    """A metric's overall differences are one family of tests, and its differences on slices are another.
+
+    The pairs that were left out count too, since those that were compared were chosen by the data.
+    """
+    families, rows = defaultdict(list), list(rows)
+    for position, row in enumerate(rows):
+        families[row.metric, row.segment == ALL.segment].append(position)
+    for family in families.values():
+        left_out = [1.0] * round(len(family) * (pairs_for_each - 1))
+        adjusted = holm([*(rows[position].p_value for position in family), *left_out])
+        for position, p_value in zip(family, adjusted, strict=False):
+            rows[position] = rows[position]._replace(p_adjusted=p_value)
+    return rows
+
+
+def lead_of(metric: Metric, ours: Value, theirs: Value, row: Comparison) -> tuple[float, float | None]:
+    """By how much our model is better than theirs, and the p-value of that."""
+    if metric.better != "zero":
+        return -row.behind(ours.model, metric.better), row.p_value
+    lead = metric.badness(theirs.value) - metric.badness(ours.value)
+    if (
+        row.p_value is None
+        or ours.low is None
+        or ours.high is None
+        or theirs.low is None
+        or theirs.high is None
+    ):
+        return lead, None
+    # Values on opposite sides of zero can differ surely, and yet be equally far from it. So their sum is tested too.
+    # The models' errors may move together, and then the margins of that sum add up.
+    error = (ours.high - ours.low + theirs.high - theirs.low) / (2 * Z)
+    return lead, max(row.p_value, tested(ours.value + theirs.value, error**2).p_value or 0.0)
 
 
 def pairs_to_compare(night: Night, measured: Measured, examples: Examples) -> list[tuple[Model, Model]]:
@@ -65,7 +94,7 @@ def pairs_to_compare(night: Night, measured: Measured, examples: Examples) -> li
     pairs = list(itertools.combinations(examples.models.values(), 2))
     if len(examples.models) <= ALL_PAIRS_UP_TO:
         return pairs
-    top, champion = measured.ranking(examples)[:2], night.config.champion
+    top, champion = measured.ranking(examples)[:2], night.champion
     anchor = champion if champion in examples.models else next(iter(top), None)
     wanted = [set(top), *({preference.better, preference.worse} for preference in night.config.preferences)]
     return [(a, b) for a, b in pairs if anchor in (a.name, b.name) or {a.name, b.name} in wanted]
@@ -81,24 +110,30 @@ class _Pair:
             for metric in night.plan.metrics
             if not (a.lacks(metric) or b.lacks(metric) or metric.for_each_class)
         ]
-        self.shared = {
-            sums.slice: sums
-            for grain in night.grains(examples)
-            for sums in pairs_of(examples, a, b, self.metrics, grain)
-        }
+        self.arms: Arms | None = None
+        self.shared: dict[Slice, Paired] = {}
+        if traffic_of(examples).are_arms(a.name, b.name):
+            self.arms = measured.standings[examples.name].arms.get((a.name, b.name)) or arms_of(
+                night, examples, a, b
+            )
+        else:
+            for grain in night.grains(examples):
+                self.shared |= {sums.slice: sums for sums in pairs_of(examples, a, b, self.metrics, grain)}
 
     def rows(self) -> Iterator[Comparison]:
-        gates, (a, b), paired = self.night.config.gates, self.models, bool(self.shared)
-        judged = {self.night.primary.name, *(gate.metric for gate in gates if gate.max_worsening is not None)}
+        (a, b), paired, note = self.models, bool(self.shared), self.arms.note if self.arms else None
+        judged = {self.night.primary.name, *(gate.metric for gate in self.night.config.gates)}
         for slice, metric in itertools.product(self.night.slices(self.examples), self.metrics):
             if slice == ALL or metric.loss or metric.name in judged:
                 difference, n = self._paired(slice, metric) if paired else self._unpaired(slice, metric)
                 if difference:
                     value, low, high, p_value = difference.within(metric.span_under(self.examples.costs))
                     names = (self.examples.name, *slice, metric.name, a.name, b.name)
-                    yield Comparison(*names, paired, n, value, low, high, p_value)
+                    yield Comparison(*names, paired, n, value, low, high, p_value, reason=note)
 
     def _unpaired(self, slice: Slice, metric: Metric) -> tuple[Difference | None, int]:
+        if self.arms and self.arms.standardised:
+            return self.arms.standardised.difference(metric, slice)
         a, b = (values.get((slice, metric.name)) for values in self.own_values)
         return (unpaired(a[0], b[0]), a[1] + b[1]) if a and b else (None, 0)
 

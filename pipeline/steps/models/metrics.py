@@ -20,6 +20,7 @@ from ..night import Night
 from ..output import Output, Part, part
 from .curves import Curves
 from .scoring import MOST_DETAILED_CLASSES, Scored, score, targets
+from .standings import Standings, standings_of
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,20 @@ class Measured(Output):
     """By dataset and metric: the models that have a value on all examples."""
     sums: dict[tuple[str, str], Sums]
     """By dataset and model, over all examples."""
+    standings: dict[str, Standings]
+    """By dataset."""
 
     def values(self, examples: Examples, metric: Metric | None = None) -> dict[str, Value]:
         """By model. The metric is the primary one by default, here and below."""
         return self.overall.get((examples.name, (metric or self.night.primary).name), {})
 
     def badness(self, examples: Examples, metric: Metric | None = None) -> dict[str, float]:
-        metric = metric or self.night.primary
-        return {model: metric.badness(found.value) for model, found in self.values(examples, metric).items()}
+        """What models are ranked by: their values on one footing, where they scored different examples."""
+        metric, comparable = metric or self.night.primary, self.standings[examples.name].values
+        return {
+            model: metric.badness(comparable.get((metric.name, model), found.value))
+            for model, found in self.values(examples, metric).items()
+        }
 
     def least_scale(self, examples: Examples, model: str) -> float:
         """The primary metric's; 0 where the model has no value."""
@@ -55,8 +62,8 @@ class Measured(Output):
 
     def in_question(self, examples: Examples) -> str | None:
         """The model that findings are about: the champion, or else the best."""
-        if self.night.config.champion in examples.models:
-            return self.night.config.champion
+        if self.night.champion in examples.models:
+            return self.night.champion
         return next(iter([*self.ranking(examples), *examples.models]), None)
 
     def why_undefined(self, examples: Examples, model: str, metric: Metric) -> str | None:
@@ -85,7 +92,30 @@ def measure_models(night: Night) -> Measured:
     defined = metrics.filter(pl.col("class").is_null(), segment=ALL.segment).drop_nulls("value")
     for value in itertools.starmap(Value, defined.select(Value._fields).rows()):
         overall[value.dataset, value.metric][value.model] = value
-    return Measured(parts, [], night, metrics, dict(overall), {key: sums for key, (_, sums) in done.items()})
+    standings = {
+        name: standings_of(
+            night, examples, {metric: own for (dataset, metric), own in overall.items() if dataset == name}
+        )
+        for name, examples in night.datasets.items()
+    }
+    metrics = _with_standings(metrics, standings)
+    parts = [Part("metrics", metrics), *(made for made in parts if made.table != "metrics")]
+    return Measured(
+        parts, [], night, metrics, dict(overall), {key: sums for key, (_, sums) in done.items()}, standings
+    )
+
+
+def _with_standings(metrics: pl.DataFrame, standings: dict[str, Standings]) -> pl.DataFrame:
+    keys = ["dataset", "segment", "metric", "model"]
+    rows = [
+        (name, ALL.segment, *key, value)
+        for name, own in standings.items()
+        for key, value in own.values.items()
+    ]
+    comparable = pl.DataFrame(rows, metrics.select(*keys, "comparable").schema, orient="row")
+    return (
+        metrics.drop("comparable").join(comparable, keys, "left", maintain_order="left") if rows else metrics
+    )
 
 
 def _measure(
@@ -132,7 +162,18 @@ def _metric_rows(
             if estimate or slice == ALL or metric.name in judged:
                 estimate = estimate or Estimate.undefined(model.lacks(metric) or NO_EXAMPLES)
                 name = None if target is None else examples.classes[target]
-                yield {"metric": metric.name, "class": name, **estimate._asdict(), **shared}
+                support = (
+                    metric.support(scored.tally, 1 if target is None else target)
+                    if estimate.value is not None
+                    else 0
+                )
+                yield {
+                    "metric": metric.name,
+                    "class": name,
+                    **estimate._asdict(),
+                    **shared,
+                    "support": support,
+                }
 
 
 def _confusion_rows(examples: Examples, cells: Cells) -> Iterator[dict[str, object]]:

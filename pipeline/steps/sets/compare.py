@@ -9,6 +9,7 @@ from ....checks import production as production_checks
 from ....checks.findings import Finding
 from ...measure.distances import INEXACT
 from ..models.comparisons import Compared
+from ..models.fairness import Fairness
 from ..models.metrics import Measured
 from ..night import Night
 from ..output import Output, Part, output_of, part
@@ -21,8 +22,8 @@ from .production import judge_production
 from .sides import pairs_of_sets
 
 
-def compare_sets(night: Night, measured: Measured, compared: Compared) -> Output:
-    pairs, moves = pairs_of_sets(night), Moves(measured)
+def compare_sets(night: Night, measured: Measured, compared: Compared, fairness: Fairness) -> Output:
+    pairs, moves = pairs_of_sets(night), Moves(measured, fairness.biased)
     joints = {pair: Joint(pair, night.config.alarms) for pair in pairs}
     # Only the reference set against production has estimates.
     estimators = {
@@ -52,7 +53,9 @@ def compare_sets(night: Night, measured: Measured, compared: Compared) -> Output
         made += [part("drift", rows), part("histograms", drift[pair].histograms, **pair.names), *new]
         made += _together(joint, is_first=pair in estimators or not pair.of_production)
         if pair in estimators:
-            made += judge_production(estimators[pair], estimates[pair])
+            made += judge_production(
+                estimators[pair], estimates[pair], compared, _inputs_drifted(joint, drift[pair])
+            )
     made.append(part("drift", [joint.row._asdict() for joint in joints.values() if joint.row]))
     differing = {
         pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production
@@ -70,6 +73,14 @@ def _drifted(joint: Joint, drift: Drift) -> Iterator[Finding]:
         column.name for column in pair.columns if column.source != "output" or pair.reference.role != "train"
     }
     return drift_checks.drifted([row for row in drift.rows if row.column_name in names], pair.of_production)
+
+
+def _inputs_drifted(joint: Joint, drift: Drift) -> bool:
+    """Whether the examples themselves have changed, and not only what the models say of them."""
+    inputs = {column.name for column in joint.pair.columns if column.describes}
+    return any(row.drifted and row.column_name in inputs for row in drift.rows) or (
+        joint.drifted and joint.telling[0] in inputs
+    )
 
 
 def _together(joint: Joint, is_first: bool) -> Iterator[Finding]:

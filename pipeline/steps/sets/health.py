@@ -44,7 +44,7 @@ def overfitting(night: Night, moves: Moves, differing: Mapping[Pair, list[str]])
     """Dev's best model and the champion against test; and every model of train against the first set to show a gap."""
     of_dev = [pair for pair in differing if pair.reference.role == "dev"]
     for pair in of_dev:
-        for model in dict.fromkeys([*moves.ranking(pair)[:1], *filter(None, [night.config.champion])]):
+        for model in dict.fromkeys([*moves.ranking(pair)[:1], *filter(None, [night.champion])]):
             if (move := moves.by_labels(pair, model)) and (
                 finding := checks.dev_against_test(move, differing[pair])
             ):

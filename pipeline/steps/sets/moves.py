@@ -1,5 +1,7 @@
 """Each model's primary metric on the two sides of a pair, under the weights that both have."""
 
+from collections.abc import Collection
+
 from ....checks.ranking import places
 from ....checks.sets import Move
 from ...measure.comparisons import Difference, unpaired
@@ -12,7 +14,9 @@ from .sides import Pair, Side
 
 
 class Moves:
-    def __init__(self, measured: Measured) -> None:
+    def __init__(self, measured: Measured, biased: Collection[str]) -> None:
+        """`biased` names the datasets whose labels cannot be trusted."""
+        self.biased = biased
         self.measured, self.metric, self.alarms = (
             measured,
             measured.night.primary,
@@ -39,12 +43,20 @@ class Moves:
         values = {
             name: self.value(pair, pair.reference, name).value for name in pair.reference.examples.models
         }
+        if pair.weighted and pair.reference.measured:
+            return [
+                name
+                for name in self.measured.ranking(pair.reference.measured)
+                if values.get(name) is not None
+            ]
         return list(
             places({name: self.metric.badness(value) for name, value in values.items() if value is not None})
         )
 
     def by_labels(self, pair: Pair, model: str) -> Move | None:
-        """None unless both sides have enough labels for the model's metric."""
+        """None unless both sides have enough labels for the model's metric, and fair ones."""
+        if any(side.name in self.biased for side in pair.sides):
+            return None
         start, end = (self.value(pair, side, model) for side in pair.sides)
         change = unpaired(end, start)
         if change and self.metric.has_tails:

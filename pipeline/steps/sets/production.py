@@ -3,36 +3,85 @@
 from collections.abc import Iterator
 
 from ....checks import production as checks
+from ....checks import serving
 from ....checks.findings import Finding
 from ....checks.winner import winner_changes
-from ...measure.comparisons import Difference
+from ...measure.comparisons import Difference, unpaired
 from ...measure.estimates import Projected
+from ...measure.metric import Estimate
+from ...plan.outputs import LONE_MODEL
+from ...tally.traffic import traffic_of
+from ..models.comparisons import Compared
 from ..output import Part, part
 from .estimates import Estimates, Estimator
 from .gaps import gaps_of
-from .labelling import label_bias
+from .moves import Moves
+from .sides import Pair
 from .winner import challenge
 
+CANARY = 0.1
+"""A model that serves less than this share of production is a canary."""
 
-def judge_production(estimator: Estimator, estimates: Estimates) -> Iterator[Part | Finding]:
-    pair, metric = estimator.pair, estimator.metric.name
+
+def judge_production(
+    estimator: Estimator, estimates: Estimates, compared: Compared, inputs_drifted: bool
+) -> Iterator[Part | Finding]:
+    pair, metric, moves = estimator.pair, estimator.metric.name, estimator.moves
+    trusts_labels, alpha = pair.other.name not in moves.biased, moves.alarms.alpha
     yield part("estimates", list(estimator.rows(estimates)), **pair.names)
-    if bias := label_bias(pair.other):
-        yield bias
     for model in estimator.models:
-        rows = [gap._asdict() for gap in gaps_of(estimator, model, trusts_labels=not bias)]
+        rows = [gap._asdict() for gap in gaps_of(estimator, model, trusts_labels)]
         yield part("gaps", rows, model=model.name, metric=metric, **pair.names)
     if not pair.weighted:
         yield checks.compared_unweighted(pair.reference.name, pair.other.name, pair.unlike_weights)
-    if ranking := estimator.moves.ranking(pair):
-        champion = pair.reference.night.config.champion
-        model_name = champion if champion and champion in ranking else ranking[0]
-        challenges = [challenge(pair, ranking[0], rival, estimator.mix, not bias) for rival in ranking[1:]]
-        names = (pair.reference.name, pair.other.name, ranking[0], metric)
-        other_winner = winner_changes(
-            *names, challenges, estimator.joint.alarms.alpha, pair.other.is_all_labelled
-        )
-        yield from checks.judge(_outlook(estimator, estimates, model_name, not bias), other_winner)
+    if pair.reference.name in moves.biased or not (ranking := moves.ranking(pair)):
+        return
+    challenges = [challenge(pair, ranking[0], rival, estimator.mix, trusts_labels) for rival in ranking[1:]]
+    names = (pair.reference.name, pair.other.name, ranking[0], metric)
+    other_winner = winner_changes(*names, challenges, alpha, pair.other.is_all_labelled)
+    findings: list[Finding] = []
+    for position, (name, matters) in enumerate(_served(pair, ranking).items()):
+        if name in ranking:
+            outlook = _outlook(estimator, estimates, name, trusts_labels)
+            witnesses = list(_witnesses(pair, moves, compared, name))
+            own = list(serving.fails_when_served(outlook, witnesses, inputs_drifted, alpha))
+            own += checks.judge(outlook, None if position else other_winner)
+        else:
+            own = [serving.not_on_reference(name, pair.reference.name, pair.other.name, metric)]
+        findings += own if matters else map(serving.of_a_canary, own)
+    yield from dict.fromkeys(findings)
+
+
+def _served(pair: Pair, ranking: list[str]) -> dict[str, bool]:
+    """The models to judge, and whether a doubt about each holds up the verdict.
+
+    They are the champion, and every model that has traffic of its own. Where it is unknown which of several is served,
+    all are judged.
+    """
+    traffic, champion = traffic_of(pair.other.examples), pair.other.night.champion
+    main = champion if champion in traffic.scored else traffic.busiest
+    if main is None:
+        main = next((name for name in ranking if name in traffic.scored), ranking[0])
+        return {main: True} | {name: False for name in ranking if name in traffic.scored and name != main}
+    if main == LONE_MODEL and main not in ranking:  # the logs do not say which model they are of
+        return {champion if champion in ranking else ranking[0]: True}
+    arms = [name for name in traffic.scored if traffic.are_arms(main, name)]
+    return {main: True} | {name: traffic.scored[name] >= CANARY * traffic.n for name in arms}
+
+
+def _witnesses(pair: Pair, moves: Moves, compared: Compared, model: str) -> Iterator[serving.Witness]:
+    if not pair.reference.measured or not pair.other.measured:
+        return
+    before, after = (
+        compared.overall(side, moves.metric) for side in (pair.reference.measured, pair.other.measured)
+    )
+    for models, row in after.items():
+        if model in models and models in before and (move := moves.by_labels(pair, row.rival(model))):
+            ends = (Estimate(found.difference, found.low, found.high) for found in (row, before[models]))
+            if swing := unpaired(*ends):
+                yield serving.Witness(
+                    move, row.sign(model, moves.metric.better) * swing.difference, swing.p_value
+                )
 
 
 def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labels: bool) -> checks.Outlook:

@@ -1,0 +1,188 @@
+"""Which model to ship: promote a challenger, roll one back, or stay."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import NormalDist
+from typing import Literal, NamedTuple
+
+from .findings import figure, p_text
+from .sets import rounded_up
+
+LOOKS = 40
+"""People look every night, so data that changes nightly is tested at `alpha` over this. A month is 30 looks."""
+POWER = 0.8
+
+
+class Decision(NamedTuple):
+    name: Literal["promote", "roll_back", "stay"]
+    model: str | None
+    reason: str
+
+
+class Contest(NamedTuple):
+    """How much better a challenger is than an incumbent on one dataset."""
+
+    dataset: str
+    lead: float
+    half: float
+    """Half the width of the lead's 95% interval."""
+    p_value: float
+    n: int
+    margin: float
+    """A lead that is too small to matter."""
+    is_live: bool = False
+    is_nightly: bool = False
+    is_arm: bool = False
+    """The challenger serves traffic of its own there."""
+    allowance: float = 0.0
+    """What the lead would lose if the challenger were wrong on all the examples that it skipped."""
+    note: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    """The models in the running, and all that is known of them."""
+
+    metric: str
+    alpha: float
+    champion: str | None
+    models: Sequence[str]
+    """The best first."""
+    contests: Mapping[tuple[str, str], Sequence[Contest]]
+    """By challenger and incumbent: on production first, and then on the set that models are chosen on."""
+    barred: Mapping[str, str] = field(default_factory=dict)
+    """Why a model may not be promoted."""
+    refuted: Collection[tuple[str, str]] = ()
+    """A challenger and an incumbent whose order on dev is contradicted by a held-out set or by production's mix."""
+
+    def level(self, contest: Contest) -> float:
+        return self.alpha / max(len(self.models) - 1, 1) / (LOOKS if contest.is_nightly else 1)
+
+    def is_clear(self, contest: Contest) -> bool:
+        return contest.p_value < self.level(contest)
+
+    def deciding(self, challenger: str, incumbent: str) -> Contest | None:
+        """Live evidence outranks dev's. A shadow's gives way where it cannot tell, and dev can and is not at odds."""
+        contests = self.contests.get((challenger, incumbent), ())
+        live = min(
+            (c for c in contests if c.is_live),
+            key=lambda c: (c.lead > 0 or not self.is_clear(c), c.p_value),
+            default=None,
+        )
+        dev = next((contest for contest in contests if not contest.is_live), None)
+        if not live or not dev:
+            return live or dev
+        if live.is_arm or self.is_clear(live) or not self.is_clear(dev):
+            return live
+        has_seen_less = live.lead + (live.half**2 + dev.half**2) ** 0.5 < dev.lead
+        would_have_seen = live.half < dev.lead and not (live.lead > 0 and live.p_value < self.alpha)
+        return live if has_seen_less or would_have_seen else dev
+
+    def win(self, challenger: str, incumbent: str) -> Contest | None:
+        contest = self.deciding(challenger, incumbent)
+        if not contest or contest.lead <= contest.allowance or not self.is_clear(contest):
+            return None
+        is_refuted = not contest.is_live and (challenger, incumbent) in self.refuted
+        return (
+            None
+            if is_refuted or (contest.allowance and contest.lead - contest.allowance < contest.half)
+            else contest
+        )
+
+
+def decide(field: Field) -> Decision | None:
+    """None with one model."""
+    if len(field.models) < 2:
+        return None
+    return _against_champion(field, field.champion) if field.champion else _among_equals(field)
+
+
+def _against_champion(field: Field, champion: str) -> Decision:
+    challengers = [model for model in field.models if model != champion]
+    losses = [
+        (contest.lead, model, contest)
+        for model in challengers
+        for contest in field.contests.get((model, champion), ())
+        if contest.is_live and contest.is_arm and contest.lead < 0 and field.is_clear(contest)
+    ]
+    if losses:
+        _, model, loss = min(losses, key=lambda found: found[0])
+        others = [other for other in dict.fromkeys(loser for _, loser, _ in losses) if other != model]
+        also = f" The same goes for {', '.join(others)}." if others else ""
+        return Decision("roll_back", model, f"{_told(field, model, champion, loss)}.{also}")
+    wins = {model: contest for model in challengers if (contest := field.win(model, champion))}
+    if allowed := [model for model in wins if model not in field.barred]:
+        model = max(allowed, key=lambda model: (wins[model].is_live, wins[model].lead))
+        return Decision("promote", model, f"{_told(field, model, champion, wins[model])}.")
+    judged = [model for model in challengers if field.deciding(model, champion)]
+    return Decision("stay", champion, _why_not(field, next(iter([*wins, *judged, *challengers])), champion))
+
+
+def _among_equals(field: Field) -> Decision:
+    """With no champion, a model must clearly beat every other that may be promoted."""
+    allowed = [model for model in field.models if model not in field.barred]
+    if not allowed:
+        return Decision(
+            "stay",
+            None,
+            f"No model may be promoted: the best, {field.models[0]}, {field.barred[field.models[0]]}.",
+        )
+    if len(allowed) == 1:
+        other = next(model for model in field.models if model != allowed[0])
+        if not field.deciding(allowed[0], other):
+            return Decision("stay", None, _why_not(field, allowed[0], other))
+        return Decision(
+            "promote",
+            allowed[0],
+            f"{allowed[0]} is the only model in the running: {other} {field.barred[other]}.",
+        )
+    for model in allowed:
+        wins = {
+            other: contest for other in allowed if other != model and (contest := field.win(model, other))
+        }
+        if len(wins) == len(allowed) - 1:
+            nearest = min(wins, key=lambda other: wins[other].lead)
+            return Decision("promote", model, f"{_told(field, model, nearest, wins[nearest])}.")
+    unbeaten = next(other for other in allowed[1:] if not field.win(allowed[0], other))
+    return Decision("stay", None, _why_not(field, allowed[0], unbeaten))
+
+
+def _told(field: Field, challenger: str, incumbent: str, contest: Contest) -> str:
+    how = f", {contest.note}" if contest.note else ""
+    return (
+        f"{challenger} is {'better' if contest.lead > 0 else 'worse'} than {incumbent} on {contest.dataset}{how}: by "
+        f"{figure(abs(contest.lead))} ± {figure(contest.half, 2)} in {field.metric} ({p_text(contest.p_value)})"
+    )
+
+
+def _why_not(field: Field, challenger: str, incumbent: str) -> str:
+    if not (contest := field.deciding(challenger, incumbent)):
+        return (
+            f"{challenger} and {incumbent} have no sound labels on like examples to be compared by. "
+            "Score both on a labelled dev set."
+        )
+    told = _told(field, challenger, incumbent, contest)
+    if field.is_clear(contest):
+        if contest.lead < 0:
+            return f"{told}."
+        if challenger in field.barred:
+            return f"{told}, but it {field.barred[challenger]}."
+        if contest.allowance:
+            return f"{told}, but the examples that it skipped could undo that."
+        return f"{told}, but another set, or production's mix, ranks them the other way."
+    told = (
+        f"{contest.dataset} cannot tell {challenger} from {incumbent}: {challenger} is {figure(abs(contest.lead))} ± "
+        f"{figure(contest.half, 2)} {'ahead' if contest.lead > 0 else 'behind'} in {field.metric}, "
+        f"on {contest.n:,} labels."
+    )
+    if not (wanted := max(abs(contest.lead), contest.margin)):
+        return told
+    if (needed := labels_needed(contest.n, contest.half, wanted, field.level(contest))) <= contest.n:
+        return f"{told} That is enough to have found a difference of {figure(wanted)}."
+    return f"{told} It would take about {needed:,} to find a difference of {figure(wanted)}."
+
+
+def labels_needed(n: int, half: float, difference: float, level: float) -> int:
+    """To find a difference four times in five, by a test at this level, where `n` gave a 95% interval of ± `half`."""
+    z = NormalDist().inv_cdf
+    return rounded_up(n * ((z(1 - level / 2) + z(POWER)) * half / z(0.975) / difference) ** 2)

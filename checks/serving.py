@@ -1,0 +1,61 @@
+"""What is said of a model because it is served."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from .findings import Finding, figure
+from .production import Outlook
+from .sets import Move
+from .values import is_significant
+
+
+class Witness(NamedTuple):
+    """A rival that is measured on both sets."""
+
+    move: Move
+    swing: float
+    """How much further the model is behind this rival in production, on like traffic, than on the reference."""
+    p_value: float | None
+
+
+def fails_when_served(
+    outlook: Outlook, witnesses: Sequence[Witness], inputs_drifted: bool, alpha: float
+) -> Iterator[Finding]:
+    """A change in the world would hurt the rival too, or show in the inputs. What is left is how the model is run."""
+    move = outlook.measured
+    if not move or not move.has_moved or not move.is_worse:
+        return
+    if inputs_drifted and any(estimate.change / move.change >= 0.5 for estimate in outlook.estimated):
+        return
+    for rival, swing, p_value in witnesses:
+        holds = not rival.is_worse or abs(rival.change) < abs(move.change) / 4
+        if holds and swing > abs(move.change) / 2 and is_significant(p_value, alpha / len(witnesses)):
+            message = (
+                f"{move.model} fails when it is served: {move.words}, while {rival.model} holds on like traffic "
+                f"({figure(rival.start, 4)} to {figure(rival.start + rival.change, 4)}). No change of mix explains it."
+            )
+            action = (
+                f"Check how {move.model} is served: its version, and the preparation of its inputs against that of "
+                f"{move.reference}. New sets would only hide this."
+            )
+            yield Finding(
+                "fails_when_served", "warn", message, action, move.dataset, move.model, metric=move.metric,
+                value=move.change, bound=move.margin, evidence_for="fix_pipeline",
+            )  # fmt: skip
+            return
+
+
+def not_on_reference(model: str, reference: str, dataset: str, metric: str) -> Finding:
+    message = f"{model} serves {dataset}, but has no {metric} on {reference} to hold it against."
+    action = f"Score {model} on the labelled examples of {reference}."
+    return Finding("too_little_data", "warn", message, action, dataset, model, evidence_for="inconclusive")
+
+
+def of_a_canary(finding: Finding) -> Finding:
+    """What cannot be told of a model that serves little of production is listed, and does not hold up the verdict."""
+    return (
+        replace(finding, severity="info", evidence_for="unchecked")
+        if finding.evidence_for == "inconclusive"
+        else finding
+    )

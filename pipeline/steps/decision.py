@@ -1,0 +1,94 @@
+"""Gathers the evidence on which model to ship."""
+
+from collections.abc import Iterator, Sequence
+
+from ...checks import decision as checks
+from ...checks.decision import Contest, Decision
+from ...checks.findings import Finding
+from ...checks.values import Comparison, is_significant
+from ...checks.verdict import Verdict
+from ..prepare import Examples
+from ..tally.traffic import traffic_of
+from .metric.preferences import Vetted
+from .models.comparisons import Compared, lead_of
+from .models.fairness import Fairness
+from .models.metrics import Measured
+from .night import Night
+
+
+def decide_on_model(
+    night: Night, measured: Measured, compared: Compared, fairness: Fairness, vetted: Vetted, verdict: Verdict
+) -> Decision | None:
+    findings = [finding for finding in verdict.findings if not finding.muted]
+    spoiled = {f.dataset for f in findings if f.severity == "fail" and f.evidence_for == "inconclusive"}
+    sound = [examples for examples in night.held_out if examples.name not in spoiled | fairness.biased]
+    live = [examples for examples in sound if examples.role == "production"]
+    deciding = [*live, *(examples for examples in sound if examples is night.judged and examples not in live)]
+    contests: dict[tuple[str, str], list[Contest]] = {}
+    refuted = set(_refuted_by_mix(night, findings, measured))
+    for examples in sound:
+        for row in compared.overall(examples, night.primary).values():
+            for challenger in row.models:
+                if contest := _contest(night, measured, fairness, examples, row, challenger):
+                    pair = (challenger, row.rival(challenger))
+                    if examples in deciding:
+                        contests.setdefault(pair, []).append(contest)
+                    elif contest.lead < 0 and is_significant(row.p_adjusted, night.config.alarms.alpha):
+                        refuted.add(pair)
+    ranked = [model for examples in deciding for model in measured.ranking(examples)]
+    field = checks.Field(
+        metric=night.primary.name,
+        alpha=night.config.alarms.alpha,
+        champion=night.champion,
+        models=list(dict.fromkeys([*ranked, *night.prepared.names.models])),
+        contests=contests,
+        barred=vetted.barred,
+        refuted=refuted,
+    )
+    decision = checks.decide(field)
+    if decision and decision.name == "promote" and verdict.name != "keep":
+        return decision._replace(reason=f"{decision.reason} See to the verdict first: it may change this.")
+    return decision
+
+
+def _contest(
+    night: Night, measured: Measured, fairness: Fairness, examples: Examples, row: Comparison, challenger: str
+) -> Contest | None:
+    metric, values, alarms = night.primary, measured.values(examples), night.config.alarms
+    ours, theirs = values.get(challenger), values.get(row.rival(challenger))
+    if (
+        not ours
+        or not theirs
+        or row.low is None
+        or row.high is None
+        or min(row.n, ours.n, theirs.n) < alarms.min_n
+    ):
+        return None
+    lead, p_value = lead_of(metric, ours, theirs, row)
+    if p_value is None:
+        return None
+    at_worst = fairness.at_worst(examples.name, challenger, metric, ours.value)
+    skips_more = traffic_of(examples).skipped[challenger] > 0 and not row.n >= theirs.n >= ours.n
+    return Contest(
+        dataset=examples.name,
+        lead=lead,
+        half=(row.high - row.low) / 2,
+        p_value=p_value,
+        n=row.n,
+        margin=alarms.tolerance * metric.badness(theirs.value),
+        is_live=examples.role == "production",
+        is_nightly=examples.role == "production" or night.plan.datasets[examples.name].window is not None,
+        is_arm=not row.paired,
+        allowance=metric.badness(at_worst) - metric.badness(ours.value) if skips_more else 0.0,
+        note=row.reason,
+    )
+
+
+def _refuted_by_mix(
+    night: Night, findings: Sequence[Finding], measured: Measured
+) -> Iterator[tuple[str, str]]:
+    """Dev's best model, and each model that production would choose over it."""
+    for best in measured.ranking(night.reference)[:1] if night.reference else ():
+        yield from (
+            (best, found.model) for found in findings if found.check_name == "winner_changes" and found.model
+        )
