@@ -273,7 +273,7 @@ class Config(Section):
     models: Names | None = None
     """Evaluate these models alone. Needed where a column's name is a bare `{model}`."""
     champion: Name | None = None
-    """The model in production."""
+    """The model in production. By default, the one that serves most of it, unless several score it all."""
     segments: list[Names] = []
     """The columns to slice by. An inner list crosses its columns. Every tag is a slice too."""
     store: Name = "results"

@@ -67,7 +67,7 @@ def _contest(
     lead, p_value = lead_of(metric, ours, theirs, row)
     if p_value is None:
         return None
-    at_worst = fairness.at_worst(examples.name, challenger, metric, ours.value)
+    at_worst = fairness.at_worst(examples, challenger, metric, ours.value)
     skips_more = traffic_of(examples).skipped[challenger] > 0 and not row.n >= theirs.n >= ours.n
     return Contest(
         dataset=examples.name,
@@ -75,7 +75,7 @@ def _contest(
         half=(row.high - row.low) / 2,
         p_value=p_value,
         n=row.n,
-        margin=alarms.tolerance * metric.badness(theirs.value),
+        margin=alarms.tolerance * measured.scale(examples, theirs.model),
         is_live=examples.role == "production",
         is_nightly=examples.role == "production" or night.plan.datasets[examples.name].window is not None,
         is_arm=not row.paired,

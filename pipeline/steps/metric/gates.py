@@ -153,7 +153,7 @@ class _Tables:
         self.values: dict[tuple[str, str | None, Slice], Reading] = {}
         for model, class_, *slice, value, low, high, support, reason, skipped in rows.select(columns).rows():
             at_worst = (
-                None if value is None else fairness.at_worst(examples.name, model, metric, value, skipped)
+                None if value is None else fairness.at_worst(examples, model, metric, value, skipped)
             )
             self.values[model, class_, Slice(*slice)] = Reading(value, low, high, support, reason, at_worst)
         self.differences = {

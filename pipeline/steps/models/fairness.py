@@ -31,11 +31,11 @@ class Fairness(Output):
     skipped: dict[tuple[str, str], Skipped]
     """By dataset and model, for the models that skip."""
 
-    def at_worst(self, dataset: str, model: str, metric: Metric, value: float, share: float = 0.0) -> float:
+    def at_worst(self, examples: Examples, model: str, metric: Metric, value: float, share: float = 0.0) -> float:
         """A model's value with the examples that it skipped all wrong. `share` is what it skipped of a slice."""
-        if not (skipped := self.skipped.get((dataset, model))):
+        if not (skipped := self.skipped.get((examples.name, model))):
             return value
-        worst = max(metric.bounds, key=metric.badness)
+        worst = max(metric.limits(examples.costs), key=metric.badness)
         return skipped._replace(share=max(skipped.share, share)).at_worst(value, worst, not metric.loss)
 
 
