@@ -93,8 +93,8 @@ def differences(source: Source, most: int) -> Block:
         notes += [f"{pair_name(row)} on {short(dataset)}: {row['reason']}." for row in rows if row["reason"]]
         notes += left_out(len(found[dataset]), most, "pair", "compare")
     reading = (
-        f"The first model's {source.metric} minus the second's, on the examples that both scored; or, for the arms of a "
-        f"test, under one mix of traffic. A win is clear when p, adjusted for the number of tests, "
+        f"The first model's {source.metric} minus the second's, on the examples that both scored; or, for the arms "
+        f"of a test, under one mix of traffic. A win is clear when p, adjusted for the number of tests, "
         f"is under {alpha:g}."
     )
     return Block("Are the differences real?", reading, tables, notes=once(notes))

@@ -199,7 +199,8 @@ def test_history_breaks_where_values_stop_comparing(ask, rows):
 
 def test_the_verdict_ends_with_its_evidence_and_next_step(ask):
     out = ask("verdict").out
-    others, _, ending = out.partition("Verdict: change_metric")
+    assert out.splitlines()[2].startswith("Verdict: change_metric")
+    others, _, ending = out.partition("Reasons to change the metric")
     assert "recall is under 0.9" in others
     assert "volume (holiday)" in others
     assert "Half the rows" not in out

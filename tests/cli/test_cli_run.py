@@ -47,7 +47,9 @@ def test_a_run_logs_its_steps_leads_with_the_verdict_and_a_rerun_adds_nothing(cl
     first = cli("run", "--date", "2024-03-01")
     assert first.status == 0
     assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z 2024-03-01 ", line) for line in first.err.splitlines())
-    assert re.search(r"Verdict: .* Decision: stay with A. .* A \(champion\) 0.0300 .* B 0.0500 .* Next: ", first.words)
+    assert re.search(
+        r"Verdict: .* Decision: stay with A. .* A \(champion\) 0.0300 .* B 0.0500 .* Next: ", first.words
+    )
     assert len(first.out.splitlines()) <= 40
     before = snapshot(project)
     again = cli("run", "--date", "2024-03-01", "--format", "json")

@@ -152,9 +152,7 @@ class _Tables:
         columns = ("model", "class", *Slice._fields, "value", "low", "high", "support", "reason", "skipped")
         self.values: dict[tuple[str, str | None, Slice], Reading] = {}
         for model, class_, *slice, value, low, high, support, reason, skipped in rows.select(columns).rows():
-            at_worst = (
-                None if value is None else fairness.at_worst(examples, model, metric, value, skipped)
-            )
+            at_worst = None if value is None else fairness.at_worst(examples, model, metric, value, skipped)
             self.values[model, class_, Slice(*slice)] = Reading(value, low, high, support, reason, at_worst)
         self.differences = {
             (row.models, row.segment, row.slice, row.slice_keys): row for row in compared.of(examples, metric)

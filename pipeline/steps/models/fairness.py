@@ -31,7 +31,9 @@ class Fairness(Output):
     skipped: dict[tuple[str, str], Skipped]
     """By dataset and model, for the models that skip."""
 
-    def at_worst(self, examples: Examples, model: str, metric: Metric, value: float, share: float = 0.0) -> float:
+    def at_worst(
+        self, examples: Examples, model: str, metric: Metric, value: float, share: float = 0.0
+    ) -> float:
         """A model's value with the examples that it skipped all wrong. `share` is what it skipped of a slice."""
         if not (skipped := self.skipped.get((examples.name, model))):
             return value

@@ -9,8 +9,8 @@ from ....checks.winner import winner_changes
 from ...measure.comparisons import Difference, unpaired
 from ...measure.estimates import Projected
 from ...measure.metric import Estimate
-from ...plan.outputs import LONE_MODEL
 from ...tally.traffic import traffic_of
+from ...tasks.model import LONE_MODEL
 from ..models.comparisons import Compared
 from ..output import Part, part
 from .estimates import Estimates, Estimator
