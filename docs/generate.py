@@ -10,7 +10,7 @@ from pathlib import Path
 import typer.main
 from boresight.checks.names import CHECKS
 from boresight.pipeline.cli.app import app
-from boresight.pipeline.config import Config
+from boresight.pipeline.config import Config, Formats, Input
 from boresight.pipeline.measure.metrics import declared
 from boresight.pipeline.store.tables import RUN, TABLES
 from boresight.pipeline.tasks import TASKS
@@ -64,6 +64,9 @@ def config() -> Iterable[str]:
         yield f"## `{shape or f'[{name}]'}`"
         yield inspect.cleandoc(section.__doc__)
         yield _keys(section)
+    yield "## An input's settings"
+    yield inspect.cleandoc(Input.__doc__)
+    yield _keys(Input, without=Formats.model_fields)
 
 
 def _section(field: FieldInfo) -> type[BaseModel] | None:

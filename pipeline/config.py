@@ -2,8 +2,9 @@
 
 import datetime as dt
 import zoneinfo
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -34,6 +35,23 @@ def _as_list(value: object) -> object:
 
 
 def _as_source(value: object) -> object:
+    if isinstance(value, Mapping | Input):
+        return Input.model_validate(value)
+    return _as_path(value)
+
+
+def _dotted(value: object) -> object:
+    """TOML reads the bare key `features.age` as a table within a table."""
+    if not isinstance(value, Mapping):
+        return value
+    flat: dict[str, object] = {}
+    for key, inner in value.items():
+        below = _dotted(inner)
+        flat |= {f"{key}.{k}": v for k, v in below.items()} if isinstance(below, dict) else {key: inner}
+    return flat
+
+
+def _as_path(value: object) -> object:
     if isinstance(value, str | Path):
         return str(value)
     if type(value).__module__.partition(".")[0] in ("polars", "pandas"):
@@ -50,10 +68,23 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 Sources = Annotated[
     list[Annotated[Any, AfterValidator(_as_source)]], BeforeValidator(_as_list), Field(min_length=1)
 ]
+Paths = Annotated[
+    list[Annotated[Any, AfterValidator(_as_path)]], BeforeValidator(_as_list), Field(min_length=1)
+]
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+Overridden = TypeVar("Overridden", bound=Section)
+
+
+def overridden(general: Overridden, own: Overridden) -> Overridden:
+    """The general settings, but for those that `own` gives."""
+    return general.model_copy(
+        update=own.model_dump(include=set(type(general).model_fields), exclude_none=True)
+    )
 
 
 class Columns(Section):
@@ -112,11 +143,35 @@ class Formats(Section):
     """The worksheet to read, where a workbook has data on several."""
 
 
+class Input(Formats):
+    """A table of settings in place of a path. It takes the keys of `[formats]` too, and overrides them."""
+
+    path: Paths | None = None
+    """A path, a glob, an `s3://` URL or a list of them."""
+    rename: Annotated[dict[Name, Name], BeforeValidator(_dotted)] = {}
+    """The input's name for a column, and the name that the config knows it by."""
+    header: Annotated[Names, Field(min_length=1)] | None = None
+    """The column names of a file that has none. With `header_row`, they replace that row's."""
+    match: Literal["id", "line"] = "id"
+    """With `line`, the dataset's rows are matched by their place. Its files must be equally long."""
+
+    @model_validator(mode="after")
+    def _says_where(self) -> Self:
+        if self.path is None:
+            raise ValueError('a table of settings needs path = "..."')
+        return self
+
+
+def as_input(entry: object) -> Input:
+    """An entry of a dataset's input as a table of settings, which a bare path is short for."""
+    return entry if isinstance(entry, Input) else Input(path=[entry])
+
+
 class Dataset(Section):
     """A set of examples. `train`, `dev`, `test` and `production` have the role of their name."""
 
     predictions: Sources
-    """A path, a glob, an `s3://` URL or a list of them. Paths take `{model}` and `{date}`."""
+    """A path, a glob, an `s3://` URL, a table of settings or a list of them. Paths take `{model}` and `{date}`."""
     labels: Sources | None = None
     """The labels, unless they sit in the predictions or features."""
     tags: Sources | None = None

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from .config import Config
+from .config import INPUTS, Config, Input
 from .errors import BoresightError, suggestion
 
 
@@ -96,6 +96,8 @@ def _keys_at(location: list[int | str]) -> list[str]:
     section: type[BaseModel] = Config
     parts = iter(location)
     for part in parts:
+        if part in INPUTS and section is not Config:
+            return list(Input.model_fields)
         annotation: Any = section.model_fields[str(part)].annotation
         if typing.get_origin(annotation) in (list, dict):
             annotation = typing.get_args(annotation)[-1]

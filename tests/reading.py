@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import polars as pl
-from boresight.pipeline.config import Formats
+from boresight.pipeline.config import Dataset, Formats
 from boresight.pipeline.inputs.find import find
 from boresight.pipeline.inputs.read import Batch, batches, inspect
 
@@ -14,7 +14,9 @@ def saved(folder, content, name="data"):
 
 
 def layout_of(path, expected=(), **formats):
-    [source] = find([path], Path(), None)
+    """`path` may be a frame, or a list of an input's entries."""
+    entries = Dataset(predictions=path).predictions
+    [source] = find(entries, Path(), None)
     return inspect(source, Formats(**formats), expected)
 
 

@@ -24,6 +24,16 @@ class Delimited:
     def names(self) -> tuple[str, ...]:
         return self.dialect.names
 
+    def lines_with_records(self) -> int:
+        """The number of lines from the first record to the last."""
+        first, last, number = None, 0, 0
+        for block in self.text.blocks():
+            for line in io.StringIO(block):
+                number += 1
+                if number > self.dialect.header_lines and line.strip():
+                    first, last = first or number, number
+        return last - first + 1 if first else 0
+
     def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
         parser = _Parser(self.dialect, positions)
         skip = self.dialect.header_lines

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..config import Formats
 from ..errors import BoresightError
-from .header import SAMPLE_ROWS, header_index, known_names
+from .header import SAMPLE_ROWS, header_index, is_header, known_names
 from .numbers import shown_mark
 from .text import LONGEST_LINE
 
@@ -68,6 +68,32 @@ def sniff(head: str, name: str, formats: Formats, expected: Collection[str]) -> 
             best = max(best, spaced, key=_Reading.merit)
     decimal = shown_mark(cell for row in best.body for cell in row)
     return Dialect(best.separator, tuple(best.names), best.width, skipped + best.ends[best.index], decimal)
+
+
+def with_header(head: str, name: str, formats: Formats, header: Sequence[str]) -> Dialect:
+    """The reading that gives the most rows a field for each name of the `header`, which the file itself lacks."""
+    skipped = formats.header_row or 0
+    lines = io.StringIO(head).readlines()[skipped:]
+    start = "".join(lines[:SAMPLE_ROWS])
+    separators = [
+        separator for separator in SEPARATORS if separator in start and separator != formats.decimal
+    ]
+    if len(header) > 1:
+        separators.append(" ")
+    readings = [
+        _Reading(lines, separator, formats, ()) for separator in formats.separator or separators or ";"
+    ]
+    best = max(readings, key=lambda reading: sum(len(row) == len(header) for row in reading.rows))
+    rows = list(filter(holds_something, best.rows))
+    width = Counter(map(len, rows or [list(header)])).most_common(1)[0][0]
+    if width < len(header) or any(holds_something(row[len(header) :]) for row in rows if len(row) == width):
+        raise BoresightError(
+            f"The rows of {name} have {width} fields, and its `header` names {len(header)}. Name each field, or "
+            "set `separator` or `decimal` beside it."
+        )
+    if rows and is_header(best.rows[0], header):
+        skipped += best.ends[0]
+    return Dialect(best.separator, tuple(header), width, skipped, shown_mark(c for row in rows for c in row))
 
 
 class _Reading:

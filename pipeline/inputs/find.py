@@ -3,16 +3,21 @@
 import datetime as dt
 import os
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fsspec.utils import glob_translate
 
+from ..config import Input, as_input
 from ..config_file import expand
 from ..errors import BoresightError, listing, suggestion
 from . import files
 from .columnar import as_polars
+from .header import fold
+from .hive import folders_in
 from .source import Source
 
 __all__ = ["Source", "find"]
@@ -23,23 +28,51 @@ PLACEHOLDERS = {"model": "[^/]+", "date": r"\d{4}-\d\d-\d\d"}
 LITTER = re.compile(r"(^|/)(\.[^/]|~\$|_(SUCCESS|temporary|started|committed|(common_)?metadata)|Thumbs\.db)")
 
 
-def find(patterns: list[Any], folder: Path, dates: Sequence[dt.date] | None) -> list[Source]:
-    """The files that the patterns match, each once and in order, and then any frames.
+def find(
+    entries: list[Any], folder: Path, dates: Sequence[dt.date] | None, named: Collection[str] = ()
+) -> list[Source]:
+    """The files that an input's entries match, each once and in order, and then any frames.
 
     `{date}` matches the given dates, or any when there are none given. Only such a pattern may match nothing.
+    A `key=value` folder that a path spells out is a column only if the files differ in it, or its key is `named`.
     """
     found: dict[str, Source] = {}
     frames = []
-    for number, pattern in enumerate(patterns, 1):
+    paths = [(path, entry) for entry in map(as_input, entries) for path in entry.path or ()]
+    for number, (pattern, entry) in enumerate(paths, 1):
+        settings = entry.model_copy(update={"path": None})
         if isinstance(pattern, str | Path):
             for source in _sources(str(pattern), folder, dates):
                 identity = source.location if source.is_remote else os.path.realpath(source.location)
-                found.setdefault(identity, source)
+                source = replace(source, settings=settings)
+                found[identity] = _one_of(found.get(identity, source), source)
         else:
             name = f"frame {number}"
             frame = as_polars(pattern, name)
-            frames.append(Source(name, name, int(frame.estimated_size()), frame=frame))
-    return sorted(found.values(), key=lambda source: source.location) + frames
+            frames.append(Source(name, name, int(frame.estimated_size()), frame=frame, settings=settings))
+    return _with_folders(sorted(found.values(), key=lambda source: source.location), named) + frames
+
+
+def _one_of(first: Source, second: Source) -> Source:
+    """Of two matches of one file, the one that has settings."""
+    plain = Input.model_construct()
+    if second.settings in (plain, first.settings):
+        return first
+    if first.settings == plain:
+        return replace(first, settings=second.settings)
+    raise BoresightError(f"{first.name} is matched by two tables of settings that differ. Leave it to one.")
+
+
+def _with_folders(sources: list[Source], named: Collection[str]) -> list[Source]:
+    """The sources, each with the folders of its whole path that are columns."""
+    every = [folders_in(source.name) for source in sources]
+    keys = Counter(key for key, _ in {folder for folders in every for folder in folders})
+    columns = {key for key, values in keys.items() if values > 1 or fold(key) in named}
+    columns |= {key for source in sources for key, _ in source.folders}
+    return [
+        replace(source, folders=tuple(folder for folder in folders if folder[0] in columns))
+        for source, folders in zip(sources, every, strict=True)
+    ]
 
 
 def _sources(pattern: str, folder: Path, dates: Sequence[dt.date] | None) -> list[Source]:
@@ -58,7 +91,7 @@ def _sources(pattern: str, folder: Path, dates: Sequence[dt.date] | None) -> lis
         for relative, size in files.walk(root, glob.may_hold_matches):
             if (found := glob.match(relative)) is not None:
                 name = _concealed(base + relative, pattern)
-                sources.append(Source(root + relative, name, size, found.model, found.date))
+                sources.append(Source(root + relative, name, size, *found, folders=folders_in(relative)))
         if not sources and "{date}" not in rest:
             raise _nothing(pattern, root, rest)
     return sources

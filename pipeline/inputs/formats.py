@@ -4,9 +4,10 @@ import gzip
 from collections.abc import Collection
 
 from ..config import Formats
+from ..errors import BoresightError
 from .columnar import Columnar
 from .delimited import Delimited
-from .dialect import sniff
+from .dialect import sniff, with_header
 from .files import open_bytes
 from .json_document import json_shape
 from .json_records import JsonRecords
@@ -20,6 +21,13 @@ PARQUET = b"PAR1\x15"
 
 def open_table(source: Source, formats: Formats, expected: Collection[str]) -> Table | None:
     """The reader of a source; None for a file with nothing in it. The `expected` names help to find a header."""
+    table = _open(source, formats, expected)
+    if source.settings.header and isinstance(table, Columnar | JsonRecords):
+        raise BoresightError(f"{source.name} names its own columns, so it takes no `header`. Use `rename`.")
+    return table
+
+
+def _open(source: Source, formats: Formats, expected: Collection[str]) -> Table | None:
     if source.frame is not None:
         return Columnar.inspect(source)
     with open_bytes(source.location) as file:
@@ -39,8 +47,11 @@ def _text_table(text: Text, formats: Formats, expected: Collection[str]) -> Tabl
         return None
     if shape := json_shape(content, text.source.name):
         return JsonRecords.inspect(text, is_document=shape == "document")
-    if not formats.header_row and (trec := Trec.inspect(text, content)):
+    header = text.source.settings.header
+    if not header and not formats.header_row and (trec := Trec.inspect(text, content)):
         return trec
     lines = head if len(head) < HEAD_CHARACTERS else text.head(whole_lines=True)
+    if header:
+        return Delimited(text, with_header(lines, text.source.name, formats, header))
     dialect = sniff(lines, text.source.name, formats, expected)
     return Delimited(text, dialect) if dialect else None

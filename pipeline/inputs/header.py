@@ -21,6 +21,11 @@ def known_names(row: Sequence[str], expected: Collection[str]) -> int:
     return len(set(map(fold, row)) & set(map(fold, expected)))
 
 
+def is_header(row: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a file that was said to have no header starts with these very names."""
+    return list(map(fold, row)) == list(map(fold, names))
+
+
 def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
     """The index of the header: the first row that spans the table, unless another has more of the expected names.
 

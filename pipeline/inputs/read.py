@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ..config import Formats
+from ..config import Formats, overridden
 from ..errors import BoresightError
 from . import cells, numbers, times
 from .delimited import Delimited
@@ -25,20 +25,38 @@ MOSTLY = 0.8
 ROUNDED = "has lost digits: a spreadsheet or a float column rounded it; save ids as text"
 
 
+class Added(NamedTuple):
+    """A column that is not in the file: the same text in every record, or that text and the record's number."""
+
+    text: str | None
+    is_numbered: bool = False
+
+    def cells(self, done: int) -> pl.Expr:
+        text = pl.lit(self.text, pl.String)
+        return text + (pl.int_range(pl.len()) + done + 1).cast(pl.String) if self.is_numbered else text
+
+
 @dataclass(frozen=True)
 class Layout:
     """What a source holds, and how to read it."""
 
     source: Source
-    columns: tuple[str, ...]
+    names: tuple[str, ...]
+    """The table's names as `rename` leaves them, and then those of the `added` columns."""
     formats: Formats
     table: Table | None
+    added: tuple[Added, ...] = ()
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """Each name once, as it is first spelled."""
+        return tuple(self.names[places[0]].strip() for name, places in self.positions.items() if name)
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
         """Where each folded name stands in the header: in several places, if it is repeated."""
         found: dict[str, list[int]] = {}
-        for position, name in enumerate(self.table.names if self.table else ()):
+        for position, name in enumerate(self.names):
             found.setdefault(fold(name), []).append(position)
         return found
 
@@ -61,12 +79,50 @@ class Batch:
 
 def inspect(source: Source, formats: Formats, expected: Collection[str] = ()) -> Layout:
     """The source's format and columns. The `expected` names help to find a header below title rows."""
+    formats, rename = overridden(formats, source.settings), source.settings.rename
     with reading(source.location, source.name):
-        table = open_table(source, formats, expected)
-    columns: dict[str, str] = {}
-    for name in filter(None, map(str.strip, table.names if table else ())):
-        columns.setdefault(fold(name), name)
-    return Layout(source, tuple(columns.values()), formats, table if columns else None)
+        table = open_table(source, formats, [*expected, *rename])
+    if table is None or not any(map(str.strip, table.names)):
+        return Layout(source, (), formats, None)
+    own = set(map(fold, table.names))
+    folders = {key: Added(value) for key, value in source.folders if fold(key) not in own}
+    return Layout(source, _renamed([*table.names, *folders], rename), formats, table, tuple(folders.values()))
+
+
+def _renamed(names: Sequence[str], rename: Mapping[str, str]) -> tuple[str, ...]:
+    """A column whose name is given to another is left without one."""
+    present = set(map(fold, names))
+    new = {fold(old): name for old, name in rename.items() if fold(old) in present}
+    new = dict.fromkeys(map(fold, new.values()), "") | new
+    return tuple(new.get(fold(name), name) for name in names)
+
+
+def without_folders(layout: Layout, but: Collection[str]) -> Layout:
+    """The layout without its folders' columns, but for those with these folded names."""
+    start = len(layout.names) - len(layout.added)
+    kept = (name if fold(name) in but else "" for name in layout.names[start:])
+    return replace(layout, names=(*layout.names[:start], *kept)) if layout.added else layout
+
+
+def numbered(layout: Layout, columns: Sequence[str], prefix: str) -> Layout:
+    """The layout in which these columns hold the prefix and the record's number, whatever the file has there."""
+    names = ("" if fold(name) in map(fold, columns) else name for name in layout.names)
+    added = [Added(prefix, is_numbered=True) for _ in columns]
+    return replace(layout, names=(*names, *columns), added=(*layout.added, *added))
+
+
+def count_records(layout: Layout) -> int:
+    """For matching by line. In a lone column an empty line may be a missing value, so one is refused."""
+    count = sum(map(len, _chunks(layout, layout.columns[:1])))
+    if isinstance(layout.table, Delimited) and len(layout.table.names) == 1:
+        with reading(layout.source.location, layout.source.name):
+            empty = layout.table.lines_with_records() - count
+        if empty > 0 and empty not in (count - 1, count):  # some writers leave one after every line
+            raise BoresightError(
+                f"{layout.source.name} has empty lines between its rows, so it cannot be matched by line. "
+                "Remove them, or give the rows ids."
+            )
+    return count
 
 
 def guess_kinds(layout: Layout, columns: Sequence[str]) -> dict[str, Kind | None]:
@@ -135,7 +191,7 @@ def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> It
     rows = min(rows, MOST_CELLS // max(len(positions), 1))
     held: list[pl.DataFrame] = []
     with reading(layout.source.location, layout.source.name):
-        for chunk in layout.table.chunks(positions, rows):
+        for chunk in _with_added(layout, layout.table, positions, rows):
             held.append(chunk)
             if sum(map(len, held)) * 8 >= rows:
                 joined, held = pl.concat(held), []
@@ -143,6 +199,15 @@ def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> It
                 yield from joined.iter_slices(math.ceil(joined.height / parts))
     if sum(map(len, held)):
         yield pl.concat(held)
+
+
+def _with_added(layout: Layout, table: Table, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
+    """The table's chunks, with those of the added columns that are at `positions`."""
+    width, done = len(layout.names) - len(layout.added), 0
+    for chunk in table.chunks([at for at in positions if at < width] or [0], rows):
+        added = {str(at): layout.added[at - width].cells(done) for at in positions if at >= width}
+        yield chunk.with_columns(**added).select(*map(str, positions), PROBLEM)
+        done += chunk.height
 
 
 def _column(layout: Layout, chunk: pl.DataFrame, name: str, done: int) -> pl.Series:

@@ -7,7 +7,9 @@ from typing import Protocol
 
 import polars as pl
 
+from ..config import Input
 from .files import S3
+from .hive import Folders
 
 MOST_ROWS = 500_000
 MOST_CELLS = 4_000_000
@@ -25,6 +27,10 @@ class Source:
     model: str | None = None
     date: dt.date | None = None
     frame: pl.DataFrame | None = field(default=None, compare=False, repr=False)
+    settings: Input = field(default_factory=Input.model_construct, compare=False, repr=False)
+    """How to read it. They no longer say where it is."""
+    folders: Folders = ()
+    """The `key=value` folders of its path that are columns."""
 
     @property
     def is_remote(self) -> bool:

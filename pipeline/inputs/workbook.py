@@ -9,7 +9,16 @@ import polars as pl
 
 from ..config import Formats
 from ..errors import BoresightError, listing, suggestion
-from .header import SAMPLE_ROWS, TOTAL_ROW, fold, header_index, known_names, split_totals, without_filler
+from .header import (
+    SAMPLE_ROWS,
+    TOTAL_ROW,
+    fold,
+    header_index,
+    is_header,
+    known_names,
+    split_totals,
+    without_filler,
+)
 from .source import PROBLEM, Source, chunk
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -66,9 +75,18 @@ class Sheet:
         rows = cells.head(SAMPLE_ROWS).fill_null("").rows()
         if not any(cell.strip() for row in rows for cell in row):
             return None
-        index = 0 if formats.header_row else header_index(rows, expected)
-        body = without_filler(cells.slice(index + 1), rows[index])
-        return cls(rows[index], body, bool(split_totals(body.write_csv(include_header=False))[1]))
+        if header := source.settings.header:
+            if len(header) != cells.width:
+                raise BoresightError(
+                    f"The sheet {name!r} of {source.name} has {cells.width} columns, and its `header` names "
+                    f"{len(header)}. Name each column, or set `sheet` beside it."
+                )
+            names, start = tuple(header), 1 if formats.header_row or is_header(rows[0], header) else 0
+        else:
+            index = 0 if formats.header_row else header_index(rows, expected)
+            names, start = rows[index], index + 1
+        body = without_filler(cells.slice(start), names)
+        return cls(names, body, bool(split_totals(body.write_csv(include_header=False))[1]))
 
     def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
         records = chunk(self.cells, positions)

@@ -4,25 +4,17 @@ import datetime as dt
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
-from pydantic import BaseModel
-
-from ..config import INPUTS, Config
+from ..config import INPUTS, Config, overridden
 from ..errors import BoresightError, listing, suggestion
-from ..inputs.find import find
-from ..inputs.read import Kind, Layout, fold, guess_kinds, inspect
+from ..inputs.read import Kind, Layout, fold, guess_kinds
 from ..inputs.rules import FileColumn, Rule, Value, on_nothing, parse
-from ..inputs.source import Source
+from .layouts import OWN_NAMES, as_names, layouts_of
 from .window import window_of
 
-MOST_FILES = 100_000
 FILES_GUESSED_FROM = 5
-OWN_NAMES = ("id", "label", "prediction", "score", "model", "tag", "query", "item", "relevance", "rank")
 FACT_ORDER = ("features", "predictions", "labels", "tags")
 """Where several inputs have a column, the first counts: labels and tags may cover few examples."""
-
-Section = TypeVar("Section", bound=BaseModel)
 
 
 class Kinds:
@@ -43,16 +35,10 @@ class Catalog:
     def __init__(self, config: Config, name: str, date: dt.date, kinds: Kinds) -> None:
         self.config, self.name, self.kinds = config, name, kinds
         self.dataset = config.datasets[name]
-        self.columns = _overridden(config.columns, self.dataset.columns)
+        self.columns = overridden(config.columns, self.dataset.columns)
         self.window = window_of(self.dataset, date)
         self.derive = {fold(key): (key, text) for key, text in config.derive.items()}
-        sources = {input: self._sources(input) for input in INPUTS if getattr(self.dataset, input)}
-        # "{model}.csv" also matches a labels.csv beside the models' files.
-        others = {
-            source.location for input, found in sources.items() if input != "predictions" for source in found
-        }
-        sources["predictions"] = [s for s in sources["predictions"] if not (s.model and s.location in others)]
-        self.layouts = {input: self._layouts(found) for input, found in sources.items()}
+        self.layouts = layouts_of(config, name, self.columns, self.window)
         self.headers = {
             input: {fold(column): column for layout in reversed(layouts) for column in layout.columns}
             for input, layouts in self.layouts.items()
@@ -160,37 +146,6 @@ class Catalog:
             return self.missing_in_rule(f"derive.{key}", text, (*within, fold(name)))
         return self.missing(name, why, fix)
 
-    def _sources(self, input: str) -> list[Source]:
-        # Labels and tags may be filed under any later date than the predictions that they belong to.
-        dates = self.window.dates if self.window and input in ("predictions", "features") else None
-        sources = find(getattr(self.dataset, input), self.config.folder, dates)
-        if self.window:
-            sources = [s for s in sources if s.date is None or s.date >= self.window.measured[0]]
-        if len(sources) > MOST_FILES:
-            raise BoresightError(
-                f"datasets.{self.name}.{input} matches {len(sources):,} files, and the limit is {MOST_FILES:,}. "
-                "Narrow it with {date}, or merge small files."
-            )
-        return sources
-
-    def _layouts(self, sources: list[Source]) -> list[Layout]:
-        named = [name for value in self.columns.model_dump().values() for name in as_names(value)]
-        expected = [
-            *OWN_NAMES,
-            *(n for n in named if not re.search("[{}]", n)),
-            *itertools.chain(*self.config.segments),
-        ]
-        formats = _overridden(self.config.formats, self.dataset.formats)
-        return [layout for source in sources if (layout := inspect(source, formats, expected)).columns]
-
 
 def has(layout: Layout, value: Value) -> bool:
     return all(fold(root.name) in layout.positions for root in value.roots())
-
-
-def as_names(value: str | list[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else value or []
-
-
-def _overridden(general: Section, own: Section) -> Section:
-    return general.model_copy(update=own.model_dump(exclude_none=True))

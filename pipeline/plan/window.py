@@ -3,7 +3,7 @@
 import datetime as dt
 from dataclasses import dataclass
 
-from ..config import Dataset
+from ..config import Dataset, as_input
 
 Days = tuple[dt.date, dt.date]
 
@@ -28,8 +28,9 @@ def days(span: Days) -> list[dt.date]:
     return [span[0] + dt.timedelta(offset) for offset in range((span[1] - span[0]).days + 1)]
 
 
-def is_dated(patterns: list[object] | None) -> bool:
-    return any(isinstance(pattern, str) and "{date}" in pattern for pattern in patterns or ())
+def is_dated(entries: list[object]) -> bool:
+    paths = (path for entry in entries for path in as_input(entry).path or ())
+    return any(isinstance(path, str) and "{date}" in path for path in paths)
 
 
 def window_of(dataset: Dataset, date: dt.date) -> Window | None:

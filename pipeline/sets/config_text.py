@@ -12,7 +12,7 @@ from ..config_file import expand
 from ..inputs.files import S3
 from ..inputs.read import fold
 from ..plan import Plan
-from ..plan.catalog import OWN_NAMES
+from ..plan.layouts import OWN_NAMES
 from ..toml_text import toml_key, toml_text
 from .carry import Carried
 from .copies import NOTES, Copy
@@ -37,7 +37,7 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
     }
     for dataset in kept.values():
         for input in dataset.keys() & INPUTS:
-            dataset[input] = [_moved(path, plan.config.folder, folder) for path in dataset[input]]
+            dataset[input] = [_moved_entry(entry, plan.config.folder, folder) for entry in dataset[input]]
     formats = {key: value for key, value in AS_WRITTEN.items() if key in settings.get("formats", {})}
     general = settings.get("columns", {})
     for key in _MAY_GO:
@@ -69,6 +69,12 @@ def _not_compared(plan: Plan) -> list[str]:
     if plan.config.drift.columns:
         added += ["id", *NOTES]
     return [name for name in added if fold(name) not in compared]
+
+
+def _moved_entry(entry: str | dict[str, Any], old: Path, new: Path) -> str | dict[str, Any]:
+    if isinstance(entry, str):
+        return _moved(entry, old, new)
+    return {**entry, "path": [_moved(path, old, new) for path in entry["path"]]}
 
 
 def _moved(path: str, old: Path, new: Path) -> str:

@@ -14,7 +14,8 @@ from ..inputs.find import find
 from ..inputs.read import Kind, Layout, batches, fold, inspect
 from ..inputs.rules import DTYPES
 from ..inputs.spec import ROW_BITS
-from ..plan.catalog import OWN_NAMES, Kinds
+from ..plan.catalog import Kinds
+from ..plan.layouts import OWN_NAMES
 from .pool import BINNED_FROM, Member, Pool, pool_of
 
 

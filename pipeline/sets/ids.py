@@ -8,7 +8,7 @@ from ..config import Config
 from ..inputs.classes import TAG_SEPARATOR
 from ..inputs.read import fold
 from ..plan import Plan
-from ..plan.catalog import as_names
+from ..plan.layouts import as_names
 
 
 def unused(name: str, config: Config, taken: Collection[str] = ()) -> str:
