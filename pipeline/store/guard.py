@@ -24,10 +24,25 @@ def check_read_only(connection: duckdb.DuckDBPyConnection, text: str) -> None:
         )
 
 
+def without_semicolon(text: str) -> str:
+    """One query, up to its closing semicolon. DuckDB cannot build on one that has a comment after that."""
+    encoded = text.encode()
+    for offset in reversed(_token_offsets(text)):
+        if not encoded.startswith(b";", offset):
+            break
+        encoded = encoded[:offset]
+    return encoded.decode()
+
+
+def _token_offsets(text: str) -> list[int]:
+    """In bytes. Comments are left out."""
+    return [offset for offset, kind in duckdb.tokenize(text) if kind != duckdb.token_type.comment]
+
+
 def _hides_a_write(text: str) -> bool:
     """Whether a SELECT holds a write, as `with x as (copy ...) select 1` does. DuckDB would run it."""
     encoded = text.encode()
-    matches = (_TOKEN.match(encoded, offset) for offset, _ in duckdb.tokenize(text))
+    matches = (_TOKEN.match(encoded, offset) for offset in _token_offsets(text))
     tokens = [(match[1] or match[0]).decode(errors="replace").lower() for match in matches if match]
     return any(
         (first in "(;" and second in _WRITES)

@@ -41,6 +41,7 @@ def test_every_way_to_read_works(store, text, rows):
     [
         "copy (select 1) to '{file}'",
         "with x as (copy (select 1) to '{file}' (use_tmp_file false)) select 1",
+        "with x as ( -- save it\n copy (select 1) to '{file}' (use_tmp_file false)) select 1",
         "select 'é' from (with x as (/* */ COPY (select 1) to '{file}') select 1)",
         "with x as (copy (select 1) to '{file}') pivot metrics on model using first(value)",
         "with x as (select 1) copy (pivot metrics on model using first(value)) to '{file}'",
