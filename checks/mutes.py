@@ -36,13 +36,18 @@ def muted(finding: Finding, mutes: Sequence[Mute], date: dt.date) -> Finding:
     return replace(finding, muted=True, mute_reason=mute.reason) if mute else finding
 
 
-def applied(findings: Sequence[Finding], mutes: Sequence[Mute], date: dt.date) -> list[Finding]:
+def applied(
+    findings: Sequence[Finding], mutes: Sequence[Mute], date: dt.date, own_checks: Sequence[str] = ()
+) -> list[Finding]:
     """The findings with their marks, and then a finding for each mute that silences nothing."""
+    names = NAMES | {name.casefold() for name in own_checks}
     marked = [muted(finding, mutes, date) for finding in findings]
-    return marked + [muted(finding, mutes, date) for finding in _idle(mutes, marked, date)]
+    return marked + [muted(finding, mutes, date) for finding in _idle(mutes, marked, date, names)]
 
 
-def _idle(mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date) -> Iterator[Finding]:
+def _idle(
+    mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date, names: frozenset[str]
+) -> Iterator[Finding]:
     for number, mute in enumerate(mutes, 1):
         name, matched = f"mute[{number}] of {mute.check_name!r}", [f for f in findings if mute.matches(f)]
         if date > mute.until:
@@ -55,7 +60,7 @@ def _idle(mutes: Sequence[Mute], findings: Sequence[Finding], date: dt.date) -> 
             )
         elif not matched:
             typed = mute.check_name.strip().casefold()
-            near = [] if typed in NAMES else difflib.get_close_matches(typed, sorted(NAMES), n=1)
+            near = [] if typed in names else difflib.get_close_matches(typed, sorted(names), n=1)
             yield Finding(
                 "mute_unused",
                 "info",

@@ -115,7 +115,7 @@ def metrics() -> Iterable[str]:
 
 def checks() -> Iterable[str]:
     yield "# Checks"
-    yield "The values of `findings.check_name`, which `[[mute]]` takes too."
+    yield "The values of `findings.check_name`, which `[[mute]]` takes too. [Your own checks](../checks.md) add theirs."
     for group, members in CHECKS.items():
         yield f"## {group}"
         yield table(["check", "is raised when"], ([f"`{name}`", about] for name, about in members.items()))

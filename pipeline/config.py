@@ -294,6 +294,17 @@ class Alarms(Section):
     """The share of an input's rows that may be quarantined before the run fails."""
 
 
+class Check(Section):
+    """A check of your own. Each row that its query returns is a finding."""
+
+    name: Name
+    """The `check_name` of its findings, which `[[mute]]` takes."""
+    severity: Literal["info", "warn", "fail"] = "fail"
+    """What a row is."""
+    sql: Name
+    """One read-only query, in which `latest.TABLE` is this run and `TABLE` has the earlier dates too."""
+
+
 class Mute(Section):
     """Silences a known finding for a while. It is still stored."""
 
@@ -349,6 +360,7 @@ class Config(Section):
     preferences: list[Preference] = []
     drift: Drift = Drift()
     alarms: Alarms = Alarms()
+    checks: list[Check] = []
     mute: list[Mute] = []
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)

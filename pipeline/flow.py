@@ -34,6 +34,7 @@ from .steps.models.mistakes import list_mistakes
 from .steps.models.weak_slices import find_weak_slices
 from .steps.night import Night
 from .steps.output import Output
+from .steps.own_checks import run_own_checks, validate_checks
 from .steps.record import Clock, tables_of
 from .steps.sets.compare import compare_sets
 from .steps.verdict import give_verdict
@@ -76,10 +77,11 @@ def run(
     """Run one date, yesterday by default, and store its tables. `spark` is a SparkSession to run on."""
     store = Path(store or store_folder(config))
     settings, clock = Settings(engine, memory, master, work_dir, spark), Clock(progress)
+    validate_checks(config)
     with workspace(store) as scratch:
         late = ["sklearn.ensemble"] if len(config.datasets) > 1 else []  # it compares sets
         with opened(config, date, settings, clock, scratch, naming_only_labelled, late) as night:
-            outputs, verdict, decision = _steps(night, store, clock)
+            outputs, verdict, decision = _steps(night, store, clock, settings.name)
         tables = tables_of(night, outputs, clock, settings.name, verdict, decision, fail_on)
         clock("Storing")
         run_id = publish(store, tables)
@@ -97,7 +99,9 @@ def run(
     )
 
 
-def _steps(night: Night, store: Path, clock: Clock) -> tuple[list[Output], Verdict, Decision | None]:
+def _steps(
+    night: Night, store: Path, clock: Clock, engine: str
+) -> tuple[list[Output], Verdict, Decision | None]:
     accounted = clock.run("Checking the inputs", account_for_inputs, night)
     measured = clock.run("Measuring", measure_models, night)
     compared = clock.run("Comparing models", compare_models, night, measured)
@@ -122,7 +126,12 @@ def _steps(night: Night, store: Path, clock: Clock) -> tuple[list[Output], Verdi
         clock.run("Comparing the sets", compare_sets, night, measured, compared, fairness),
     ]
     verdict = clock.run("Giving the verdict", give_verdict, night, measured, outputs)
-    return outputs, verdict, decide_on_model(night, measured, compared, fairness, vetted, verdict)
+    decision = decide_on_model(night, measured, compared, fairness, vetted, verdict)
+    if night.config.checks:  # they read all the above, and add to the verdict's findings
+        tables = tables_of(night, outputs, clock, engine, verdict, decision)
+        outputs.append(clock.run("Running your checks", run_own_checks, night, store, tables))
+        verdict = give_verdict(night, measured, outputs)
+    return outputs, verdict, decision
 
 
 def validate(
@@ -130,6 +139,7 @@ def validate(
 ) -> dict[str, pl.DataFrame]:
     """The tables of a run that stops after its inputs. It stores nothing."""
     settings, clock = Settings(**engine), Clock(progress)
+    validate_checks(config)
     with opened(config, date, settings, clock) as night:
         accounted = account_for_inputs(night)
     return tables_of(night, [accounted], clock, settings.name)

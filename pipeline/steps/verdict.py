@@ -11,7 +11,8 @@ from .output import Output
 
 def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output]) -> verdict.Verdict:
     findings = [finding for output in outputs for finding in output.findings]
-    findings = mutes.applied([*findings, *_too_little_data(night, measured)], night.mutes, night.date)
+    findings += _too_little_data(night, measured)
+    findings = mutes.applied(findings, night.mutes, night.date, [check.name for check in night.config.checks])
     return verdict.decide(findings, night.judged.name if night.judged else None)
 
 

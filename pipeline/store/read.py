@@ -13,7 +13,7 @@ import duckdb
 from ... import sql
 from ..errors import BoresightError, suggestion
 from . import layout, views
-from .guard import check_read_only
+from .guard import check_read_only, without_semicolon
 from .tables import TABLES
 
 if TYPE_CHECKING:
@@ -40,28 +40,19 @@ def query(store: str | os.PathLike[str], text: str, params: Params = None) -> "p
         return opened.query(text, params)
 
 
-class Store:
-    """One connection for many queries, which all see the runs that were there when it opened.
+class Runs:
+    """One connection for many queries over some runs, oldest first. It reads no file outside the `folders`."""
 
-    With a date, later dates are left out, so that the schema `latest` shows that one.
-    """
+    about_files = "A query reads the store's tables and no other file."
 
-    def __init__(self, path: str | os.PathLike[str], date: dt.date | None = None) -> None:
-        self.path = Path(path).resolve()
-        self.runs = layout.runs(self.path)
-        if not self.runs:
-            state = "holds no run" if self.path.is_dir() else "does not exist"
-            raise BoresightError(
-                f"The store {path} {state}. Make a run with `boresight run`, or pass another --store."
-            )
-        if date:
-            self.runs = _up_to(date, self.runs)
-        current = layout.newest_of_each_date(self.runs)
-        self._shown = {"main": current, "latest": current[-1:], "archive": self.runs}
+    def __init__(self, runs: list[layout.Run], folders: Sequence[Path], **settings: str | int) -> None:
+        self.runs = runs
+        current = layout.newest_of_each_date(runs)
+        self._shown = {"main": current, "latest": current[-1:], "archive": runs}
         self._built: set[tuple[str, str]] = set()
-        self._connection = duckdb.connect(config=views.OFFLINE | {"temp_directory": ""})
-        folder = self.path / layout.RUNS
-        self._connection.sql("set allowed_directories = ?", params=[[str(folder), views.pattern(folder)]])
+        self._connection = duckdb.connect(config={**views.OFFLINE, "temp_directory": "", **settings})
+        allowed = [spelling for folder in folders for spelling in (str(folder), views.pattern(folder))]
+        self._connection.sql("set allowed_directories = ?", params=[allowed])
         self._connection.execute(sql.text("store/schemas") + sql.text("store/confine"))
 
     def __enter__(self) -> Self:
@@ -69,6 +60,10 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self._connection.close()
+
+    def interrupt(self) -> None:
+        """Stops the query that another thread is running."""
+        self._connection.interrupt()
 
     def query(self, text: str, params: Params = None) -> "pl.DataFrame":
         import polars as pl
@@ -84,13 +79,11 @@ class Store:
         """A query's result before it is fetched. DuckDB's errors become messages, during the fetch too."""
         try:
             check_read_only(self._connection, text)
+            text = without_semicolon(text)
             self._build_views(text.lower())
             yield self._connection.sql(text, params=dict(params) if isinstance(params, Mapping) else params)
         except duckdb.PermissionException:
-            raise BoresightError(
-                "A query reads the store's tables and no other file. "
-                f"To join your own files, open {self.path / views.CATALOG} in a DuckDB client."
-            ) from None
+            raise BoresightError(self.about_files) from None
         except duckdb.CatalogException as error:
             if not (missing := re.search(r"Table with name (.+) does not exist", str(error))):
                 raise BoresightError(f"The query failed. {error}") from None
@@ -111,6 +104,24 @@ class Store:
             patterns = [views.pattern(file) for file in files if file.exists()]
             self._connection.execute(views.view(schema, TABLES[name], patterns))
             self._built.add((schema, name))
+
+
+class Store(Runs):
+    """The runs that a store held when it was opened.
+
+    With a date, later dates are left out, so that the schema `latest` shows that one.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], date: dt.date | None = None) -> None:
+        self.path = Path(path).resolve()
+        runs = layout.runs(self.path)
+        if not runs:
+            state = "holds no run" if self.path.is_dir() else "does not exist"
+            raise BoresightError(
+                f"The store {path} {state}. Make a run with `boresight run`, or pass another --store."
+            )
+        super().__init__(_up_to(date, runs) if date else runs, [self.path / layout.RUNS])
+        self.about_files += f" To join your own files, open {self.path / views.CATALOG} in a DuckDB client."
 
 
 def _up_to(date: dt.date, runs: list[layout.Run]) -> list[layout.Run]:

@@ -17,7 +17,7 @@ from . import disk, layout, views
 from .disk import workspace
 from .tables import TABLES
 
-__all__ = ["conform", "new_run_id", "publish", "relink", "workspace"]
+__all__ = ["conform", "new_run_id", "publish", "relink", "workspace", "write_table"]
 
 DTYPES: dict[str, pl.DataType] = {
     "VARCHAR": pl.String(),
@@ -75,7 +75,7 @@ def publish(store: Path, tables: Mapping[str, pl.DataFrame]) -> str:
         staged = run._replace(folder=scratch / "run")
         staged.folder.mkdir()
         for name in TABLES:
-            _write(tables[name], staged.file(name))
+            write_table(tables[name], staged.file(name))
         _commit(store, staged, run, scratch)
     return run.id
 
@@ -96,7 +96,7 @@ def relink(store: Path, scratch: Path) -> None:
     disk.move(scratch / views.SCRIPT, script)
 
 
-def _write(table: pl.DataFrame, path: Path) -> None:
+def write_table(table: pl.DataFrame, path: Path) -> None:
     encoded = io.BytesIO()  # so that a full disk is Python's own OSError
     table.write_parquet(encoded)
     path.write_bytes(encoded.getbuffer())

@@ -187,3 +187,20 @@ def test_what_if_changes_the_ranking_and_not_the_store(cli, project):
         r"1 B 0.0263 .* 2 A \(champion\) 0.1579", cli("compare", "--weight", "explicit=10").words
     )
     assert snapshot(project) == before
+
+
+def test_own_checks_reach_junit_and_the_exit_status(cli, project):
+    sql = (
+        "select model, value from latest.metrics where metric = 'error' and segment = 'all' and value > 0.04"
+    )
+    append(project / "boresight.toml", f'[[checks]]\nname = "too_wrong"\nsql = "{sql}"\n')
+    answer = cli("run", "--junit", "junit.xml")
+    assert answer.status == 1
+    assert "fail too_wrong: model = B, value = 0.05." in answer.words
+    failed = ElementTree.parse(project / "junit.xml").findall(".//testcase[failure]")
+    assert [case.get("classname") for case in failed] == ["boresight.too_wrong"]
+    assert cli("validate").status == 0
+    append(project / "boresight.toml", '[[checks]]\nname = "typo"\nsql = "from metric"\n')
+    answer = cli("validate")
+    assert answer.status == 2
+    assert "checks[2].sql" in answer.err
