@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .findings import Finding
+from .valid_rows import NO_CLASS
 
 FEWEST_TAGGED = 10
 LOW_MATCH = 0.05
@@ -23,12 +24,15 @@ def quarantined(
     total = sum(n for outcome, n in outcomes.items() if outcome not in ("excluded", "outside_window"))
     (column, reason), count = min(reasons.items(), key=lambda item: (-item[1], str(item[0])))
     too_many = bad / total > most
+    action = "See them with `boresight validate`, and mend the files."
+    if reason == NO_CLASS:
+        action += " Map other names under [class_names], and put placeholders under `missing_labels`."
     yield Finding(
         "quarantined",
         "fail" if too_many else "warn",
         f"{bad:,} of {total:,} rows of {dataset}'s {input} were quarantined ({bad / total:.2%}; the limit is "
         f"{most:.2%}). For {count:,} of them: {f'{column!r} ' if column else ''}{reason}.",
-        "See them with `boresight validate`, and mend the files.",
+        action,
         dataset,
         column_name=column,
         value=bad / total,

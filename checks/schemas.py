@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from .valid_rows import Expect
+from .valid_rows import NO_CLASS, Expect
 
 LARGEST = 1e30
 """Past this, a number is a sentinel or a fault; and its fourth power, which variances need, stays finite."""
@@ -75,7 +75,7 @@ def _schema(
             low, high, reason = _RANGES[expect.holds]
             checks.append(pa.Check.between(low, high, error=reason))
         if expect.holds == "class" and classes:
-            checks.append(pa.Check.isin(list(classes), error="is not one of the classes"))
+            checks.append(pa.Check.isin(list(classes), error=NO_CLASS))
         if name in conditional:
             checks.append(pa.Check(_filled_where_needed, name="filled", error="is missing", ignore_na=False))
         columns[name] = pa.Column(checks=checks, nullable=expect.needed != "always")

@@ -22,6 +22,8 @@ class Expect(NamedTuple):
 
 Schema = Mapping[str, Expect]
 
+NO_CLASS = "is not one of the classes"
+
 ANYTHING = Expect("anything")
 IDENTIFIER = Expect("id", needed="always")
 
@@ -43,6 +45,7 @@ BINARY: Schema = {
     "prediction": Expect("class", needed="from each model"),
     "score": Expect("number", needed="from each model"),
     "probability": Expect("probability", needed="from each model"),
+    "confidence": Expect("probability", needed="from each model"),
 }
 
 MULTICLASS: Schema = {

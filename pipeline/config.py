@@ -100,6 +100,8 @@ class Columns(Section):
     """Binary: higher means positive. Retrieval: higher ranks first. Takes `{model}`."""
     probability: Name | None = None
     """Multiclass: a column for each class, named with `{class}`, and optionally `{model}`."""
+    confidence: Name | None = None
+    """Binary: the probability of whichever class was predicted, in place of `score`. Takes `{model}`."""
     model: Name | None = None
     """The model that made the row, where models share a file and a column."""
     tag: Name | None = None
@@ -109,7 +111,7 @@ class Columns(Section):
     item: Name | None = None
     """Retrieval: the item that was retrieved or judged."""
     relevance: Name | None = None
-    """Retrieval: the judgment. Above 0 is relevant, and it is the gain of `ndcg`."""
+    """Retrieval: the judgment. Above 0 is relevant, unless `min_relevance` is set. It is the gain of `ndcg`."""
     rank: Name | None = None
     """Retrieval: the position, lowest first. Used where there is no score."""
     weight: Name | None = None
@@ -186,6 +188,8 @@ class Dataset(Section):
     """The days up to the run's date that count, by `{date}` or the `time` column. One, where paths hold `{date}`."""
     label_delay_days: Annotated[int, Field(ge=0, le=3660)] = 0
     """Metrics use the window that ended this many days ago. Drift uses the fresh one."""
+    default_label: Name | None = None
+    """The label of an example that has none, where only chargebacks, clicks or the like are recorded."""
     columns: Columns = Columns()
     """Overrides `[columns]` for this dataset."""
     formats: Formats = Formats()
@@ -214,6 +218,8 @@ class Target(Section):
     """The cost matrix of the `cost` metric."""
     k: Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(_as_list)] = [5, 10]
     """Retrieval: the cut-offs of `precision@K`, `recall@K` and `ndcg@K`."""
+    min_relevance: Annotated[Number, Field(gt=0)] | None = None
+    """Retrieval: the lowest judgment that is relevant; by default, any above 0. `ndcg` keeps its gains."""
 
 
 class Gate(Section):
@@ -333,6 +339,10 @@ class Config(Section):
     """Binary: the positive class. May be left out for 0/1, true/false and yes/no labels."""
     classes: list[Name] | None = None
     """The classes. Any other label or prediction is then quarantined."""
+    class_names: dict[Name, Name] = {}
+    """From a name as the files have it to the class's name, for labels, predictions and probability columns."""
+    missing_labels: Names = []
+    """Labels, such as -1, that mean no label."""
     threshold: Number | dict[Name, Number] | None = None
     """Binary, with no prediction column: a score at or above it is positive. One number, or one for each
     model. 0.5 by default for scores in [0, 1]; other scores get only ranking metrics without it."""

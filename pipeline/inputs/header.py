@@ -1,6 +1,7 @@
 """Which row of a grid holds the column names, and which rows hold nothing."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -13,8 +14,8 @@ TOTAL_ROW = "the last row holds totals, and is no example; delete it"
 
 
 def fold(name: str) -> str:
-    """How header names match: case and surrounding spaces do not matter."""
-    return name.strip().casefold()
+    """How header names match: case, surrounding spaces and the way an accent is encoded do not matter."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
 
 
 def known_names(row: Sequence[str], expected: Collection[str]) -> int:

@@ -102,6 +102,8 @@ class Reading:
     """Where models have a column each: the same for files whose rows of one id are rivals."""
     outputs: dict[int, list[OutputColumn]] = field(default_factory=dict)
     """By slot. A file has one set of output columns, or one for each model that has columns of its own."""
+    confidences: tuple[int, ...] = ()
+    """The slots whose score is the probability of whichever class was predicted."""
 
     @property
     def distributions(self) -> dict[int, list[OutputColumn]]:
@@ -123,6 +125,10 @@ class Vocabulary:
     classes: tuple[str, ...] | None = None
     blanks: tuple[str, ...] = ()
     """Spellings, such as `NA`, that mean no class."""
+    class_names: Mapping[str, str] = field(default_factory=dict)
+    """The class that a name in the files stands for, by the name's key."""
+    missing_labels: tuple[str, ...] = ()
+    positive: str | None = None
     probability_classes: tuple[str, ...] = ()
     """The class of each probability column, by its `class_number`."""
     models: tuple[str, ...] | None = None
@@ -132,6 +138,13 @@ class Vocabulary:
 
     def codes(self, classes: Iterable[str]) -> tuple[int, ...]:
         return tuple(code(self.key(name)) for name in classes)
+
+    def class_of(self, name: str, is_label: bool) -> str | None:
+        """The class that a label or prediction stands for, if any."""
+        renamed = self.class_names.get(self.key(name), name)
+        if is_label and any(self.key(m) in (self.key(name), self.key(renamed)) for m in self.missing_labels):
+            return None
+        return None if renamed in self.blanks else renamed
 
 
 @dataclass(frozen=True)
@@ -174,6 +187,8 @@ class Staged:
     """Rows that were `staged`, `excluded`, `outside_window` or `quarantined`."""
     names: Counter[tuple[Named, str]] = field(default_factory=Counter)
     """Staged rows by what a name tells of, and its spelling."""
+    classes: Counter[tuple[tuple[int, int] | None, str]] = field(default_factory=Counter)
+    """Rows, valid or not, by who gave a class and its spelling: a model's code and slot, or None for the labels."""
     filled: Counter[tuple[int, OutputColumn]] = field(default_factory=Counter)
     """Cells that hold something, by model code and output column, in rows valid or not."""
     volumes: Counter[tuple[dt.date, int]] = field(default_factory=Counter)
@@ -191,7 +206,7 @@ class Staged:
         return {day: n for (day, _), n in sorted(self.volumes.items(), key=lambda item: item[1])}
 
     def add(self, other: "Staged") -> None:
-        for name in ("outcomes", "names", "filled", "volumes", "unreadable", "reasons"):
+        for name in ("outcomes", "names", "classes", "filled", "volumes", "unreadable", "reasons"):
             getattr(self, name).update(getattr(other, name))
         if other.quarantine.height:
             self.quarantine = pl.concat([self.quarantine, other.quarantine]).head(MOST_QUARANTINED)

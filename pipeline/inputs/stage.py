@@ -7,21 +7,25 @@ speed of text. The ids themselves are kept aside, for the few places that show o
 import functools
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from ..errors import BoresightError
+from . import cells
 from .classes import TAG_SEPARATOR, code, encode
 from .read import Batch, batches
 from .rules import Fetch, FileColumn, Value
-from .spec import QUARANTINE, ROW_BITS, Job, Named, OutputColumn, Staged
+from .spec import QUARANTINE, ROW_BITS, Job, Named, OutputColumn, Staged, Vocabulary
 from .spellings import Spellings
 from .validate import Validator
 
 MOST_NAMES = 200_000
 """Spellings of classes and models, and combinations of tags, in one file."""
+MOST_COUNTED = 5000
+"""Of a batch's pairs of model and class, the commonest. Quarantined rows may hold any number of names."""
 IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int32, "id": pl.String, "parts": pl.String})
 """`id` is for people to read. `parts` is a composite id that can be taken apart again, and null otherwise."""
 
@@ -81,6 +85,8 @@ class _Reader:
             return batch.values[self.aliases[column]]
 
         parsed = {alias: value.evaluate(fetch, height) for alias, value in self.values.items()}
+        if "actual" in parsed and parsed["actual"].dtype.is_float() and self.job.vocabulary.missing_labels:
+            parsed["actual"], batch = self._without_placeholders(parsed["actual"], batch)
         rows, spellings = self._coded(parsed, batch)
         faults = self.validator.faults(batch, rows)
         bad = pl.repeat(False, height, eager=True).scatter(faults["index"], True)
@@ -97,8 +103,10 @@ class _Reader:
         )
         found.reasons.update({(c, r): n for c, r, n in faults.group_by("column_name", "reason").len().rows()})
         found.filled = self._filled(rows.filter(kept | bad))
-        for named, spelled in spellings:
+        for alias, named, spelled in spellings:
             found.names.update({(named, name): n for name, n in spelled.counts(kept).items()})
+            if named in ("label", "prediction"):
+                found.classes.update(self._class_counts(alias, spelled, rows["model"], whole & (kept | bad)))
         if isinstance(self.job.reading.model, str) and kept.any():
             found.names["model", self.job.reading.model] = found.outcomes["staged"]
         for column in self.aliases.keys() - set(self.validator.strict):
@@ -106,35 +114,58 @@ class _Reader:
                 found.unreadable[column.name] += unreadable
         return self._keyed(rows.filter(kept), found), found
 
+    def _without_placeholders(self, labels: pl.Series, batch: Batch) -> tuple[pl.Series, Batch]:
+        """Labels that are numbers, null for `missing_labels`; and the batch, where a word among those is no fault."""
+        missing, value = pl.Series(self.job.vocabulary.missing_labels), self.values["actual"]
+        if isinstance(value, FileColumn) and batch.unreadable[alias := self.aliases[value]].any():
+            listed = (
+                cells.spelled(batch.raw[alias]).str.to_lowercase().is_in(list(missing.str.to_lowercase()))
+            )
+            unreadable = batch.unreadable[alias] & ~listed.fill_null(False)
+            batch = replace(batch, unreadable=batch.unreadable.with_columns(unreadable))
+        return labels.replace(dict.fromkeys(missing.cast(pl.Float64, strict=False).drop_nulls())), batch
+
     def _coded(
         self, parsed: dict[str, pl.Series], batch: Batch
-    ) -> tuple[pl.DataFrame, list[tuple[Named, Spellings]]]:
+    ) -> tuple[pl.DataFrame, list[tuple[str, Named, Spellings]]]:
         """The parsed rows with codes for names, and each column of those names as it was spelled."""
         job, model = self.job, self.job.reading.model
-        spellings: list[tuple[Named, Spellings]] = []
+        spellings: list[tuple[str, Named, Spellings]] = []
 
-        def coded(names: pl.Series, named: Named, key: Callable[[str], str]) -> pl.Series:
+        def coded(alias: str, names: pl.Series, named: Named, key: Callable[[str], str]) -> pl.Series:
             spelled = Spellings.of(names)
-            spellings.append((named, spelled))
+            spellings.append((alias, named, spelled))
             return encode(spelled, key)
 
-        blanks = dict.fromkeys(job.vocabulary.blanks)
         for alias, field in job.fields.items():
             if alias in parsed and field.expect.holds == "tags":
                 parsed[alias] = coded(
-                    parsed[alias].list.join(TAG_SEPARATOR).replace("", None), "tags", str.casefold
+                    alias, parsed[alias].list.join(TAG_SEPARATOR).replace("", None), "tags", str.casefold
                 )
             elif alias in parsed and field.expect.holds == "class":
-                classes = parsed[alias].replace(blanks) if blanks else parsed[alias]
-                parsed[alias] = coded(classes, "prediction" if field.output else "label", job.vocabulary.key)
+                classes = _classes(parsed[alias], job.vocabulary, is_label=not field.output)
+                parsed[alias] = coded(
+                    alias, classes, "prediction" if field.output else "label", job.vocabulary.key
+                )
         if "model" in parsed:
-            parsed["model"] = coded(parsed["model"], "model", str)
+            parsed["model"] = coded("model", parsed["model"], "model", str)
         day = pl.lit(job.reading.layout.source.date, pl.Date)
         if "time" in parsed:
             day = pl.col("time").dt.convert_time_zone(job.timezone).dt.date()
         rows = pl.DataFrame({**parsed, "pos": batch.rows + (job.number << ROW_BITS)}).with_columns(day=day)
         constant = code(model) if isinstance(model, str) else job.reading.layer
         return rows if "model" in parsed else rows.with_columns(model=pl.lit(constant, pl.Int64)), spellings
+
+    def _class_counts(
+        self, alias: str, spelled: Spellings, models: pl.Series, where: pl.Series
+    ) -> Counter[tuple[tuple[int, int] | None, str]]:
+        """One column's part of `Staged.classes`, among the rows that `where` marks."""
+        if not (output := self.job.fields[alias].output):
+            commonest = Counter(spelled.counts(where)).most_common(MOST_COUNTED)
+            return Counter({(None, name): n for name, n in commonest})
+        pairs = pl.DataFrame({"model": models, "place": spelled.places}).filter(where).drop_nulls()
+        counts = pairs.group_by("model", "place").len().top_k(MOST_COUNTED, by=["len", "model", "place"])
+        return Counter({((model, output.owner), spelled.distinct[at]): n for model, at, n in counts.rows()})
 
     def _wanted(self, batch: Batch, rows: pl.DataFrame, fetch: Fetch) -> pl.Series:
         """A row that cannot be read well enough to tell is wanted, and so is quarantined."""
@@ -202,6 +233,9 @@ class _Reader:
             given = pl.col(predicted) if predicted in rows.columns else pl.lit(None)
             squares = pl.Series(OutputColumn("squares", slot).alias, (values**2).sum(axis=1)).fill_nan(None)
             rows = rows.with_columns(given.fill_null(likeliest).alias(predicted), squares)
+        rows = rows.with_columns(
+            _score_of_positive(slot, vocabulary) for slot in self.job.reading.confidences
+        )
         absent = [
             pl.lit(None, fields[alias].dtype).alias(alias) for alias in fields.keys() - set(rows.columns)
         ]
@@ -211,6 +245,26 @@ class _Reader:
             if fields[alias].kind == "time"
         ]
         return rows.with_columns(*absent, *times, pl.col("day").cast(pl.Int32))
+
+
+def _classes(names: pl.Series, vocabulary: Vocabulary, is_label: bool) -> pl.Series:
+    """The classes that the files' names stand for."""
+    if not (vocabulary.blanks or vocabulary.class_names or vocabulary.missing_labels):
+        return names
+    return cells.by_distinct(
+        names, lambda some: pl.Series([vocabulary.class_of(name, is_label) for name in some], dtype=pl.String)
+    )
+
+
+def _score_of_positive(slot: int, vocabulary: Vocabulary) -> pl.Expr:
+    """The probability of the positive class, from that of the predicted one. Rounded, so that 1 - 0.9 is 0.1."""
+    assert vocabulary.positive
+    [positive] = vocabulary.codes([vocabulary.positive])
+    predicted, score = (
+        pl.col(OutputColumn("predicted", slot).alias),
+        pl.col(OutputColumn("score", slot).alias),
+    )
+    return pl.when(predicted == positive).then(score).when(predicted != positive).then((1 - score).round(15))
 
 
 def _hash(value: pl.Expr, seed: int, bits: int) -> pl.Expr:

@@ -81,7 +81,10 @@ def make_plan(config: Config, date: dt.date) -> Plan:
 
 def _taken(catalog: Catalog, task: Task) -> set[str]:
     """The folded names of the columns that have a use other than a model's output."""
-    return {fold(name) for key in task.schema if key not in task.outputs for name in catalog.all_named(key)}
+    keys = [key for key in task.schema if key not in task.outputs]
+    if task.label and catalog.output_in(catalog.named(task.label) or task.label):
+        keys.remove(task.label)  # the truth then comes from another file
+    return {fold(name) for key in keys for name in catalog.all_named(key)}
 
 
 def _outputs(catalog: Catalog, task: Task) -> list[FileOutputs]:

@@ -10,7 +10,7 @@ from .catalog import Catalog
 from .dataset import ALIASES, DatasetPlan
 from .outputs import FileOutputs
 
-_TELLING = ("weight", "group", "prediction", "score", "probability")
+_TELLING = ("weight", "group", "prediction", "score", "probability", "confidence")
 """Columns whose absence from a dataset changes what its numbers mean."""
 
 

@@ -13,6 +13,9 @@ from .layouts import OWN_NAMES, as_names, layouts_of
 from .window import window_of
 
 FILES_GUESSED_FROM = 5
+OPTIONAL_NAMES = ("prediction", "score", "model", "tag", "rank")
+"""Own names that give way where the config names such a column as an output, as `probability = "score"` does."""
+OUTPUT_KEYS = ("prediction", "score", "probability", "confidence", "rank")
 FACT_ORDER = ("features", "predictions", "labels", "tags")
 """Where several inputs have a column, the first counts: labels and tags may cover few examples."""
 
@@ -47,7 +50,20 @@ class Catalog:
     def named(self, key: str) -> str | None:
         """The column that a key of `[columns]` stands for."""
         name: str | None = getattr(self.columns, key)
-        return name or (key if key in OWN_NAMES else None)
+        if name or key not in OWN_NAMES:
+            return name
+        return None if key in OPTIONAL_NAMES and self.output_in(key) else key
+
+    def output_in(self, column: str) -> str | None:
+        """The key of `[columns]` that names this column as a model's output, if one does."""
+        return next(
+            (key for key in OUTPUT_KEYS if fold(getattr(self.columns, key) or "") == fold(column)), None
+        )
+
+    def shares_files(self, input: str, other: str) -> bool:
+        """Whether the config gives two inputs the same path or frame."""
+        pairs = itertools.product(getattr(self.dataset, input) or (), getattr(self.dataset, other) or ())
+        return any(a is b or (isinstance(a, str) and isinstance(b, str) and a == b) for a, b in pairs)
 
     def all_named(self, key: str) -> list[str]:
         """As `named`, for a key that may list several columns, as `id` does."""
@@ -131,8 +147,22 @@ class Catalog:
             found = "; ".join(
                 f"{listing(self.names(i))} in {ls[0].source.name}" for i, ls in self.layouts.items() if ls
             )
+        if fold(name) in map(fold, known):
+            return BoresightError(f"{where} has {name!r}, which {why}, {self._why_unusable(name)}. {fix}")
         return BoresightError(
             f"{where} has no column {name!r}, which {why}.{suggestion(name, known)} Found: {found}. {fix}"
+        )
+
+    def _why_unusable(self, name: str) -> str:
+        keys = [
+            key for key in type(self.columns).model_fields if fold(name) in map(fold, self.all_named(key))
+        ]
+        if len(keys) > 1:
+            return f"but it cannot serve as {' and as '.join(keys)} at once"
+        inputs = " and ".join(input for input, header in self.headers.items() if fold(name) in header)
+        return (
+            f"but only in its {inputs}. Outputs and `time` are read from the predictions, the truth and "
+            "`label_time` from the labels, and `tag` from the tags"
         )
 
     def missing_in_rule(self, key: str, text: str, within: tuple[str, ...] = ()) -> BoresightError:

@@ -23,6 +23,7 @@ OUTPUT_KINDS: dict[str, OutputKind] = {
     "prediction": "predicted",
     "score": "score",
     "probability": "score",
+    "confidence": "score",
     "rank": "place",
 }
 _NOT_IN_VERSION = ("group", "fold", "time", "label_time")
@@ -36,6 +37,8 @@ class InputPlan:
     where: Rule | None = None
     repeats: bool = False
     """Whether an id rightly has several rows."""
+    settled_by: Sequence[OutputColumn] = ()
+    """The outputs by which the best of one key's rows stands."""
 
     def aliases(self, *parts: Part) -> list[str]:
         return [alias for alias, field in self.fields.items() if field.part in parts]
@@ -56,6 +59,8 @@ class DatasetPlan:
     slots: list[str] = field(default_factory=list)
     """The models, where each has columns of its own."""
     has_id: bool = True
+    default_label: str | float | None = None
+    """A class or a number. None too where there is no file of labels tonight, since then nobody has looked."""
     names_unlabelled: bool = True
     """Whether the ids of unlabelled examples are wanted as text."""
     late: dict[str, Value] = field(default_factory=dict)
@@ -100,11 +105,17 @@ class Builder:
         self, files: Sequence[FileOutputs], classes: Sequence[str], attributes: Mapping[str, Value | None]
     ) -> DatasetPlan:
         """`files` has an entry for each predictions file; `classes` are those with a probability column."""
+        catalog = self.catalog
+        default = (
+            self.task.default_label(catalog.config, catalog.name) if catalog.dataset.default_label else None
+        )
         if not files:
             return self.plan
         self.plan.inputs = {input: InputPlan() for input in self.values}
         ids = self._ids()
         self._named_columns()
+        if self.plan.labels_from:
+            self.plan.default_label = default
         facts = {*self.attributes.segments.values(), *self.attributes.rule_tags.values()}
         for alias, value in attributes.items():
             if value:
@@ -126,6 +137,7 @@ class Builder:
         predictions = self.plan.inputs["predictions"]
         models = {(reading.model, reading.layer) for reading in predictions.readings}
         predictions.repeats |= len(models) > 1 or isinstance(models.pop()[0], FileColumn | Rule)
+        predictions.settled_by = self.task.settled_by(predictions.outputs)
         one_model = len(self.catalog.config.models or ()) == 1
         if predictions.repeats and self.plan.has_id and not self.plan.slots and not one_model:
             self._refuse_segments_of_rows(attributes[alias] for alias in self.attributes.segments.values())
@@ -187,10 +199,21 @@ class Builder:
 
     def _label(self, key: str) -> str | None:
         """Stages the truth, and returns the input that has it."""
-        has_own_input = "labels" in self.catalog.layouts
-        owner = self._stage(key, self.task.label_part, ["labels"] if has_own_input else LABEL_ORDER)
-        expected = "labels" in self.values if has_own_input else self.plan.role in ("dev", "test")
+        catalog, name = self.catalog, self.catalog.named(key) or key
+        has_own_input = "labels" in catalog.layouts
+        inputs = ["labels"] if has_own_input else list(LABEL_ORDER)
+        if output := catalog.output_in(name):
+            inputs = [input for input in inputs if not catalog.shares_files(input, "predictions")]
+        owner = self._stage(key, self.task.label_part, inputs)
+        needs_labels = self.plan.role in ("dev", "test") or catalog.dataset.default_label
+        expected = "labels" in self.values if has_own_input else needs_labels
         if expected and not owner:
+            if output and inputs != ["labels"]:
+                raise BoresightError(
+                    f"In dataset {catalog.name!r}, {name!r} would be both the truth and columns.{output}, so a "
+                    f"model would be judged against itself. Name another column with {key} or {output} under "
+                    "[columns], or give the dataset a `labels` file of its own."
+                )
             fix = f"Name it with {key} under [columns], or give the dataset a `labels` file."
             raise self._absent(key, "holds the truth", fix, "labels")
         return owner
@@ -275,15 +298,18 @@ class Builder:
     ) -> Reading:
         """A predictions file's reading, with its models' outputs."""
         file, values, slots = files[number], dict(reading.values), {}
+        confidences = []
         for model, outputs in file.outputs.items():
             slot = self.plan.slots.index(model) if model else 0
             columns = self._outputs(slot, outputs, classes)
             values |= {column.alias: value for column, value in columns.items()}
             slots[slot] = list(columns)
+            if "confidence" in outputs.values:
+                confidences.append(slot)
         # Files with different models are parts of one row. Files that share a model are rivals for it.
         apart = file.model is None and _disjoint({frozenset(other.outputs) for other in files})
         layer = code(min(file.outputs)) if apart else 0
-        return Reading(reading.layout, reading.ids, values, file.model, layer, slots)
+        return Reading(reading.layout, reading.ids, values, file.model, layer, slots, tuple(confidences))
 
     def _outputs(self, slot: int, outputs: Outputs, classes: Sequence[str]) -> dict[OutputColumn, Value]:
         """Declares one model's staged columns, and returns those that come from the file."""

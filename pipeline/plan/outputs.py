@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..errors import BoresightError, listing
 from ..inputs.read import Layout, fold
-from ..inputs.rules import Value
+from ..inputs.rules import Rule, Value
 from ..inputs.spec import kind_of
 from ..tasks import LONE_MODEL, Task
 from .catalog import Catalog, has
@@ -58,19 +58,32 @@ def outputs_of(catalog: Catalog, task: Task, layout: Layout, taken: set[str]) ->
             assert value
             outputs = found.setdefault(model, Outputs())
             if class_name and class_name != task.named_positive(catalog.config):
-                outputs.by_class[class_name] = value
+                into, place = outputs.by_class, class_name
             else:
-                outputs.values[key] = value
+                into, place = outputs.values, key
+            is_merged = class_name and catalog.config.class_names and place in into
+            into[place] = _added(into[place], value) if is_merged else value
         names = [name for name in names if name not in {match.column for match in matches}]
     if not found:
         key = next((key for key in patterns if getattr(catalog.columns, key)), next(iter(patterns)))
         fix = f"Name the column under [columns], as {' or '.join(task.outputs)}."
         raise catalog.missing(patterns[key], "should hold the model's output", fix, layout)
+    for outputs in found.values():
+        if "confidence" in outputs.values and "prediction" not in outputs.values:
+            why = "should hold the class that columns.confidence speaks of"
+            fix = "Name it with prediction under [columns]."
+            raise catalog.missing(catalog.named("prediction") or "prediction", why, fix, layout)
     if wide and not layout.source.model:
         return FileOutputs(None, found)
     return FileOutputs(
         layout.source.model or _model_column(catalog, layout), {"": next(iter(found.values()))}
     )
+
+
+def _added(first: Value, second: Value) -> Value:
+    """The probability of a class that `[class_names]` makes of two. Rounding may not take it past 1."""
+    total = "case when a + b between 1 and 1.02 then 1.0 else a + b end"
+    return Rule(f"{first.name} + {second.name}", total, (("a", first), ("b", second)), "number")
 
 
 def _per_model(catalog: Catalog, patterns: dict[str, str]) -> dict[str, str]:
@@ -114,11 +127,14 @@ def _matches(
     known = {task.class_key(name): name for name in classes or ()}
     expressions = [_regex(pattern, list(by_folded))] if by_folded else []
     if not models:
-        expressions.append(_regex(pattern, [], classes))
+        expressions.append(_regex(pattern, [], [*classes, *config.class_names] if classes else None))
+    renamed = task.class_names(config)
     matches = []
     for name in names:
         if match := next(filter(None, (expression.fullmatch(name) for expression in expressions)), None):
             model, class_name = (match.groupdict().get(group) for group in ("model", "class"))
+            if class_name:
+                class_name = renamed.get(task.class_key(class_name), class_name)
             if class_name and known:
                 if task.class_key(class_name) not in known:
                     continue

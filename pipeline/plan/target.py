@@ -43,9 +43,11 @@ def _refuse_foreign_keys(config: Config, task: Task) -> None:
         "positive": config.positive,
         "threshold": config.threshold,
         "classes": config.classes,
+        "class_names": config.class_names or None,
         "metric.costs": config.metric.costs or None,
+        "metric.min_relevance": config.metric.min_relevance,
     }
-    for key in ("prediction", "score", "probability", "rank"):
+    for key in ("prediction", "score", "probability", "confidence", "rank"):
         given[f"columns.{key}"] = next(
             filter(None, (getattr(columns, key) for columns in config.all_columns)), None
         )
@@ -65,7 +67,7 @@ def definition(config: Config, task: Task, primary: Metric) -> str:
         if name in derived and f"derive.{name}" not in rules:
             rules[f"derive.{name}"] = derived[name]
             used += [root.casefold() for root in parse("derive", derived[name]).meta.root_names()]
-    parts = {
+    parts: dict[str, object] = {
         "task": task.name,
         "primary": primary.name,
         "positive": key(config.positive or "1"),
@@ -76,4 +78,6 @@ def definition(config: Config, task: Task, primary: Metric) -> str:
         ),
         "rules": rules,
     }
+    if config.metric.min_relevance:
+        parts["min_relevance"] = float(config.metric.min_relevance)
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]

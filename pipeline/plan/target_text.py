@@ -20,6 +20,8 @@ def replacement(old: Config, new: Config) -> tuple[str, str]:
         lines += ["costs = [", *costs, "]"]
     if "k" in target.model_fields_set:
         lines.append(f"k = {target.k}")
+    if target.min_relevance:
+        lines.append(f"min_relevance = {_number(target.min_relevance)}")
     tables = ["metric"]
     if new.tags != old.tags:
         lines = [

@@ -11,6 +11,7 @@ from .account import Account, accounts, version
 from .examples import Examples, examples_of
 from .join import Joiner
 from .names import Names, first_vocabulary, names_of, revised_vocabulary, seen_classes, unknown_names
+from .sides import class_findings
 from .staging import StagedDataset, stage_dataset
 
 __all__ = ["Examples", "Model", "Prepared", "PreparedDataset", "prepare", "read"]
@@ -53,7 +54,7 @@ def read(engine: Engine, plan: Plan) -> tuple[Vocabulary, list[StagedDataset]]:
 def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[StagedDataset]) -> Prepared:
     """Joins what `read` has staged."""
     names = names_of(plan, vocabulary, staged)
-    findings = list(unknown_names(plan, names, staged))
+    findings = [*unknown_names(plan, names, staged), *class_findings(plan, names, staged)]
     joined = {}
     for dataset in staged:
         if not dataset.inputs:

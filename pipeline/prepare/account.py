@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..engines import Engine
+from ..inputs.classes import class_key, code
 from ..inputs.spec import MOST_QUARANTINED, ROW_BITS
 from .joined import Joined
 from .staging import StagedDataset
@@ -67,6 +68,8 @@ def accounts(engine: Engine, staged: StagedDataset, joined: Joined, ids: str) ->
 def version(staged: StagedDataset) -> str:
     """A fingerprint of ids, labels, outputs, tags and weights, whatever their order, format and split into files."""
     sums = [(name, found.fingerprint) for name, found in staged.inputs.items() if found.fingerprint]
+    if (default := staged.plan.default_label) is not None:
+        sums.append(("default_label", code(class_key(str(default)))))
     return hashlib.sha256(repr(sums).encode()).hexdigest()[:12]
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from ... import sql
 from ..engines import Engine
+from ..inputs.classes import code
 from ..inputs.rules import DTYPES, FileColumn, Value
 from ..inputs.source import MOST_CELLS
 from ..plan import Plan
@@ -48,7 +49,7 @@ class Joiner:
             codes.to_frame().with_columns(number=pl.int_range(pl.len(), dtype=pl.Int32))
         )
         self.models = staged.models(names.models)
-        self.joining = Joining(self.models, plan.metrics, classes, self.dataset.labels_from)
+        self.joining = Joining(self.models, plan.metrics, classes, self.dataset.labels_from, plan.config)
 
     def join(self, days: Days | None) -> Joined:
         """The predictions of these days, or all, with what the other inputs say of them."""
@@ -88,11 +89,19 @@ class Joiner:
             "prepare/join",
             columns=columns,
             labelled=bool(self.dataset.labels_from),
+            default_label=self._default_label(days),
             predictions=predictions,
             others=others,
         )
         joined_by_task = self.task.join(Table(joined, [*columns, "actual"]), inputs, self.joining)
         return self.engine.materialise("prepare/bucket", joined=joined_by_task, has_id=self.dataset.has_id)
+
+    def _default_label(self, days: Days | None) -> float | None:
+        """As staged labels have it. None in the fresh window, whose labels may still come."""
+        default, window = self.dataset.default_label, self.dataset.window
+        if window and days != window.measured:
+            return None
+        return code(self.task.class_key(default)) if isinstance(default, str) else default
 
     def _columns(self, name: str) -> list[_Column]:
         """What an input gives to the example."""

@@ -13,6 +13,7 @@ from ..inputs.classes import TAG_SEPARATOR, code, natural_order
 from ..inputs.spec import Vocabulary
 from ..plan import Plan
 from ..tasks.classes import SeenClasses
+from ..tasks.lists import refuse_lists
 from .staging import StagedDataset, names_seen
 
 MOST_MODELS = 100
@@ -39,6 +40,9 @@ def first_vocabulary(plan: Plan) -> Vocabulary:
     vocabulary = Vocabulary(
         key=plan.task.class_key,
         classes=tuple(config.classes) if config.classes else None,
+        class_names=plan.task.class_names(config),
+        missing_labels=tuple(config.missing_labels),
+        positive=plan.task.named_positive(config),
         probability_classes=plan.probability_classes,
         models=tuple(config.models) if config.models else None,
     )
@@ -55,11 +59,18 @@ def revised_vocabulary(plan: Plan, vocabulary: Vocabulary, staged: Sequence[Stag
         lacking |= {(model, c) for (model, c), n in filled.items() if not n and (model, c.owner) in gave_some}
     if lacking != vocabulary.lacking:
         return replace(vocabulary, lacking=frozenset(lacking))
+    if not plan.config.classes:
+        refuse_lists("labels", names_seen(staged, "label"))
+        refuse_lists("predictions", names_seen(staged, "prediction"))
     return plan.task.revise(vocabulary, plan.config, seen_classes(vocabulary, staged))
 
 
 def seen_classes(vocabulary: Vocabulary, staged: Sequence[StagedDataset]) -> SeenClasses:
-    return SeenClasses(vocabulary.key, names_seen(staged, "label"), names_seen(staged, "prediction"))
+    labels = names_seen(staged, "label")
+    for dataset in staged:
+        if isinstance(dataset.plan.default_label, str):
+            labels[dataset.plan.default_label] += dataset.about_unlabelled
+    return SeenClasses(vocabulary.key, labels, names_seen(staged, "prediction"))
 
 
 def names_of(plan: Plan, vocabulary: Vocabulary, staged: Sequence[StagedDataset]) -> Names:

@@ -64,6 +64,7 @@ class Settler:
             contents=self.contents,
             agreements=[(column, key) for column in self.contents]
             + [(fact, ["k1", "k2"]) for fact in self.facts],
+            ranked_by={column.kind: column.alias for column in self.plan.settled_by},
             times=self.plan.aliases("time"),
             blank_loses=self.name == "labels",
         )

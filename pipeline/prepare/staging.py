@@ -38,6 +38,11 @@ class StagedDataset:
             return sorted({reading.layer for reading in self.plan.inputs["predictions"].readings})
         return sorted(map(code, self.model_names))
 
+    @property
+    def about_unlabelled(self) -> int:
+        """Roughly how many examples have no label in the files, as far as is known before the join. At least 1."""
+        return max(self.inputs["predictions"].outcomes["staged"] - names_seen([self], "label").total(), 1)
+
     def models(self, names: Sequence[str]) -> list[StagedModel]:
         """Those that it has of the project's models, which are numbered by their place in `names`."""
         found, slots, outputs = self.model_names, self.plan.slots, self.plan.inputs["predictions"].outputs

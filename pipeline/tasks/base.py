@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ...checks.findings import Finding
 from ...checks.valid_rows import Schema
 from ...sql import Snippet
 from ..config import Config, Cost
 from ..engines import Engine
+from ..errors import BoresightError
 from ..inputs.classes import class_key
 from ..inputs.spec import OutputColumn, Part, Vocabulary
 from ..measure.columns import DriftColumn
@@ -39,6 +41,7 @@ class Joining(NamedTuple):
     """A table of each class's `code` and `number`."""
     labels_from: str | None
     """The input that holds the truth."""
+    config: Config
 
 
 class WrittenOutput(NamedTuple):
@@ -80,7 +83,17 @@ class Task:
         """Whether a `where` on the predictions, which uses these keys of `[columns]`, drops rows and not examples."""
         return True
 
+    def default_label(self, config: Config, dataset: str) -> str | float:
+        """The dataset's `default_label`, as a class or as a number. Raises if it can be no label."""
+        raise BoresightError(
+            f"datasets.{dataset}.default_label means nothing to a {self.name} task. Take it out."
+        )
+
     # Classes
+
+    def class_names(self, config: Config) -> dict[str, str]:
+        """`[class_names]`, by the key of each name that the files have."""
+        return {self.class_key(name): renamed for name, renamed in config.class_names.items()}
 
     def classes(self, config: Config, vocabulary: Vocabulary, seen: SeenClasses) -> tuple[str, ...]:
         """In the order of their numbers."""
@@ -125,6 +138,10 @@ class Task:
         """The staged outputs that the join gives to the example as they are."""
         return model.outputs
 
+    def settled_by(self, outputs: Sequence[OutputColumn]) -> Sequence[OutputColumn]:
+        """The scores and ranks by which the best of rows with the same keys stands. With none, they conflict."""
+        return ()
+
     def labels_add_examples(self, has_window: bool) -> bool:
         """Whether an id with a label and no prediction is an example."""
         return False
@@ -148,6 +165,12 @@ class Task:
     def priced(self, engine: Engine, examples: str, models: Iterable[Model], costs: Floats) -> str:
         """The examples, with whatever depends on `metric.costs`."""
         return examples
+
+    def doubts(
+        self, engine: Engine, dataset: str, examples: str, models: Sequence[Model], classes: Sequence[str]
+    ) -> Iterable[Finding]:
+        """Has the examples judged for labels and outputs that cannot mean what the config says."""
+        return ()
 
     # Metrics and drift
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from ...checks import valid_rows
+from ...checks import meanings, valid_rows
+from ...checks.findings import Finding
 from ..config import Config
 from ..engines import Engine
 from ..errors import BoresightError, listing, suggestion
@@ -20,6 +21,10 @@ from .model import JoinedModel, Model
 DEFAULT_THRESHOLD = 0.5
 MOST_STRAYS = 0.2
 """With a larger share outside its two classes, a task is not binary; with less, those rows are bad."""
+OTHER_NAMES = (
+    "If files name one class in several ways, map them under [class_names], or set `encoding` where an accent is "
+    "garbled. Put a label that means no label under `missing_labels`."
+)
 
 
 class Binary(Classification):
@@ -38,12 +43,14 @@ class Binary(Classification):
         positive, found = binary_key(self.named_positive(config)), listing(shown[key] for key in keys)
         if not config.positive and not set(keys[:2]) <= {"0", "1"}:
             raise BoresightError(
-                f'Say which class is the positive one, with positive = "...". The classes are {found}.'
+                f'Say which class is the positive one, with positive = "...". The classes are {found}. '
+                + (OTHER_NAMES if len(keys) != 2 else "")
             )
         if positive not in keys and len(keys) > 1:
             near = suggestion(config.positive or "", shown.values())
             raise BoresightError(
-                f"positive: {self.named_positive(config)!r} is not a class.{near} The classes are {found}."
+                f"positive: {self.named_positive(config)!r} is not a class.{near} The classes are {found}. "
+                + OTHER_NAMES
             )
         negative = next((key for key in keys if key != positive), "0" if positive == "1" else "")
         sides = (seen.labelled, seen.counts - seen.labelled)
@@ -51,7 +58,8 @@ class Binary(Classification):
             raise BoresightError(
                 f'A binary task has two classes, but labels and predictions hold {found}. Set task = "multiclass"; or '
                 "list two under `classes`, to quarantine the rest; or map them to two under [derive]. "
-                "If the prediction column holds probabilities, name it as the score under [columns]."
+                "If the prediction column holds probabilities, name it as the score under [columns]. "
+                + OTHER_NAMES
             )
         name = config.positive or shown.get("1", "1")
         return shown.get(negative, negative or f"not {name}"), name
@@ -104,12 +112,27 @@ class Binary(Classification):
             others=examples.without(cut),
         )
 
+    def doubts(
+        self, engine: Engine, dataset: str, examples: str, models: Sequence[Model], classes: Sequence[str]
+    ) -> Iterator[Finding]:
+        both = [model for model in models if model.probabilities and model.threshold is None]
+        numbers = [model.number for model in both]
+        row = engine.collect("tasks/binary_ranges", examples=examples, models=numbers).row(0, named=True)
+        yield from meanings.only_positives(dataset, classes[1], row["positives"], row["labelled"], row["n"])
+        for model in both:
+            scores = meanings.ScoreRange(*(row[model.column(name)] for name in meanings.ScoreRange._fields))
+            yield from meanings.score_is_confidence(dataset, model.name, classes[0], scores)
+
     def written_scores(
         self, rows: pl.DataFrame, model: Model, config: Config, classes: Sequence[str]
     ) -> Iterator[WrittenOutput]:
         key = "probability" if config.columns.probability and not config.columns.score else "score"
         for number, column in model.score_columns.items():
-            yield WrittenOutput(key, rows[column], classes[number])
+            scores = rows[column]
+            if config.columns.confidence and model.predicts and model.threshold is None:
+                key, is_positive = "confidence", rows[model.column("predicted")] == number
+                scores = scores.zip_with(is_positive, (1 - scores).round(15))
+            yield WrittenOutput(key, scores, classes[number])
 
 
 def _threshold(config: Config, model: JoinedModel) -> float | None:

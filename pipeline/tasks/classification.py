@@ -8,7 +8,7 @@ import polars as pl
 from ... import sql
 from ..config import Config
 from ..engines import Engine
-from ..errors import BoresightError
+from ..errors import BoresightError, listing
 from ..measure.columns import DriftColumn
 from ..measure.tallies import Floats
 from .base import Joining, Table, Task, answer_columns
@@ -16,7 +16,7 @@ from .model import Model
 
 
 class Classification(Task):
-    settings: tuple[str, ...] = ("classes", "metric.costs")
+    settings: tuple[str, ...] = ("classes", "class_names", "metric.costs")
     primary = "error"
     loss = "cost"
     detail_tables = ("confusion",)
@@ -33,6 +33,32 @@ class Classification(Task):
             raise BoresightError(
                 "classes: a class is listed twice. Case does not matter, and 1, 1.0 and true are one."
             )
+        self._check_class_names(config)
+
+    def _check_class_names(self, config: Config) -> None:
+        """A class's own name must stay that class, or files that already use it would be misread."""
+        key, renamed = self.class_key, self.class_names(config)
+        for name, class_name in config.class_names.items():
+            if key(renamed[key(name)]) != key(class_name):
+                raise BoresightError(
+                    f"class_names: {name!r} is there twice. Case does not matter, and 1, 1.0 and true are one."
+                )
+        classes = [*renamed.values(), *(config.classes or ()), *filter(None, [config.positive])]
+        for name in classes:
+            if key(other := renamed.get(key(name), name)) != key(name):
+                raise BoresightError(
+                    f"class_names: {name!r} is used as a class's name, and also stands for the class {other!r}. "
+                    "Call each class by one name in the config. To recode one column alone, use [derive]."
+                )
+
+    def default_label(self, config: Config, dataset: str) -> str:
+        given = str(config.datasets[dataset].default_label)
+        name = self.class_names(config).get(self.class_key(given), given)
+        if config.classes and self.class_key(name) not in map(self.class_key, config.classes):
+            raise BoresightError(
+                f"datasets.{dataset}.default_label: {given!r} is not one of `classes`: {listing(config.classes)}."
+            )
+        return name
 
     def join(self, joined: Table, inputs: Mapping[str, str], joining: Joining) -> str:
         coded = ["actual"]

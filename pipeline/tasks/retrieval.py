@@ -1,12 +1,14 @@
 """Retrieval: an example is a query. Models rank items for it, and judgments grade those items."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ... import sql
-from ...checks import valid_rows
+from ...checks import meanings, valid_rows
+from ...checks.findings import Finding
+from ..engines import Engine
 from ..inputs.spec import OutputColumn
 from .base import Joining, Table, Task
-from .model import StagedModel
+from .model import Model, StagedModel
 
 
 class Retrieval(Task):
@@ -16,6 +18,7 @@ class Retrieval(Task):
     row_keys = ("item",)
     label = "relevance"
     label_part = "grade"
+    settings = ("metric.min_relevance",)
     primary = "map"
     loss = "map"
     overall = ("map", "mrr")
@@ -26,6 +29,10 @@ class Retrieval(Task):
 
     def carried_outputs(self, model: StagedModel) -> Sequence[OutputColumn]:
         return ()
+
+    def settled_by(self, outputs: Sequence[OutputColumn]) -> Sequence[OutputColumn]:
+        """An item that is retrieved twice keeps its better place, unless the row holds several models' places."""
+        return outputs if len({column.owner for column in outputs}) == 1 else ()
 
     def labels_add_examples(self, has_window: bool) -> bool:
         """A judged query with no results scores 0; but not in a window, where it may just not have been asked."""
@@ -51,6 +58,7 @@ class Retrieval(Task):
             joined=joined.sql,
             judgments=inputs[joining.labels_from],
             found=found,
+            min_relevance=joining.config.metric.min_relevance,
             cutoffs=cutoffs,
         )
 
@@ -58,6 +66,15 @@ class Retrieval(Task):
         """Each metric's term is a column."""
         if not joining.labels_from:
             return []
-        return [
-            term.format(m=f"_{model.number}") for metric in joining.metrics for term in metric.terms.values()
-        ]
+        terms = [term for metric in joining.metrics for term in metric.terms.values()]
+        return [term.format(m=f"_{model.number}") for term in (*terms, "answered{m}")]
+
+    def doubts(
+        self, engine: Engine, dataset: str, examples: str, models: Sequence[Model], classes: Sequence[str]
+    ) -> Iterator[Finding]:
+        if not engine.collect("tasks/unanswered", examples=examples, models=[])["judged"].item():
+            return  # without judgments, the examples do not say who answered
+        row = engine.collect("tasks/unanswered", examples=examples, models=[model.number for model in models])
+        for model in models:
+            unanswered = row[model.column("unanswered")].item()
+            yield from meanings.unanswered_queries(dataset, model.name, unanswered, row["judged"].item())

@@ -29,8 +29,25 @@ aged as (
                 {% for column in times %} or {{ column }} is not null{% endfor %}
                 {% if blank_loses %} or actual is null{% endif %}
             ) then 'superseded'
-        end as lost
+        end as outlived
     from numbered
+),
+
+placed as (
+    -- An item that was retrieved twice keeps its better place.
+    select
+        *,
+        {% if ranked_by %}
+        coalesce(outlived, case when rank() over (
+            partition by {{ key }}, outlived
+            order by
+                {% if ranked_by.score is defined %}{{ ranked_by.score }} desc nulls last, {% endif %}
+                {% if ranked_by.place is defined %}{{ ranked_by.place }} nulls last, {% endif %}k1
+        ) > 1 then 'superseded' end) as lost
+        {% else %}
+        outlived as lost
+        {% endif %}
+    from aged
 ),
 
 judged as (
@@ -47,7 +64,7 @@ judged as (
         end as dispute,
         k1,
         k2
-    from aged
+    from placed
 )
 
 select pos, k1, k2, coalesce(lost, 'quarantined') as outcome, dispute

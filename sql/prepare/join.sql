@@ -1,7 +1,11 @@
 -- One row per id, with every model's output and what the other inputs say of it.
 select
     {{ columns }},
+    {% if default_label is not none %}
+    coalesce(actual, {{ default_label }}) as actual
+    {% else %}
     {{ "actual" if labelled else "cast(null as double)" | snippet }} as actual
+    {% endif %}
 from {{ predictions.rows }} as predictions
 {% for input in others %}
 {{ input.join }} join {{ input.rows }} as {{ input.name }} using (k1, k2)

@@ -4,7 +4,7 @@ with ordered as (
         results.k1,
         results.k2,
         coalesce(judged.gain, 0e0) as gain,
-        case when judged.gain > 0 then 1e0 else 0e0 end as hit,
+        coalesce(judged.hit, 0e0) as hit,
         row_number() over (
             partition by results.k1, results.k2
             order by

@@ -1,12 +1,17 @@
 -- Retrieval. One row per query, with each model's value of every metric, by trec_eval's rules; null if not judged.
 with judged as (
-    select k1, k2, item, greatest(actual, 0e0) as gain
+    select
+        k1,
+        k2,
+        item,
+        greatest(actual, 0e0) as gain,
+        case when actual {% if min_relevance %}>= {{ min_relevance }}{% else %}> 0{% endif %} then 1e0 else 0e0 end as hit
     from {{ judgments }}
     where actual is not null
 ),
 
 best_order as (
-    select k1, k2, gain, row_number() over (partition by k1, k2 order by gain desc, item) as nth
+    select k1, k2, gain, hit, row_number() over (partition by k1, k2 order by gain desc, item) as nth
     from judged
 ),
 
@@ -17,7 +22,7 @@ wanted as (
         {% for k in cutoffs %}
         sum(case when nth <= {{ k }} then gain / log2(nth + 1e0) else 0e0 end) as ideal_{{ k }},
         {% endfor %}
-        sum(case when gain > 0 then 1e0 else 0e0 end) as relevant
+        sum(hit) as relevant
     from best_order
     group by k1, k2
 ),
@@ -34,6 +39,7 @@ scored as (
         coalesce(found_{{ j }}.hits / nullif(wanted.relevant, 0), 0e0) as recall_{{ j }},
         coalesce(found_{{ j }}.precisions / nullif(wanted.relevant, 0), 0e0) as ap_{{ j }},
         coalesce(found_{{ j }}.reciprocal, 0e0) as rr_{{ j }},
+        found_{{ j }}.retrieved is not null as answered_{{ j }},
         {% endfor %}
         wanted.k1,
         wanted.k2

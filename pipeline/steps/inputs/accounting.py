@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ....checks import quality
+from ....checks import meanings, quality
 from ....checks.findings import Finding
 from ....checks.nights import Snapshot
 from ...plan.window import days
@@ -32,6 +32,7 @@ def account_for_inputs(night: Night) -> Accounted:
             parts.append(part("row_counts", counts, dataset=name, input=account.input))
             parts.append(part("quarantine", account.quarantine, dataset=name, input=account.input))
         findings += _judged(night, name, dataset)
+        findings += _judged_meanings(dataset)
     for examples in night.datasets.values():
         findings += _judged_slices(night, examples)
     return Accounted(parts, findings, described)
@@ -79,6 +80,18 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
         yield from quality.weighted_tags(name, examples.weights, examples.tag_counts)
     elif plan.role in ("dev", "test"):
         yield quality.no_labels(name)
+
+
+def _judged_meanings(dataset: PreparedDataset) -> Iterator[Finding]:
+    if not (examples := dataset.measured) or not examples.n:
+        return
+    models = list(examples.models.values())
+    yield from examples.task.doubts(
+        examples.engine, examples.name, examples.unweighed, models, examples.classes
+    )
+    labels = [account for account in dataset.accounts if account.input == "labels"]
+    if dataset.staged.plan.default_label is not None and labels and not labels[0].outcomes["used"]:
+        yield meanings.only_default_labels(examples.name, examples.n)
 
 
 def _judged_slices(night: Night, examples: Examples) -> Iterator[Finding]:
