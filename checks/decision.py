@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 from .findings import figure, p_text
-from .sets import rounded_up
+from .sets import labels_needed
 
 LOOKS = 40
 """People look every night, so data that changes nightly is tested at `alpha` over this. A month is 30 looks."""
-POWER = 0.8
 
 
 class Decision(NamedTuple):
@@ -180,9 +178,3 @@ def _why_not(field: Field, challenger: str, incumbent: str) -> str:
     if (needed := labels_needed(contest.n, contest.half, wanted, field.level(contest))) <= contest.n:
         return f"{told} That is enough to have found a difference of {figure(wanted)}."
     return f"{told} It would take about {needed:,} to find a difference of {figure(wanted)}."
-
-
-def labels_needed(n: int, half: float, difference: float, level: float) -> int:
-    """To find a difference four times in five, by a test at this level, where `n` gave a 95% interval of ± `half`."""
-    z = NormalDist().inv_cdf
-    return rounded_up(n * ((z(1 - level / 2) + z(POWER)) * half / z(0.975) / difference) ** 2)

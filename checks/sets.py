@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 from .drift import POOL, RESAMPLE
 from .findings import Action, Finding, figure
 from .values import Comparison
 
-POWER_FACTOR = (1.959964 + 0.841621) / 1.959964
-"""A difference of this many half-widths of its 95% interval is found four times in five."""
+POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def too_small(row: Comparison, best: str, margin: float, alpha: float) -> Iterat
     wanted = max(difference, margin)
     if difference + half <= margin or not wanted:
         return
-    needed = rounded_up(row.n * (POWER_FACTOR * half / wanted) ** 2)
+    needed = labels_needed(row.n, half, wanted, alpha)
     message = (
         f"{row.dataset}'s {row.n:,} examples cannot tell {best} from {row.rival(best)}: their {row.metric} differs by "
         f"{figure(difference)} ± {figure(half)}. About {needed:,} would find a difference of "
@@ -148,6 +148,12 @@ def too_small(row: Comparison, best: str, margin: float, alpha: float) -> Iterat
     yield Finding(
         "set_too_small", "warn", message, action, row.dataset, metric=row.metric, value=row.n, bound=needed
     )
+
+
+def labels_needed(n: int, half: float, difference: float, level: float) -> int:
+    """To find a difference four times in five, by a test at this level, where `n` gave a 95% interval of ± `half`."""
+    z = NormalDist().inv_cdf
+    return rounded_up(n * ((z(1 - level / 2) + z(POWER)) * half / z(0.975) / difference) ** 2)
 
 
 def rounded_up(count: float) -> int:

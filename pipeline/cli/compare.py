@@ -44,8 +44,9 @@ def compare(
 ) -> None:
     """Which model is best, and is the difference real?
 
-    Ranks the models by the primary metric, and tests their differences. It also shows the slices where the
-    better model is significantly worse, and the tag weights at which the order flips.
+    Ranks the models by the primary metric, and tests their differences. It also shows how many examples would
+    tell close models apart, the slices where the better model is significantly worse, and the tag weights at
+    which the order flips.
 
     Example: boresight compare --weight explicit=25
     """
@@ -126,6 +127,7 @@ def _answer(
         if question in by_question:
             say()
             _show_differences(by_question[question])
+            _show_needed(by_question[question])
         if own := groups(flipped, "dataset", "metric").get(question):
             say()
             say("Slices where the better model is significantly worse:", "yellow")
@@ -160,9 +162,21 @@ def _show_differences(rows: list[JudgedRow]) -> None:
             result = f"{row['ahead']} is better" if row["significant"] else "no clear winner"
             if not row["paired"]:
                 result += f" (unpaired, {row['reason']})" if row["reason"] else " (unpaired)"
-            test = [p_value(row["p_adjusted"]), count(row["n"])]
+            test = [p_value(row["p_adjusted"]), count(row["n"]), count(row["n_needed"])]
             lines.append([f"{first} - {second}", slice_name(row), difference, *test, result])
-    table(["models", "slice", "difference", "p", "n", ""], lines, keys=2, grouped=1)
+    table(["models", "slice", "difference", "p", "n", "needed", ""], lines, keys=2, grouped=1)
+
+
+def _show_needed(rows: list[JudgedRow]) -> None:
+    """Explains the column by its first figure."""
+    if row := next((row for row in rows if row["n_needed"]), None):
+        where = f" on {slice_name(row)}" if slice_name(row) else ""
+        say(
+            f"It would take about {row['n_needed']:,} examples{where} to tell {row['model_a']} from "
+            f"{row['model_b']} four times in five, if they differ by as much as here."
+        )
+    elif any((row["p_value"] or 0) > 1 - 1e-6 for row in rows):
+        say("Where models tie, nothing suggests that more examples would tell them apart.")
 
 
 def _show_notes(night: Night, chosen: Rows[MetricRow]) -> None:

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from boresight.checks.decision import Contest, Field, decide, labels_needed
+from boresight.checks.decision import Contest, Field, decide
+from boresight.checks.sets import labels_needed
 from boresight.checks.skipping import Skipped
 from scipy import stats
 
