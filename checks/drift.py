@@ -83,9 +83,13 @@ def _described(row: ColumnDrift) -> str:
     return f"{row.column_name!r} differs {between}: {_DISTANCES[row.method]} {row.distance:.3f}, PSI {row.psi:.3f}."
 
 
-def jointly(row: ColumnDrift, columns: Sequence[str], of_production: bool) -> Finding:
+def jointly(
+    row: ColumnDrift, columns: Sequence[str], of_production: bool, model: str | None = None
+) -> Finding:
+    """`model` is the one on whose traffic the drift shows, if it does not on all examples."""
+    told = f"{model}'s traffic in {row.dataset}" if model else row.dataset
     message = (
-        f"A classifier tells {row.dataset} from {row.reference} (KS distance of its scores {row.distance:.3f}), "
+        f"A classifier tells {told} from {row.reference} (KS distance of its scores {row.distance:.3f}), "
         f"mostly by {', '.join(map(repr, columns))}."
     )
     action = SEE_DRIFT if of_production else POOL

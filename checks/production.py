@@ -1,7 +1,8 @@
 """Whether the reference set stands for production in the metric's value."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .drift import RESAMPLE
@@ -42,6 +43,31 @@ class Outlook:
     is_all_labelled: bool = False
     """Labels can overrule an estimate only where they are of the same examples."""
     is_mostly_labelled: bool = False
+
+    def routed(self, effect: float, half_width: float) -> "Outlook":
+        """Without the `effect` of the model's getting other traffic than production as a whole has.
+
+        The sets stand for all of production, so no new ones would take that away.
+        """
+
+        def rest(move: Move) -> Move:
+            change = move.change - effect
+            return replace(
+                move,
+                reference=f"{move.reference} (with traffic routed alike)",
+                start=move.start + effect,
+                change=change,
+                low=change - math.hypot(move.change - move.low, half_width),
+                high=change + math.hypot(move.high - move.change, half_width),
+            )
+
+        return replace(
+            self,
+            estimated=[rest(move) for move in self.estimated],
+            with_noise=self.with_noise and rest(self.with_noise),
+            measured=self.measured and rest(self.measured),
+            gaps=(),
+        )
 
 
 def judge(outlook: Outlook, other_winner: Finding | None = None) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from .tallies import Floats, Ints
+from .tallies import Floats, Ints, Mask
 
 
 class DriftColumn(NamedTuple):
@@ -35,6 +35,10 @@ class Drawn:
     @property
     def shares(self) -> Floats:
         return self.w / float(self.w.sum())
+
+    def take(self, which: Mask) -> "Drawn":
+        """Some rows' weights and groups, without their columns."""
+        return Drawn(pl.DataFrame(), self.w[which], None if self.groups is None else self.groups[which])
 
     @property
     def effective(self) -> float:

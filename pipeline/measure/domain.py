@@ -53,7 +53,7 @@ class Domain:
             shuffled[:, own] = x[:, own][order]
             losses[column] = whole - separation(shuffled)
         ranked = sorted(losses, key=lambda column: -losses[column])[:MOST_NAMED]
-        return [column for column in ranked if losses[column] >= losses[ranked[0]] / 10]
+        return [ranked[0], *(column for column in ranked[1:] if losses[column] >= losses[ranked[0]] / 10)]
 
 
 def classify(reference: Drawn, other: Drawn, inputs: Inputs) -> Domain | None:

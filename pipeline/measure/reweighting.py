@@ -46,13 +46,13 @@ def mix_of(
 ) -> Mix | None:
     """Rakes to the slices' shares; and to the domain classifier's strata, where it sees more than they explain.
 
-    None where the reference has the levels of none of production's rows.
+    None where the reference lacks the levels of most of production.
     """
     margins = [_pooled(margin, reference, production) for margin in slicings]
     covered = np.ones(len(production.w), bool)
     for ours, theirs in margins:
         covered &= np.isin(theirs, ours)
-    if not covered.any():
+    if production.shares @ covered < 0.5:
         return None
     ratio = _raked(reference.w, production.w * covered, margins)
     if domain and ratio.any() and domain.shift(ratio).p_value < alpha:

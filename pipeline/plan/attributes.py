@@ -37,6 +37,8 @@ class Attributes:
     """The segment columns that are sliced by, alone or crossed."""
     rule_tags: dict[str, str]
     features: tuple[Feature, ...]
+    weight: str | None = None
+    """The name under which drift compares the weight column; None where it is ignored, or a segment already."""
 
     def values(self, catalog: Catalog) -> dict[str, Value | None]:
         """Where this dataset has each alias; None where it has not."""
@@ -64,7 +66,11 @@ def attributes_of(config: Config, catalogs: Sequence[Catalog], taken: set[str]) 
         )
     segments = {name: f"seg_{number}" for number, name in enumerate(names.values())}
     rule_tags = {name: f"rule_{number}" for number, name in enumerate(config.tags)}
-    return Attributes(segments, slicings, rule_tags, _features(config, catalogs, segments, taken))
+    features = _features(config, catalogs, segments, taken)
+    weight = next(filter(None, (catalog.named("weight") for catalog in catalogs)), None)
+    if weight and (fold(weight) in names or _matching([weight], config.drift.ignore)):
+        weight = None
+    return Attributes(segments, slicings, rule_tags, features, weight)
 
 
 def _segment(catalog: Catalog, name: str) -> Value | None:

@@ -115,7 +115,7 @@ def examples_of(
         leaves_out=joined.n < joined.ids.total(),
         has_id=dataset.has_id,
     )
-    columns += [*absent, *names.tags.values(), "s", "harm", "b", "u"]
+    columns += [*absent, *names.tags.values(), "s", "has_s", "harm", "b", "u"]
     table = task.examples(engine, Table(common, columns), models)
     tag_counts = {}
     if names.tags:

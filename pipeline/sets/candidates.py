@@ -1,7 +1,7 @@
 """The examples that new sets may be drawn from, what each would cost, and which set it may go to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import polars as pl
@@ -10,6 +10,7 @@ from ..errors import BoresightError
 from ..prepare import Examples
 from ..steps.models.fairness import label_bias
 from ..steps.night import Night
+from ..steps.sets.sides import Side
 from ..tally.sample import Sample, sample_of
 
 KEY = ["k1", "k2"]
@@ -33,6 +34,7 @@ class Candidates:
     """A sample's columns, a row per id, with `source`, `price`, `needs_label`, and `side`: dev, test or null."""
     sources: dict[str, Examples]
     production: Sample
+    """Its `s` is what each row counts for in production's mix."""
     old: list[Sample]
     """The labelled examples of the sets that are replaced."""
     barred: int
@@ -47,7 +49,12 @@ def candidates_of(night: Night, size: int, reuse: bool) -> Candidates:
         return sample_of(examples, models, features=True, labelled=labelled, most=most)
 
     production = _production(night)
-    target = sampled(production, labelled=False)
+    side = Side(night, production)
+    target = sampled(production, labelled=side.population.labelled)
+    if side.population.weighted:
+        target = target.where(pl.col("s") > 0)
+    else:  # its `sample_weight` speaks only of which examples got a label
+        target = replace(target, frame=target.frame.with_columns(b=pl.col("harm"), s=1.0))
     replaced = [examples for role in ("dev", "test") for examples in night.with_role(role)[:1]]
     old = [sampled(examples, labelled=True) for examples in replaced]
     complete = not _lacks_tags(night, production)
@@ -55,19 +62,17 @@ def candidates_of(night: Night, size: int, reuse: bool) -> Candidates:
     measured = night.datasets.get(production.name)
     if measured and measured.n_labelled and complete and _labels_are_fair(night, production):
         parts.insert(0, _offered(sampled(measured, labelled=True), Price.LABELLED_PRODUCTION))
-    drawn = _offered(target, Price.DRAWN).with_columns(
-        needs_label=pl.col("needs_label") | (not complete), b=pl.col("b") / pl.col("s"), s=1.0
-    )
+    drawn = _offered(target, Price.DRAWN).with_columns(needs_label=pl.col("needs_label") | (not complete))
     rows = pl.concat([*parts, drawn], how="diagonal_relaxed").filter(pl.col("s") > 0)
     rows = rows.unique(KEY, keep="first", maintain_order=True)
     in_train = _held_by(rows, night.with_role("train"))
     # With no dev set, models were chosen on test. So it counts as dev, and stays out of the new test set.
     tuned_on = _held_by(rows, night.with_role("dev") or replaced)
     tested_on = _held_by(rows, night.with_role("test"))
-    side = pl.when(tuned_on).then(pl.lit("dev")).when(tested_on).then(pl.lit("test"))
+    goes_to = pl.when(tuned_on).then(pl.lit("dev")).when(tested_on).then(pl.lit("test"))
     sources = {sample.examples.name: sample.examples for sample in (*old, target)}
     return Candidates(
-        rows.with_columns(side=side).filter(~in_train), sources, target, old, int(in_train.sum())
+        rows.with_columns(side=goes_to).filter(~in_train), sources, target, old, int(in_train.sum())
     )
 
 

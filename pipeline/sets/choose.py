@@ -40,7 +40,7 @@ def choose(
     slack = max(len(favoured) - 1, 0)  # where tags overlap, rounding can cost each an example
 
     rows, cells = _stratified(candidates, columns, shown)
-    mix = cells["len"].to_numpy() / cells["len"].sum()
+    mix = cells["s"].to_numpy() / cells["s"].to_numpy().sum()
     aim = Aim(size, mix, [cells[alias].to_numpy() for alias in shown], enough + slack)
     rows = _with_sides(rows.with_columns(luck=rng.random(rows.height)), aim, rng)
 
@@ -67,13 +67,13 @@ def choose(
 def _stratified(
     candidates: Candidates, columns: Sequence[DriftColumn], tags: Sequence[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The candidates that have a `stratum` in production; and each stratum's tags and `len` there."""
+    """The candidates that have a `stratum` in production; and each stratum's tags and weight `s` there."""
     reused, target = candidates.rows.filter(pl.col("price") < Price.DRAWN), candidates.production.frame
     of_reused, of_target = (
-        frame.select(*KEY, *tags, pl.Series("cell", found))
+        frame.select(*KEY, *tags, "s", pl.Series("cell", found))
         for frame, found in zip((reused, target), strata_of(reused, target, columns), strict=True)
     )
-    cells = of_target.group_by("cell", *tags).len().sort("cell", *tags).with_row_index("stratum")
+    cells = of_target.group_by("cell", *tags).agg(pl.sum("s")).sort("cell", *tags).with_row_index("stratum")
     placed = pl.concat([of_reused, of_target]).unique(KEY, keep="first").join(cells, ["cell", *tags])
     strata = placed.select(*KEY, pl.col("stratum").cast(pl.Int64))
     return candidates.rows.join(strata, KEY, maintain_order="left"), cells

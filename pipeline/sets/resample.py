@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from .. import flow
@@ -92,7 +91,7 @@ def resample(
 
 def _described(name: str, chosen: Chosen, candidates: Candidates, columns: Sequence[DriftColumn]) -> NewSet:
     rows, production = chosen.sets[name], candidates.production.frame
-    target = Drawn(production, np.ones(production.height))
+    target = Drawn(production, production["s"].to_numpy())
     was = next(
         (sample.frame.filter(pl.col("s") > 0) for sample in candidates.old if sample.examples.role == name),
         None,

@@ -29,7 +29,7 @@ def strata_of(
     reused: pl.DataFrame, target: pl.DataFrame, columns: Sequence[DriftColumn]
 ) -> tuple[Ints, Ints]:
     """The stratum of each labelled candidate, and of each row of production's sample."""
-    sides = Drawn(reused, reused["s"].to_numpy()), Drawn(target, np.ones(target.height))
+    sides = Drawn(reused, reused["s"].to_numpy()), Drawn(target, target["s"].to_numpy())
     inputs = inputs_of(*sides, columns if reused.height else [])
     if not inputs.columns:
         return np.zeros(reused.height, np.int64), np.zeros(target.height, np.int64)
@@ -46,7 +46,7 @@ def _leaves(reused: pl.DataFrame, target: pl.DataFrame, inputs: Inputs) -> Ints:
     rows = pl.concat(
         [
             reused.select(pl.col("source").rank("dense").cast(pl.Int64), "u", "s"),
-            target.select(pl.lit(0, pl.Int64).alias("source"), "u", s=1.0),
+            target.select(pl.lit(0, pl.Int64).alias("source"), "u", "s"),
         ]
     ).with_row_index()
     fitted = rows.filter(pl.col("u").rank("ordinal").over("source") <= MOST_FITTED).with_columns(

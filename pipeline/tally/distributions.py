@@ -18,6 +18,7 @@ from .runs import Runs
 from .score_bins import Knot
 from .slices import WHOLE, Grain, Slice, grains_of
 
+NEARLY_ALL = 0.9
 MOST_LISTED = 1000
 PARTS = 32_768
 PARTS_IN_SLICES = 512
@@ -46,18 +47,39 @@ class Population:
     """The examples that a dataset stands for.
 
     A dev, test or train set is what its metrics see: its labelled examples, under `sample_weight`. Production is
-    all its examples, counted alike, since its `sample_weight` speaks only of which got a label.
+    all its examples, counted alike, where its `sample_weight` speaks only of which got a label. Where it holds
+    only a sample, they count by their weights.
     """
 
     examples: Examples
+    waited: Examples | None = None
+    """The earlier window that has the labels, if this one waits for them."""
 
     @property
     def labelled(self) -> bool:
-        return self.examples.role != "production" and self.examples.n_labelled > 0
+        examples = self.examples
+        if examples.role == "production":
+            return "sample_weight" in examples.has and examples.n_labelled >= NEARLY_ALL * examples.n
+        return examples.n_labelled > 0
 
-    @property
+    @cached_property
     def weighted(self) -> bool:
-        return self.examples.role != "production" and "sample_weight" in self.examples.has
+        examples = self.examples
+        if "sample_weight" not in examples.has:
+            return False
+        if examples.role != "production" or self.labelled:
+            return True
+        n, unlabelled_not_1, of_all, of_labelled, of_labelled_weighted = examples.engine.collect(
+            "tally/sample_weights", examples=examples.unweighed
+        ).row(0)
+        if n < NEARLY_ALL * examples.n or not unlabelled_not_1:  # a 1 on all of them only fills the column
+            return False
+        if self.waited and self.waited.n_labelled:
+            return Population(self.waited).weighted
+        if of_labelled is None:
+            return True
+        # In a whole log, the labelled examples are like all examples only under their weights.
+        return bool(abs(of_labelled - of_all) < abs(of_labelled_weighted - of_all) * (1 - 1e-9))
 
     @property
     def n(self) -> int:

@@ -77,7 +77,7 @@ def sample_of(
     columns += [*examples.segments.values(), *examples.tags.values()]
     vectors = 0
     if features:
-        columns += ["h", *(feature.column for feature in examples.features)]
+        columns += ["h", "harm", *(feature.column for feature in examples.features)]
         vectors = sum(feature.kind == "vector" for feature in examples.features)
     terms, outputs = {}, {}
     for model in models:

@@ -11,6 +11,7 @@ with tagged as (
         {% endfor %}
         -- A weight so small that its square would vanish is 0.
         case when {{ sample_weight }} < 1e-60 then 0e0 else coalesce({{ sample_weight }}, 1e0) end as s,
+        {{ sample_weight }} is not null as has_s,
         case when {{ weight }} < 1e-60 then 0e0 else coalesce({{ weight }}, 1e0) end as harm,
         {% if has_id %}
         (k1 & 4503599627370495) / 4503599627370496e0 as u

@@ -87,7 +87,7 @@ def _together(joint: Joint, is_first: bool) -> Iterator[Finding]:
     """What the columns say together. Some of it is said only of the first set that production is compared with."""
     pair = joint.pair
     if is_first and joint.row and joint.drifted:
-        yield drift_checks.jointly(joint.row, joint.telling, pair.of_production)
+        yield drift_checks.jointly(joint.row, joint.telling, pair.of_production, joint.telling_traffic)
     if pair.of_production and pair.reference.role != "train":
         yield from coverage.uncovered(
             pair.reference.name, pair.other.name, joint.uncovered, joint.alarms.max_uncovered

@@ -1,6 +1,6 @@
 """Makes `estimates`: each model's primary metric as production would see it, without production's labels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,36 +8,48 @@ import polars as pl
 
 from ...measure.boosting import Inputs
 from ...measure.columns import Drawn
+from ...measure.comparisons import Difference
 from ...measure.domain import Domain
 from ...measure.estimates import Projected, Projection
 from ...measure.reweighting import Mix, mix_of
 from ...measure.tallies import Floats
 from ...prepare import Model
-from .joint import Joint
+from .joint import MOST_RIVALS, Joint
 from .moves import Moves
 
-MOST_RIVALS = 3
+MOST_UNCOVERED = 0.5
+"""Past this share, a figure would speak for the smaller part of production."""
+UNDEFINED = "the metric is undefined on {reference}, or too few examples have a label and a weight"
 
 Estimates = dict[str, dict[str, Projected | str]]
 """By model and method: the estimate, or why there is none."""
 
 
-class Estimator:
-    """For the reference set and one production dataset."""
+class Target:
+    """Some of production, or all of it, and the weights that give the reference its mix."""
 
-    def __init__(self, joint: Joint, moves: Moves) -> None:
-        self.joint, self.pair, self.moves, self.metric = joint, joint.pair, moves, moves.metric
-        reference = self.pair.reference
-        self.models = [model for name in reference.examples.models if (model := reference.model(name))]
+    def __init__(self, joint: Joint) -> None:
+        self.joint, self.pair, self.metric = joint, joint.pair, joint.pair.reference.night.primary
+
+    @property
+    def uncovered(self) -> float | None:
+        return (
+            max((hole.share for hole in self.joint.uncovered), default=0.0) if self.joint.has_enough else None
+        )
 
     @cached_property
     def obstacle(self) -> str | None:
         """Why there can be no estimate, if there cannot."""
         joint, (reference, dataset) = self.joint, self.pair.names.values()
         if not joint.has_enough or not self.pair.reference.population.labelled:
-            return f"too little data: {reference} and {dataset} each need {joint.alarms.min_n} examples"
+            scored = " that the model scored" if joint.whole else ""
+            return (
+                f"too little data: {reference} and {dataset} each need {joint.alarms.min_n} examples{scored}"
+            )
         if not joint.inputs.columns:
             return f"{reference} and {dataset} share no feature, segment, tag or model output that varies"
+        if (uncovered := self.uncovered or 0.0) > MOST_UNCOVERED:
+            return f"{uncovered:.0%} of {dataset} has no counterpart in {reference}"
         return None
 
     @cached_property
@@ -65,31 +77,15 @@ class Estimator:
         scored = sample.frame[model.column("scored")].to_numpy()
         return Projection(self.metric, mix, self.pair.rows(sample.scored_by(model), model), scored)
 
-    def estimates(self) -> Estimates:
-        engine = self.pair.reference.night.prepared.engine
-        found = engine.together(partial(self._project, self.mix), self.models)
-        return {
-            model.name: {"reweighted": reweighted, "loss_model": by_loss_model}
-            for model, (reweighted, by_loss_model) in zip(self.models, found, strict=True)
-        }
-
-    def _project(self, mix: Mix | None, model: Model) -> tuple[Projected | str, Projected | str]:
-        pair, metric, (reference, dataset) = self.pair, self.metric, self.pair.names.values()
-        undefined = f"the metric is undefined on {reference}, or too few examples have a label and a weight"
-        if self.obstacle or self.moves.value(pair, pair.reference, model.name).value is None:
-            return (self.obstacle or undefined,) * 2
-        if not mix:
-            return (f"no example of {dataset} is in slices that {reference} has",) * 2
-        projection = self.projection(model, mix)
-        if not metric.loss:
-            return projection.reweighted() or undefined, f"{metric.name} is not a mean of each example's loss"
-        losses = projection.rows.columns[f"loss_{metric.alias}"]
-        by_model = projection.by_loss_model(self._inputs(model), losses, self.harm * mix.covered)
-        return projection.reweighted() or undefined, by_model or undefined
+    def by_loss_model(self, model: Model, projection: Projection) -> Projected | str | None:
+        if not self.metric.loss:
+            return f"{self.metric.name} is not a mean of each example's loss"
+        losses = projection.rows.columns[f"loss_{self.metric.alias}"]
+        return projection.by_loss_model(self._inputs(model), losses, self.harm * projection.mix.covered)
 
     def _inputs(self, model: Model) -> Inputs:
-        """Rivals' outputs tell of a model's mistakes. With many, a few serve, or time would grow with their square."""
-        outputs = {alias for used in [model, *self.models[:MOST_RIVALS]] for alias in used.output_columns}
+        rivals = list(self.pair.reference.examples.models.values())[:MOST_RIVALS]
+        outputs = {alias for used in [model, *rivals] for alias in used.output_columns}
         inputs = self.joint.inputs
         return inputs.only(
             [column.source != "output" or column.alias in outputs for column in inputs.columns]
@@ -97,17 +93,90 @@ class Estimator:
 
     @cached_property
     def harm(self) -> Floats:
-        """The weight of each row of production's sample, leaving out its `sample_weight`."""
+        """The whole weight of each row of production's sample."""
         drawn = self.pair.other.drawn
-        return drawn.frame["h"].to_numpy() if self.pair.weighted else drawn.w
+        return drawn.frame["h"].to_numpy() * drawn.w if self.pair.weighted else drawn.w
+
+
+class Estimator:
+    """For the reference set and one production dataset. Each model is estimated on the traffic that it gets."""
+
+    def __init__(self, joint: Joint, moves: Moves) -> None:
+        self.joint, self.pair, self.moves, self.metric = joint, joint.pair, moves, moves.metric
+        reference = self.pair.reference
+        self.models = [model for name in reference.examples.models if (model := reference.model(name))]
+        self._whole = Target(joint)
+        self._targets: dict[str, Target] = {}
+
+    def target(self, name: str) -> Target:
+        """The production examples that a model scored; all of them for a model that is not in production."""
+        if name not in self._targets:
+            joint = self.joint.of_model(name)
+            self._targets[name] = self._whole if joint is self.joint else Target(joint)
+        return self._targets[name]
+
+    @property
+    def mix(self) -> Mix | None:
+        """That of production as a whole, over every row of the reference's sample."""
+        main = self.joint.main_model
+        return (self.target(main) if main else self._whole).mix
+
+    def routing(self, name: str) -> Difference | None:
+        """What it does to a model's metric that it gets other traffic than production as a whole has, if it does."""
+        joint, model = self.joint.routed(name), self.pair.reference.model(name)
+        if not joint or not model:
+            return None
+        own, whole = (
+            target.projection(model, target.mix).reweighted() if target.mix else None
+            for target in (Target(joint), self._whole)
+        )
+        if not own or not whole or own.change.low is None or own.change.high is None:
+            return None
+        return Difference(
+            *(
+                end - whole.change.difference
+                for end in (own.change.difference, own.change.low, own.change.high)
+            )
+        )
+
+    def estimates(self) -> Estimates:
+        engine = self.pair.reference.night.prepared.engine
+        # What several models share is fitted once, before their threads start.
+        if any(self.target(model.name) is self._whole for model in self.models):
+            _ = self._whole.mix
+        found = engine.together(self._project, self.models)
+        return {model.name: by_method for model, by_method in zip(self.models, found, strict=True)}
+
+    def _project(self, model: Model) -> dict[str, Projected | str]:
+        pair, target = self.pair, self.target(model.name)
+        methods: dict[str, Callable[[Projection], Projected | str | None]] = {
+            "reweighted": Projection.reweighted,
+            "loss_model": partial(target.by_loss_model, model),
+        }
+        undefined = UNDEFINED.format(**pair.names)
+        if target.obstacle or self.moves.value(pair, pair.reference, model.name).value is None:
+            return dict.fromkeys(methods, target.obstacle or undefined)
+        if not target.mix:
+            return dict.fromkeys(
+                methods, f"most of {pair.other.name} is in slices that {pair.reference.name} lacks"
+            )
+        projection = target.projection(model, target.mix)
+        return {name: method(projection) or undefined for name, method in methods.items()}
+
+    def _notes(self, name: str) -> Iterator[str]:
+        """What a reader of the model's estimates should know."""
+        production = self.pair.other
+        if not self.pair.weighted:
+            yield "unweighted, since the two are not weighted alike"
+        if 0 < (share := production.share_scored(name)) < 1:
+            yield f"on the {100 * share:.3g}% of {production.name} that {name} scored"
+        if (self.target(name).uncovered or 0.0) > self.joint.alarms.max_uncovered:
+            yield f"it cannot speak for the part of {production.name} that is uncovered"
 
     def rows(self, estimates: Estimates) -> Iterator[dict[str, object]]:
-        joint, pair, metric = self.joint, self.pair, self.metric
-        uncovered = max((hole.share for hole in joint.uncovered), default=0.0) if joint.has_enough else None
-        notes = [] if pair.weighted else ["unweighted, since the two are not weighted alike"]
-        if uncovered and uncovered > joint.alarms.max_uncovered:
-            notes.append(f"it cannot speak for the part of {pair.other.name} that is uncovered")
+        pair, metric = self.pair, self.metric
         for model, by_method in estimates.items():
+            uncovered, notes = self.target(model).uncovered, list(self._notes(model))
             start, measured = (self.moves.value(pair, side, model).value for side in pair.sides)
             for method, found in by_method.items():
                 row: dict[str, object] = {"model": model, "metric": metric.name, "method": method}

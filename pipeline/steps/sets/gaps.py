@@ -10,19 +10,20 @@ from ...measure.estimates import by_level
 from ...measure.tallies import Floats
 from ...prepare import Model
 from ...tally.slices import ALL, Slicing
-from .estimates import Estimator
+from .estimates import Estimator, Target
 from .sides import Pair, Side
 
 
 def gaps_of(estimator: Estimator, model: Model, trusts_labels: bool) -> Iterator[Gap]:
-    """Where production's labels are trusted, each segment's parts add up to the measured gap."""
-    pair = estimator.pair
+    """On the model's own traffic. Where labels are trusted, each segment's parts add up to the measured gap."""
+    target = estimator.target(model.name)
+    pair = target.pair
     start, end = (estimator.moves.value(pair, side, model.name).value for side in pair.sides)
-    if start is None or not estimator.joint.has_enough:
+    if start is None or not target.joint.has_enough:
         return
     gap = end - start if trusts_labels and end is not None else None
     mix = _by_the_mix(
-        estimator, model, earlier=gap is not None and pair.other.measured is not pair.other.examples
+        target, model, earlier=gap is not None and pair.other.measured is not pair.other.examples
     )
     unexplained = None if gap is None else gap - (mix or 0.0)
     yield Gap(*ALL, 1.0, 1.0, mix, unexplained)
@@ -34,9 +35,7 @@ def gaps_of(estimator: Estimator, model: Model, trusts_labels: bool) -> Iterator
         if theirs and gap is not None:
             after, rest = theirs[place][0], gap + theirs[place][1] - np.nan_to_num(offsets)
         else:
-            after = np.bincount(slicing.level_of(frame), estimator.harm, len(before)) / (
-                estimator.harm.sum() or 1
-            )
+            after = np.bincount(slicing.level_of(frame), target.harm, len(before)) / (target.harm.sum() or 1)
             rest = None
         moved = (after - before) * offsets
         for level, slice in enumerate(slicing.slices):
@@ -47,10 +46,10 @@ def gaps_of(estimator: Estimator, model: Model, trusts_labels: bool) -> Iterator
                 yield Gap(*slice, before[level], after[level], None if math.isnan(part) else part, left)
 
 
-def _by_the_mix(estimator: Estimator, model: Model, earlier: bool) -> float | None:
+def _by_the_mix(target: Target, model: Model, earlier: bool) -> float | None:
     """A measured gap must be split by the mix of its own window, which may be an `earlier` one."""
-    mix = estimator.earlier_mix if earlier else estimator.mix
-    found = mix and estimator.projection(model, mix).reweighted()
+    mix = target.earlier_mix if earlier else target.mix
+    found = mix and target.projection(model, mix).reweighted()
     return found.change.difference if found else None
 
 

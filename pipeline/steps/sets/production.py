@@ -91,7 +91,7 @@ def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labe
     if isinstance(first, Projected) and first.reach:
         change, (down, up) = first.change.difference, first.reach
         with_noise = moves.by_change(pair, model, Difference(change, change - down, change + up))
-    return checks.Outlook(
+    outlook = checks.Outlook(
         model=model,
         **pair.names,
         estimated=[move for found in projected if (move := moves.by_change(pair, model, found.change))],
@@ -102,3 +102,7 @@ def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labe
         is_all_labelled=pair.other.is_all_labelled,
         is_mostly_labelled=bool(pair.other.measured and 2 * pair.other.n_labelled > pair.other.measured.n),
     )
+    routing = estimator.routing(model)
+    if routing and routing.low is not None and routing.high is not None:
+        return outlook.routed(routing.difference, (routing.high - routing.low) / 2)
+    return outlook

@@ -1,7 +1,7 @@
 """Which datasets are compared, and on what: the columns, slices and weights that both have."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ...config import Role
 from ...measure.columns import Drawn, DriftColumn
 from ...measure.tallies import Rows
 from ...prepare import Examples, Model
-from ...tally.distributions import Population
+from ...tally.distributions import NEARLY_ALL, Population
 from ...tally.sample import Sample, sample_of
 from ...tally.slices import WHOLE, Slicing, slicings_of
 from ..night import Night
@@ -20,7 +20,8 @@ from ..night import Night
 MOST_SAMPLED = 100_000
 MOST_SAMPLED_VALUES = 4_000_000
 VECTOR_WIDTH = 400
-NEARLY_ALL = 0.9
+FEWEST_MISSED = 3
+"""A tag that the unlabelled examples lack is missed if so many of them should have it."""
 
 
 class TagSource(NamedTuple):
@@ -35,9 +36,9 @@ class Side:
 
     def __init__(self, night: Night, examples: Examples) -> None:
         self.night, self.examples, self.name, self.role = night, examples, examples.name, examples.role
-        self.population = Population(examples)
         self.measured = night.datasets.get(self.name)
         """Where its labels are: an earlier window, if it waits for them."""
+        self.population = Population(examples, None if self.measured is examples else self.measured)
 
     @property
     def n_labelled(self) -> int:
@@ -64,6 +65,8 @@ class Side:
             if any(self.tag_source(name))
         ]
         taken = {feature.name for feature in self.night.plan.attributes.features}
+        if (weight := self.night.plan.attributes.weight) and self.knows("weight"):
+            columns.append(DriftColumn(weight, "harm", "number", "feature"))
         for column in examples.task.drift_columns(
             examples.models.values(), examples.classes, self.n_labelled > 0
         ):
@@ -73,7 +76,29 @@ class Side:
     def tag_source(self, name: str) -> TagSource:
         rules = {tag.casefold(): alias for tag, alias in self.night.plan.attributes.rule_tags.items()}
         in_files = self.examples.tags.get(name) in self.night.prepared.names.tagsets.columns
-        return TagSource(in_files and self.knows("tagset"), rules.get(name.casefold()) in self.examples.has)
+        in_files = in_files and self.knows("tagset") and name not in self.tags_of_reviewed
+        return TagSource(in_files, rules.get(name.casefold()) in self.examples.has)
+
+    @cached_property
+    def tags_of_reviewed(self) -> frozenset[str]:
+        """The tags from files that came with the labels: next to none of the unlabelled examples has them."""
+        if not self.n_labelled or self.population.n == self.examples.n_labelled:
+            return frozenset()
+        from_files = self.night.prepared.names.tagsets.columns
+        tags = {name: alias for name, alias in self.examples.tags.items() if alias in from_files}
+        labelled, unlabelled = self.labelled.frame, self.sample.frame.filter(~pl.col("measurable"))
+        counts = {name: unlabelled[alias].sum() for name, alias in tags.items()}
+        shares = labelled["s"].to_numpy() / (labelled["s"].to_numpy().sum() or 1)
+        expected = {
+            name: shares @ labelled[alias].to_numpy() * unlabelled.height for name, alias in tags.items()
+        }
+        missed = {
+            name for name in tags if expected[name] >= FEWEST_MISSED and counts[name] < expected[name] / 10
+        }
+        is_mostly_unlabelled = 2 * unlabelled.height > self.sample.frame.height
+        if missed or (is_mostly_unlabelled and not any(counts.values())):
+            missed |= {name for name in tags if not counts[name]}  # too rare to tell, and from the same files
+        return frozenset(missed)
 
     def knows(self, alias: str) -> bool:
         """Whether every example has the column. What comes with production's labels, only some have."""
@@ -111,10 +136,62 @@ class Side:
             self.measured, list(self.measured.models.values()), [self.night.primary], most=MOST_SAMPLED
         )
 
+    def share_scored(self, name: str) -> float:
+        """The share of its sample that a model scored."""
+        model = self.examples.models.get(name)
+        if not model or not self.sample.frame.height:
+            return 0.0
+        scored = self.sample.frame[model.column("scored")].to_numpy()
+        return 1.0 if scored.all() else float(self.drawn.shares @ scored)
+
     def model(self, name: str) -> Model | None:
         """The model, if it can have the primary metric here."""
         model = self.measured.models.get(name) if self.measured and self.n_labelled else None
         return model if model and not model.lacks(self.night.primary) else None
+
+
+class Traffic(Side):
+    """The examples of a side that one model scored, or all. Its samples hold the outputs of a few models only."""
+
+    def __init__(
+        self, whole: Side, scorer: str | None, models: Collection[str], most: int | None = None
+    ) -> None:
+        super().__init__(whole.night, whole.examples)
+        self.population = whole.population
+        self.whole, self.scorer, self.models, self.most = whole, scorer, models, most
+
+    @cached_property
+    def columns(self) -> list[DriftColumn]:
+        held = set(self.sample.frame.columns)
+        return [column for column in self.whole.columns if column.source != "output" or column.alias in held]
+
+    @cached_property
+    def sample(self) -> Sample:
+        sample = self._narrowed(self.whole.sample)
+        return replace(sample, frame=sample.frame[: self.most])
+
+    @property
+    def labelled(self) -> Sample:
+        return self._narrowed(self.whole.labelled)
+
+    @property
+    def tags_of_reviewed(self) -> frozenset[str]:
+        return self.whole.tags_of_reviewed
+
+    def _narrowed(self, sample: Sample) -> Sample:
+        models = sample.examples.models
+        others = {
+            column
+            for name, model in models.items()
+            if name not in self.models
+            for column in sample.outputs[model.number].values()
+        }
+        sample = replace(sample, frame=sample.frame.drop(others))
+        if self.scorer is None:
+            return sample
+        return sample.where(
+            pl.col(models[self.scorer].column("scored")) if self.scorer in models else pl.lit(False)
+        )
 
 
 @dataclass(frozen=True, eq=False)
