@@ -1,6 +1,7 @@
 """What `boresight.toml` may hold. The descriptions here are the config reference."""
 
 import datetime as dt
+import re
 import zoneinfo
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,10 +13,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
     PrivateAttr,
     field_validator,
     model_validator,
 )
+
+from .urls import shown
 
 Role = Literal["train", "dev", "test", "production"]
 ROLES: tuple[Role, ...] = ("train", "dev", "test", "production")
@@ -54,11 +58,21 @@ def _dotted(value: object) -> object:
 def _as_path(value: object) -> object:
     if isinstance(value, str | Path):
         return str(value)
-    if type(value).__module__.partition(".")[0] in ("polars", "pandas"):
+    if type(value).__module__.partition(".")[0] in ("polars", "pandas") or hasattr(
+        value, "__arrow_c_stream__"
+    ):
         return value
     raise ValueError("expected a path, a glob, an s3:// URL or a list of them")
 
 
+def _as_url(value: object) -> object:
+    """Refuses what pydantic's own error would quote."""
+    if not isinstance(value, str):
+        raise ValueError("expected a database's URL, as text")
+    return value
+
+
+Url = Annotated[str, BeforeValidator(_as_url), PlainSerializer(shown)]
 Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(str.strip), Field(min_length=1)]
 Names = Annotated[list[Name], BeforeValidator(_as_list)]
 MetricName = Annotated[Name, AfterValidator(str.lower)]
@@ -150,6 +164,10 @@ class Input(Formats):
 
     path: Paths | None = None
     """A path, a glob, an `s3://` URL or a list of them."""
+    url: Url | None = Field(default=None, repr=False)
+    """In place of `path`: a database's URL, such as `${DATABASE_URL}`."""
+    query: Name | None = None
+    """What to select from it. `:start` is the window's first day, and `:end` the day after its last."""
     rename: Annotated[dict[Name, Name], BeforeValidator(_dotted)] = {}
     """The input's name for a column, and the name that the config knows it by."""
     header: Annotated[Names, Field(min_length=1)] | None = None
@@ -159,8 +177,10 @@ class Input(Formats):
 
     @model_validator(mode="after")
     def _says_where(self) -> Self:
-        if self.path is None:
-            raise ValueError('a table of settings needs path = "..."')
+        if (self.path is None) == (self.url is None) or (self.url is None) != (self.query is None):
+            raise ValueError('a table of settings needs path = "...", or else url = "..." and query = "..."')
+        if self.query and self.match == "line" and not re.search(r"(?i)\border\s+by\b", self.query):
+            raise ValueError('match = "line" needs a query with `order by`, or its rows come in any order')
         return self
 
 

@@ -18,7 +18,8 @@ from .errors import BoresightError, suggestion
 def load_config(source: str | os.PathLike[str] | Mapping[str, Any] = "boresight.toml") -> Config:
     """Read a config from a TOML file, or from a mapping of the same shape.
 
-    In a mapping, a Polars or pandas frame may stand in for a path, and paths start from the working folder.
+    In a mapping, a frame, an Arrow table or a DuckDB relation may stand in for a path. Paths start from the
+    working folder.
     """
     if isinstance(source, Mapping):
         return _validated(source, "the config")
@@ -28,12 +29,16 @@ def load_config(source: str | os.PathLike[str] | Mapping[str, Any] = "boresight.
     return config
 
 
-def expand(text: str) -> str:
-    """A path with each `${VARIABLE}` filled in. Only paths in use are expanded: the stored config is not."""
+def expand(text: str, called: str | None = None) -> str:
+    """A path with each `${VARIABLE}` filled in. Only paths in use are expanded: the stored config is not.
+
+    An error quotes the text, unless it is to be `called` something else.
+    """
+    called = called or f"The path {text!r}"
 
     def value(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
-            raise BoresightError(f"The path {text!r} needs the environment variable {match[1]}. Set it.")
+            raise BoresightError(f"{called} needs the environment variable {match[1]}. Set it.")
         return os.environ[match[1]]
 
     return re.sub(r"\$\{(\w+)\}", value, text)

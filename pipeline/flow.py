@@ -1,9 +1,10 @@
 """The whole flow: read, validate, join, tally, measure, check, give a verdict, store."""
 
 import datetime as dt
+import tempfile
 import zoneinfo
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -190,13 +191,13 @@ def opened(
     """
     day = run_date(date, config.timezone)
     progress("Finding the files")
-    plan = adapt(make_plan(config, day))
-    with (
-        workspace(Path(settings.work_dir)) if settings.work_dir else nullcontext(scratch) as parent,
-        settings.open(parent) as engine,
+    with ExitStack() as stack:
+        parent = stack.enter_context(workspace(Path(settings.work_dir))) if settings.work_dir else scratch
+        copies = stack.enter_context(tempfile.TemporaryDirectory(prefix="boresight-", dir=parent))
+        plan = adapt(make_plan(config, day, Path(copies).resolve()))
+        engine = stack.enter_context(settings.open(parent))
         # Threads only slow the many short dot products of the metrics: tenfold, on a busy machine.
-        threadpool_limits(1, "blas"),
-    ):
+        stack.enter_context(threadpool_limits(1, "blas"))
         progress("Reading and validating")
         staged = read(engine, plan)
         progress("Joining")

@@ -1,6 +1,6 @@
 """Sources that carry their own types: Parquet files and frames."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -56,21 +56,32 @@ def _exactly(name: str) -> str:
     return f"^{pl.escape_regex(name)}$" if name == "*" or name.startswith("^") else name
 
 
-def as_polars(frame: Any, name: str) -> pl.DataFrame:
-    """A Polars or pandas frame as a Polars DataFrame. A named pandas index becomes a column."""
+def as_polars(frame: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
+    """A frame as Polars has it: lazy, if it can be streamed. A named pandas index becomes a column."""
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy().collect()
+        return frame
+    if (
+        not isinstance(frame, pl.Series)
+        and not hasattr(type(frame), "iloc")
+        and hasattr(frame, "__arrow_c_stream__")
+    ):
+        return pl.scan_arrow_c_stream(frame)
     if not hasattr(frame, "columns"):
         raise BoresightError(f"{name} is a {type(frame).__name__}. Pass a DataFrame, or a path.")
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
-    columns: dict[str, pl.Series] = {}
-    for label, cells in frame.items():
-        header = str(label)
-        while header in columns:
-            header += " "
-        columns[header] = _from_pandas(cells)
-    return pl.DataFrame(columns)
+    columns = (_from_pandas(cells) for _, cells in frame.items())
+    return pl.DataFrame(dict(zip(unique_names(frame.columns), columns, strict=True)))
+
+
+def unique_names(labels: Iterable[object]) -> list[str]:
+    """Names that Polars takes. A repeated one gets spaces after it, so that it still counts as the same name."""
+    names: dict[str, None] = {}
+    for name in map(str, labels):
+        while name in names:
+            name += " "
+        names[name] = None
+    return list(names)
 
 
 def _from_pandas(cells: Any) -> pl.Series:

@@ -45,6 +45,17 @@ def _resolve(location: str) -> tuple[AbstractFileSystem, str]:
     return _connect(settings), location.removeprefix(S3)
 
 
+def s3_place() -> dict[str, str]:
+    """The `region` of S3, and its `endpoint` if one is set."""
+    import botocore.session
+
+    session = botocore.session.get_session()
+    place = {"region": os.environ.get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"}
+    if endpoint := session.get_scoped_config().get("endpoint_url") or os.environ.get("AWS_ENDPOINT_URL"):
+        place["endpoint"] = endpoint
+    return place
+
+
 @functools.lru_cache(maxsize=1)
 def _connect(settings: frozenset[tuple[str, str]]) -> AbstractFileSystem:
     """S3, with the credentials that boto3 finds, as Polars has it. Other AWS `settings` make a new connection."""
@@ -53,11 +64,7 @@ def _connect(settings: frozenset[tuple[str, str]]) -> AbstractFileSystem:
     from obstore.fsspec import FsspecStore
 
     session = botocore.session.get_session()
-    config: Any = {}
-    if region := os.environ.get("AWS_REGION") or session.get_config_variable("region"):
-        config["region"] = region
-    if endpoint := session.get_scoped_config().get("endpoint_url"):
-        config["endpoint"] = endpoint
+    config: Any = s3_place()
     provider = None
     if session.get_credentials():
         provider = Boto3CredentialProvider(session, ttl=dt.timedelta(minutes=10))
@@ -85,6 +92,16 @@ def describe(location: str) -> tuple[str | None, int]:
     ):  # to those who may list only a part of a bucket, S3 says of an absent key that it is forbidden
         return None, 0
     return info["type"], info["size"]
+
+
+def revision(location: str) -> tuple[int, object]:
+    """A file's size, and what changes when it is written: its time, or an object's ETag."""
+    if not location.startswith(S3):
+        status = os.stat(location)
+        return status.st_size, status.st_mtime_ns
+    system, path = _resolve(location)
+    info = system.info(path)
+    return info["size"], info.get("e_tag")
 
 
 def names_in(folder: str) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
 from fsspec.utils import glob_translate
 
 from ..config import Input, as_input
@@ -18,6 +19,7 @@ from . import files
 from .columnar import as_polars
 from .header import fold
 from .hive import folders_in
+from .lake import METADATA, Lake, Lakes, scan
 from .source import Source
 
 __all__ = ["Source", "find"]
@@ -37,19 +39,21 @@ def find(
     A `key=value` folder that a path spells out is a column only if the files differ in it, or its key is `named`.
     """
     found: dict[str, Source] = {}
-    frames = []
+    frames, lakes = [], Lakes()
     paths = [(path, entry) for entry in map(as_input, entries) for path in entry.path or ()]
     for number, (pattern, entry) in enumerate(paths, 1):
         settings = entry.model_copy(update={"path": None})
         if isinstance(pattern, str | Path):
-            for source in _sources(str(pattern), folder, dates):
+            for source in _sources(str(pattern), folder, dates, lakes):
                 identity = source.location if source.is_remote else os.path.realpath(source.location)
                 source = replace(source, settings=settings)
                 found[identity] = _one_of(found.get(identity, source), source)
         else:
             name = f"frame {number}"
-            frame = as_polars(pattern, name)
-            frames.append(Source(name, name, int(frame.estimated_size()), frame=frame, settings=settings))
+            with files.reading(name, name):
+                frame = as_polars(pattern, name)
+            size = int(frame.estimated_size()) if isinstance(frame, pl.DataFrame) else 0
+            frames.append(Source(name, name, size, frame=frame, settings=settings))
     return _with_folders(sorted(found.values(), key=lambda source: source.location), named) + frames
 
 
@@ -75,26 +79,51 @@ def _with_folders(sources: list[Source], named: Collection[str]) -> list[Source]
     ]
 
 
-def _sources(pattern: str, folder: Path, dates: Sequence[dt.date] | None) -> list[Source]:
-    """The files that one pattern matches."""
+def _sources(pattern: str, folder: Path, dates: Sequence[dt.date] | None, lakes: Lakes) -> list[Source]:
+    """The files and tables that one pattern matches."""
     path = os.path.expanduser(expand(pattern))
     _check_url(path, pattern)
     location = _location(path, folder)
     with files.reading(location, pattern):
         kind, size = files.describe(location)
         if kind == "file" and not location.endswith("/"):
-            return [Source(location, pattern, size)]
+            if not (lake := lakes.holding(location)):
+                return [Source(location, pattern, size)]
+            if lake.format == "Iceberg" and METADATA.fullmatch(os.path.basename(location)):
+                return [Source(location, pattern, 0, frame=scan(lake, pattern, location), is_lake=True)]
+            raise _reaches_into(lake, pattern)
         base, rest = _split(path, folder)
         root = os.path.join(_location(base, folder), "")
         glob = _Glob(rest, dates)
-        sources = []
+        if not rest and (lake := lakes.at(root.removesuffix("/"))):
+            return [Source(lake.root, pattern, 0, frame=scan(lake, pattern), is_lake=True)]
+        sources, tables = [], set[Lake]()
+
         for relative, size in files.walk(root, glob.may_hold_matches):
-            if (found := glob.match(relative)) is not None:
+            if (found := glob.match(relative)) is None:
+                continue
+            if not (lake := lakes.holding(root + relative)):
                 name = _concealed(base + relative, pattern)
                 sources.append(Source(root + relative, name, size, *found, folders=folders_in(relative)))
+            elif lake not in tables:
+                tables.add(lake)
+                relative = lake.root.removeprefix(root)
+                if relative == lake.root or (found := glob.match(relative)) is None:
+                    raise _reaches_into(lake, pattern)
+                name = _concealed(base + relative, pattern)
+                table = Source(lake.root, name, 0, *found, frame=scan(lake, name), is_lake=True)
+                sources.append(replace(table, folders=folders_in(relative + "/")))
         if not sources and "{date}" not in rest:
             raise _nothing(pattern, root, rest)
     return sources
+
+
+def _reaches_into(lake: Lake, pattern: str) -> BoresightError:
+    folder = "" if "${" in pattern else f", {lake.root},"
+    return BoresightError(
+        f"{pattern!r} reaches into a table in the {lake.format} format, whose files also hold deleted rows. Give the "
+        f"table's own folder{folder} and choose its rows with `where`, or with `window_days` and a `time` column."
+    )
 
 
 def _location(path: str, folder: Path) -> str:

@@ -1,16 +1,20 @@
 """A JSON document, rewritten as JSON Lines."""
 
+import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
+import json_stream
+from json_stream.select_tokenizer import default_tokenizer
+from json_stream.tokenizer import TokenType
+
 from ..errors import BoresightError, listing
-from .text import Text
+from .text import SMALL_BLOCK, Text
 
 LARGEST_VALUE = 1 << 26
-BETWEEN = re.compile(r"[\s,]*")
-DECODER = json.JSONDecoder(strict=False)
+COMMA = (TokenType.OPERATOR, ",")
 
 
 def json_shape(head: str, name: str) -> Literal["lines", "document"] | None:
@@ -25,56 +29,78 @@ def json_shape(head: str, name: str) -> Literal["lines", "document"] | None:
     if re.search(r"\.(jsonl|ndjson)\b", name, re.IGNORECASE):
         return "lines"
     try:
-        return "lines" if _records(DECODER.decode(first), name) is None else "document"
+        return "lines" if _records(json.loads(first, strict=False), name) is None else "document"
     except (ValueError, RecursionError):
         return "document"
 
 
 def as_lines(text: Text, size: int) -> Iterator[str]:
-    """Blocks of JSON Lines, from an array of records or records one after another.
+    """Blocks of JSON Lines of about `size` characters, from an array of records or records one after another."""
+    lines: list[str] = []
+    length = 0
+    for line in _Document(text).lines():
+        lines.append(line)
+        length += len(line)
+        if length >= size:
+            yield "\n".join(lines) + "\n"
+            lines, length = [], 0
+    yield "\n".join(lines) + "\n"
 
-    One object around all the records is read whole. The json module finds where each record ends, since the streaming
-    parsers refuse what people's files hold: NaN, as Python writes it, or a comma after the last record.
-    """
-    blocks = text.blocks(size, whole_lines=False)
-    buffer = next(blocks).lstrip()
-    in_array = buffer.startswith("[")
-    position, count = int(in_array), 0
-    while True:
-        lines: list[str] = []
+
+class _Document:
+    def __init__(self, text: Text) -> None:
+        self.text, self.name = text, text.source.name
+        self.count = 0
+        self.pending = 0
+        """The characters that were read since the last record."""
+
+    def lines(self) -> Iterator[str]:
         try:
-            while (position := _skip(buffer, position)) < len(buffer) and buffer[position] != "]":
-                value, end = DECODER.raw_decode(buffer, position)
-                records = None if in_array or count else _records(value, text.source.name)
-                if records is None:
-                    lines.append(buffer[position:end].replace("\n", " "))
-                else:
-                    lines += map(json.dumps, records)
-                position, count = end, count + 1
-            fault = "it is cut off" if in_array else ""
+            for record in self._records():
+                yield json.dumps(record, ensure_ascii=False)
+                self.count, self.pending = self.count + 1, 0
         except (ValueError, RecursionError) as error:
-            fault = getattr(error, "msg", "it is nested too deeply")
-        yield "\n".join(lines) + "\n"
-        buffer, position = buffer[position:], 0
-        more = next(blocks, "")
-        if not more:
-            break
-        if len(buffer) > LARGEST_VALUE:
-            raise BoresightError(
-                f"{text.source.name} is not valid JSON after {count:,} records, or has one value of over "
-                f"{LARGEST_VALUE:,} characters. Write it as JSON Lines, a record to a line."
+            raise self._invalid(
+                "it is nested too deeply" if isinstance(error, RecursionError) else error
+            ) from None
+        if self.pending > LARGEST_VALUE:
+            raise self._invalid("")
+
+    def _records(self) -> Iterator[Any]:
+        """One object around all the records is read whole."""
+        values = json_stream.load_many(self._blocks(), tokenizer=_tokens)
+        first = next(values)
+        if isinstance(first, Sequence):
+            yield from map(json_stream.to_standard_types, first)
+            if list(itertools.islice(values, 1)):
+                raise ValueError("there is more than the records")
+        else:
+            first = json_stream.to_standard_types(first)
+            records = _records(first, self.name)
+            yield from [first] if records is None else records
+            yield from map(json_stream.to_standard_types, values)
+
+    def _blocks(self) -> Iterator[str]:
+        """The text, which ends early if one value is past the limit."""
+        for block in filter(None, self.text.blocks(SMALL_BLOCK, whole_lines=False)):
+            self.pending += len(block)
+            if self.pending > LARGEST_VALUE:
+                return
+            yield block
+
+    def _invalid(self, fault: object) -> BoresightError:
+        start = f"{self.name} is not valid JSON after {self.count:,} records"
+        if self.pending > LARGEST_VALUE:
+            return BoresightError(
+                f"{start}, or has one value of over {LARGEST_VALUE:,} characters. "
+                "Write it as JSON Lines, a record to a line."
             )
-        buffer += more
-    if buffer.strip() != ("]" if in_array else ""):
-        raise BoresightError(
-            f"{text.source.name} is not valid JSON after {count:,} records, at {buffer[:40]!r}: "
-            f"{fault or 'there is more than the records'}. Write the file again."
-        )
+        return BoresightError(f"{start}: {str(fault)[:200]}. Write the file again, or as JSON Lines.")
 
 
-def _skip(buffer: str, position: int) -> int:
-    match = BETWEEN.match(buffer, position)
-    return match.end() if match else position
+def _tokens(file: Any) -> Iterator[Any]:
+    """Without the commas, which the parser does not need. Logs often have one after every record, the last too."""
+    return filter(COMMA.__ne__, default_tokenizer(file))
 
 
 def _records(value: Any, name: str) -> list[Any] | None:

@@ -12,10 +12,10 @@ from ..config import Formats, overridden
 from ..errors import BoresightError
 from . import cells, numbers, times
 from .delimited import Delimited
-from .files import reading
 from .formats import open_table
 from .header import fold
 from .source import MOST_CELLS, MOST_ROWS, PROBLEM, Source, Table
+from .stamp import Stamp, unchanged
 
 __all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect"]
 
@@ -45,6 +45,7 @@ class Layout:
     """The table's names as `rename` leaves them, and then those of the `added` columns."""
     formats: Formats
     table: Table | None
+    stamp: Stamp
     added: tuple[Added, ...] = ()
 
     @cached_property
@@ -80,16 +81,19 @@ class Batch:
 def inspect(source: Source, formats: Formats, expected: Collection[str] = ()) -> Layout:
     """The source's format and columns. The `expected` names help to find a header below title rows."""
     formats, rename = overridden(formats, source.settings), source.settings.rename
-    with reading(source.location, source.name):
+    stamp = Stamp.of(source)
+    with unchanged(source, stamp):
         table = open_table(source, formats, [*expected, *rename])
     if table is None or not any(map(str.strip, table.names)):
-        return Layout(source, (), formats, None)
+        return Layout(source, (), formats, None, stamp)
     own = set(map(fold, table.names))
     folders = {key: Added(value) for key, value in source.folders if fold(key) not in own}
-    return Layout(source, _renamed([*table.names, *folders], rename), formats, table, tuple(folders.values()))
+    return Layout(
+        source, renamed([*table.names, *folders], rename), formats, table, stamp, tuple(folders.values())
+    )
 
 
-def _renamed(names: Sequence[str], rename: Mapping[str, str]) -> tuple[str, ...]:
+def renamed(names: Sequence[str], rename: Mapping[str, str]) -> tuple[str, ...]:
     """A column whose name is given to another is left without one."""
     present = set(map(fold, names))
     new = {fold(old): name for old, name in rename.items() if fold(old) in present}
@@ -115,7 +119,7 @@ def count_records(layout: Layout) -> int:
     """For matching by line. In a lone column an empty line may be a missing value, so one is refused."""
     count = sum(map(len, _chunks(layout, layout.columns[:1])))
     if isinstance(layout.table, Delimited) and len(layout.table.names) == 1:
-        with reading(layout.source.location, layout.source.name):
+        with unchanged(layout.source, layout.stamp):
             empty = layout.table.lines_with_records() - count
         if empty > 0 and empty not in (count - 1, count):  # some writers leave one after every line
             raise BoresightError(
@@ -190,10 +194,11 @@ def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> It
     positions = sorted({position for name in columns for position in layout.positions[fold(name)]})
     rows = min(rows, MOST_CELLS // max(len(positions), 1))
     held: list[pl.DataFrame] = []
-    with reading(layout.source.location, layout.source.name):
+    with unchanged(layout.source, layout.stamp):
         for chunk in _with_added(layout, layout.table, positions, rows):
             held.append(chunk)
             if sum(map(len, held)) * 8 >= rows:
+                layout.stamp.check(layout.source)
                 joined, held = pl.concat(held), []
                 parts = math.ceil(joined.height / rows)
                 yield from joined.iter_slices(math.ceil(joined.height / parts))

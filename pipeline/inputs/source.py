@@ -26,11 +26,13 @@ class Source:
     """In bytes."""
     model: str | None = None
     date: dt.date | None = None
-    frame: pl.DataFrame | None = field(default=None, compare=False, repr=False)
+    frame: pl.DataFrame | pl.LazyFrame | None = field(default=None, compare=False, repr=False)
     settings: Input = field(default_factory=Input.model_construct, compare=False, repr=False)
     """How to read it. They no longer say where it is."""
     folders: Folders = ()
     """The `key=value` folders of its path that are columns."""
+    is_lake: bool = False
+    """Whether it is a Delta or Iceberg table."""
 
     @property
     def is_remote(self) -> bool:

@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ...checks import quality
 from ...checks.findings import Finding
@@ -55,11 +56,12 @@ def naming_only_labelled(plan: Plan) -> Plan:
     )
 
 
-def make_plan(config: Config, date: dt.date) -> Plan:
+def make_plan(config: Config, date: dt.date, scratch: Path) -> Plan:
+    """Inputs that are not files are copied to `scratch`, which must last for as long as the plan is used."""
     task, kinds = TASKS[config.task], Kinds()
     metrics, primary = metrics_of(config, task)
     refuse_idle_gates(config, task)
-    catalogs = [Catalog(config, name, date, kinds) for name in config.datasets]
+    catalogs = [Catalog(config, name, date, kinds, scratch) for name in config.datasets]
     outputs = {catalog.name: _outputs(catalog, task) for catalog in catalogs}
     present = [catalog for catalog in catalogs if outputs[catalog.name]]
     output_names = _output_names([file for files in outputs.values() for file in files])

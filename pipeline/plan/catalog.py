@@ -4,6 +4,7 @@ import datetime as dt
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from ..config import INPUTS, Config, overridden
 from ..errors import BoresightError, listing, suggestion
@@ -35,13 +36,13 @@ class Kinds:
 
 
 class Catalog:
-    def __init__(self, config: Config, name: str, date: dt.date, kinds: Kinds) -> None:
+    def __init__(self, config: Config, name: str, date: dt.date, kinds: Kinds, scratch: Path) -> None:
         self.config, self.name, self.kinds = config, name, kinds
         self.dataset = config.datasets[name]
         self.columns = overridden(config.columns, self.dataset.columns)
         self.window = window_of(self.dataset, date)
         self.derive = {fold(key): (key, text) for key, text in config.derive.items()}
-        self.layouts = layouts_of(config, name, self.columns, self.window)
+        self.layouts = layouts_of(config, name, self.columns, self.window, scratch)
         self.headers = {
             input: {fold(column): column for layout in reversed(layouts) for column in layout.columns}
             for input, layouts in self.layouts.items()

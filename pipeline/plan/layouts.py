@@ -2,12 +2,18 @@
 
 import itertools
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
 
 from ..config import INPUTS, Columns, Config, as_input, overridden
 from ..errors import BoresightError, listing, suggestion
+from ..inputs.copied import copied, from_batches
+from ..inputs.database import query_batches
 from ..inputs.find import find
-from ..inputs.read import Layout, fold, inspect, without_folders
+from ..inputs.read import Layout, fold, inspect, renamed, without_folders
 from ..inputs.rules import parse
 from ..inputs.source import Source
 from .lines import Layouts, matched_by_line
@@ -21,8 +27,8 @@ def as_names(value: str | list[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
-def layouts_of(config: Config, name: str, columns: Columns, window: Window | None) -> Layouts:
-    """By input, those of its sources that have a header. `columns` are the dataset's."""
+def layouts_of(config: Config, name: str, columns: Columns, window: Window | None, scratch: Path) -> Layouts:
+    """By input, those of its sources that have a header. `columns` are the dataset's. Copies go to `scratch`."""
     dataset = config.datasets[name]
     keys = [column for value in columns.model_dump().values() for column in as_names(value)]
     named = _named(config, name, keys)
@@ -34,6 +40,13 @@ def layouts_of(config: Config, name: str, columns: Columns, window: Window | Non
         source.location for input, found in sources.items() if input != "predictions" for source in found
     }
     sources["predictions"] = [s for s in sources["predictions"] if not (s.model and s.location in others)]
+    if window and columns.time and fold(columns.time) not in map(fold, config.derive):
+        sources["predictions"] = [
+            _narrowed(s, window, columns.time, config.timezone) for s in sources["predictions"]
+        ]
+    for input, matched in sources.items():
+        sources[input] = [copied(source, scratch) for source in matched]
+        sources[input] += _queried(config, name, input, window, scratch)
     expected = [
         *OWN_NAMES,
         *(key for key in keys if not re.search("[{}]", key)),
@@ -80,6 +93,29 @@ def _sources(
             "Narrow it with {date}, or merge small files."
         )
     return sources
+
+
+def _narrowed(source: Source, window: Window, time: str, timezone: str) -> Source:
+    """A Delta or Iceberg table without the rows outside the window, so that their files are not opened."""
+    if not source.is_lake or not isinstance(source.frame, pl.LazyFrame):
+        return source
+    own = source.frame.collect_schema().names()
+    for column, name in zip(own, renamed(own, source.settings.rename), strict=True):
+        if fold(name) == fold(time):
+            return replace(source, frame=window.pushed_down(source.frame, column, timezone))
+    return source
+
+
+def _queried(config: Config, name: str, input: str, window: Window | None, scratch: Path) -> Iterator[Source]:
+    """The results of an input's queries. Each is run once, here."""
+    entries = getattr(config.datasets[name], input)
+    for number, entry in enumerate(map(as_input, entries), 1):
+        if entry.url is not None and entry.query:
+            called = f"datasets.{name}.{input}{f'[{number}]' if len(entries) > 1 else ''}.query"
+            days = window.parameters if window else {}
+            batches = query_batches(called, entry.url, entry.query, days, config.folder, config.timezone)
+            settings = entry.model_copy(update={"url": None, "query": None})
+            yield replace(from_batches(called, batches, scratch), settings=settings)
 
 
 def _refuse_idle_renames(key: str, layouts: Sequence[Layout]) -> None:

@@ -50,6 +50,10 @@ def _refuse_shards(key: str, layouts: Sequence[Layout]) -> None:
     seen: dict[object, Layout] = {}
     for layout in layouts:
         source = layout.source
+        if source.is_lake:
+            raise BoresightError(
+                f"{key} cannot be matched by line: the rows of the table {source.name} have no order."
+            )
         first = seen.setdefault((source.model, source.date, source.folders, layout.columns), layout)
         if first is not layout:
             raise BoresightError(

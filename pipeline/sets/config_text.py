@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from ..inputs.read import fold
 from ..plan import Plan
 from ..plan.layouts import OWN_NAMES
 from ..toml_text import toml_key, toml_text
+from ..urls import FILE, HIDDEN
 from .carry import Carried
 from .copies import NOTES, Copy
 
@@ -35,9 +37,10 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
     kept = {
         name: dataset for name, dataset in settings["datasets"].items() if name not in {*replaced, *copies}
     }
-    for dataset in kept.values():
+    for name, dataset in kept.items():
         for input in dataset.keys() & INPUTS:
             dataset[input] = [_moved_entry(entry, plan.config.folder, folder) for entry in dataset[input]]
+            _ask_for_secrets(dataset[input], f"{name}_{input}")
     formats = {key: value for key, value in AS_WRITTEN.items() if key in settings.get("formats", {})}
     general = settings.get("columns", {})
     for key in _MAY_GO:
@@ -71,9 +74,21 @@ def _not_compared(plan: Plan) -> list[str]:
     return [name for name in added if fold(name) not in compared]
 
 
+def _ask_for_secrets(entries: list[Any], input: str) -> None:
+    """Puts a variable, such as `${PRODUCTION_LABELS_URL}`, in the place of each URL that held a secret."""
+    for number, entry in enumerate(entries, 1):
+        if isinstance(entry, dict) and entry.get("url") == HIDDEN:
+            variable = re.sub(r"\W", "_", f"{input}_{number}" if len(entries) > 1 else input).upper()
+            entry["url"] = f"${{{variable}_URL}}"
+
+
 def _moved_entry(entry: str | dict[str, Any], old: Path, new: Path) -> str | dict[str, Any]:
     if isinstance(entry, str):
         return _moved(entry, old, new)
+    if "url" in entry:
+        file = FILE.fullmatch(entry["url"])
+        is_file = file and file[2] != ":memory:"
+        return {**entry, "url": file[1] + _moved(file[2], old, new)} if file and is_file else entry
     return {**entry, "path": [_moved(path, old, new) for path in entry["path"]]}
 
 

@@ -10,6 +10,7 @@ from ..config import Formats
 from ..engines import Engine
 from ..errors import BoresightError, listing, suggestion
 from ..inputs.classes import TAG_SEPARATOR
+from ..inputs.copied import copied
 from ..inputs.find import find
 from ..inputs.read import Kind, Layout, batches, fold, inspect
 from ..inputs.rules import DTYPES
@@ -37,7 +38,7 @@ def pool_of_files(
 ) -> Pool:
     """Pools the rows of each path. Unless others are named, the columns `id` and `label` are used if present."""
     required = [*ids, group] if group else ids
-    layouts = {str(path): _layouts(path, required) for path in paths}
+    layouts = {str(path): _layouts(path, required, engine.folder) for path in paths}
     every_layout = [layout for found in layouts.values() for layout in found]
     if label and every_layout and not _any_has(every_layout, label):
         raise _missing(every_layout[0], label, "to stratify by. Name it with --label")
@@ -48,8 +49,9 @@ def pool_of_files(
     return pool_of(engine, members)
 
 
-def _layouts(path: Path, required: Sequence[str]) -> list[Layout]:
-    layouts = [inspect(source, Formats(), [*OWN_NAMES, *required]) for source in find([path], Path(), None)]
+def _layouts(path: Path, required: Sequence[str], scratch: Path) -> list[Layout]:
+    sources = [copied(source, scratch) for source in find([path], Path(), None)]
+    layouts = [inspect(source, Formats(), [*OWN_NAMES, *required]) for source in sources]
     return [layout for layout in layouts if layout.columns]
 
 

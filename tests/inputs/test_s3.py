@@ -18,6 +18,7 @@ from moto import settings
 from moto.core import DEFAULT_ACCOUNT_ID
 from moto.s3.models import s3_backends
 from moto.server import ThreadedMotoServer
+from pyiceberg.catalog.sql import SqlCatalog
 from reading import layout_of, problems, read, saved, whole_rows
 
 KEY, SECRET = "dummy-key-id", "dummy-secret"
@@ -116,6 +117,32 @@ def test_a_profile_gives_the_credentials_and_the_endpoint(put, tmp_path, monkeyp
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     assert len(whole_rows(read(f"s3://logs/{key}", KINDS))) == 2
+
+
+def test_an_object_that_is_replaced_stops_the_run(put):
+    put("replaced/a.csv", CSV)
+    layout = layout_of("s3://logs/replaced/*.csv")
+    put("replaced/a.csv", CSV.replace(b"0.5", b"0.6"))
+    with pytest.raises(BoresightError, match=r"a\.csv changed while"):
+        list(batches(layout, {"id": ("id", "id")}, "UTC"))
+
+
+def test_delta_and_iceberg_tables(put, tmp_path):
+    rows = pl.DataFrame({"id": ["007", "8"], "score": [0.5, None]})
+    for _ in range(2):
+        rows.write_delta(tmp_path, mode="overwrite")
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
+        put(f"delta/{path.relative_to(tmp_path)}", path.read_bytes())
+    place = {"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": "us-east-1"}
+    catalog = SqlCatalog("test", uri="sqlite://", warehouse="s3://logs", **place)
+    catalog.create_namespace("logs")
+    table = catalog.create_table("logs.table", rows.to_arrow().schema, location="s3://logs/iceberg")
+    table.append(rows.to_arrow())
+    table.overwrite(rows.to_arrow())
+    for name in ("delta", "iceberg"):
+        assert whole_rows(read(f"s3://logs/{name}", KINDS)) == [("007", 0.5), ("8", None)]
+        with pytest.raises(BoresightError, match="reaches into a table"):
+            read(f"s3://logs/{name}/**/*.parquet", KINDS)
 
 
 def test_no_credentials_is_an_error_before_any_request(put, monkeypatch):

@@ -9,7 +9,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 from boresight.pipeline.errors import BoresightError
-from boresight.pipeline.inputs import json_records
+from boresight.pipeline.inputs import json_document, json_records
+from boresight.pipeline.inputs.find import find
+from boresight.pipeline.inputs.text import Text
 from reading import layout_of, problems, read, saved, whole_rows
 
 KINDS = {"id": "id", "out.score": "number", "tags": "tags"}
@@ -29,6 +31,7 @@ JSON = {
     "array": json.dumps(RECORDS),
     "array with python's NaN": json.dumps(RECORDS).replace('"out": null', '"out": {"score": NaN}'),
     "array with a last comma": "[" + LINES.replace("\n", ",\n") + "]",
+    "records with commas": ",\n".join(json.dumps(record, indent=2) for record in RECORDS) + ",",
     "indented array": json.dumps(RECORDS, indent=2),
     "indented records": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "wrapped": json.dumps({"count": 3, "data": RECORDS}),
@@ -83,6 +86,23 @@ def test_bad_lines_are_set_aside(tmp_path):
 def test_a_broken_json_document_is_an_error(tmp_path, content):
     with pytest.raises(BoresightError, match=r"day\.json is not valid JSON"):
         read(saved(tmp_path, content, "day.json"), {})
+
+
+def test_the_limits_of_a_json_document(tmp_path, monkeypatch):
+    with pytest.raises(BoresightError, match=r"after 1 records: Unpaired UTF-16 surrogate.*JSON Lines"):
+        layout_of(saved(tmp_path, '[{"id": "a"}, {"id": "\\ud83d"}]'))
+    monkeypatch.setattr(json_document, "SMALL_BLOCK", 20)
+    monkeypatch.setattr(json_document, "LARGEST_VALUE", 200)
+    assert len(read(saved(tmp_path, json.dumps(RECORDS * 9)), KINDS).rows) == 27
+    with pytest.raises(BoresightError, match="one value of over 200 characters"):
+        layout_of(saved(tmp_path, json.dumps({"data": RECORDS * 9})))
+
+
+def test_a_gzipped_json_document_that_is_cut_off(tmp_path):
+    packed = gzip.compress(json.dumps([{"id": n} for n in range(999)]).encode(), mtime=0)
+    text = Text(find([saved(tmp_path, packed[:-9])], tmp_path, None)[0], "utf-8")
+    with pytest.raises((EOFError, OSError), match="ended before"):
+        list(json_document.as_lines(text, 100))
 
 
 def test_parquet_structs_lists_and_odd_names(tmp_path):

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -359,3 +361,25 @@ def test_refusals_name_the_cause_and_write_nothing(options, config, message, cap
     assert main(["resample", *options.split()]) == 2
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_new_config_keeps_tables_of_settings_and_no_secret(monkeypatch):
+    old = world(n=200)
+    config = CONFIG.replace(
+        'predictions = "dev.csv"', 'predictions = { path = "dev.csv", match = "line" }'
+    ).replace(
+        'predictions = "production.csv"',
+        """predictions = { url = "sqlite:///logs.db", query = "select * from logs", rename = { key = "id" } }
+        features = { path = "production.csv", separator = "," }
+        tags = { url = "sqlite:///logs.db?password=dummy-secret", query = "select key id, 'new' tag from logs" }""",
+    )
+    save(old, config=config)
+    with closing(sqlite3.connect("logs.db")) as connection:
+        old["production"].drop("label").rename({"id": "key"}).to_pandas().to_sql(
+            "logs", connection, index=False
+        )
+    resample(200)
+    assert "dummy-secret" not in Path("new/boresight.toml").read_text()
+    monkeypatch.setenv("PRODUCTION_TAGS_URL", f"sqlite:///{Path('logs.db').resolve()}")
+    datasets = label_and_run(pl.concat(old.values())).tables["datasets"]
+    assert dict(datasets.select("dataset", "n").rows()) == {"dev": 200, "test": 200, "production": 8000}
