@@ -151,6 +151,8 @@ class Formats(Section):
     """The order of day and month, for dates such as `01/02/2024`."""
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     """What separates the fields of a text file."""
+    quote: Literal['"', "'", ""] | None = None
+    """What encloses a field of a text file; `""` for nothing, as in plain TSV."""
     encoding: Name | None = None
     """The encoding of text files, by its Python name."""
     header_row: Annotated[int, Field(ge=1)] | None = None

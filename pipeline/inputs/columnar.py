@@ -8,9 +8,8 @@ import polars as pl
 
 from ..errors import BoresightError
 from .files import open_bytes
+from .parquet import FieldPath, Meaning, allow_fixed_offsets, as_meant, may_have_meaning, meanings
 from .source import Source, chunk
-
-FieldPath = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -18,10 +17,13 @@ class Columnar:
     source: Source
     is_gzipped: bool
     paths: tuple[FieldPath, ...]
+    meanings: Mapping[FieldPath, Meaning]
 
     @classmethod
     def inspect(cls, source: Source, is_gzipped: bool = False) -> Self:
-        return cls(source, is_gzipped, tuple(leaves(_scan(source, is_gzipped).collect_schema())))
+        schema = _scan(source, is_gzipped).collect_schema()
+        is_unsure = source.frame is None and any(map(may_have_meaning, schema.values()))
+        return cls(source, is_gzipped, tuple(leaves(schema)), meanings(source.location) if is_unsure else {})
 
     @property
     def names(self) -> list[str]:
@@ -29,7 +31,10 @@ class Columnar:
 
     def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
         table = _scan(self.source, self.is_gzipped)
-        cells = table.select(leaf(self.paths[position]).alias(str(position)) for position in positions or [0])
+        paths = {str(position): self.paths[position] for position in positions or [0]}
+        cells = table.select(
+            as_meant(leaf(path), self.meanings.get(path)).alias(at) for at, path in paths.items()
+        )
         # A slice at a time, because a streaming scan reads far ahead of a slow consumer.
         for start in range(0, table.select(pl.len()).collect().item(), rows):
             yield chunk(cells.slice(start, rows).collect(), positions)
@@ -58,6 +63,7 @@ def _exactly(name: str) -> str:
 
 def as_polars(frame: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
     """A frame as Polars has it: lazy, if it can be streamed. A named pandas index becomes a column."""
+    allow_fixed_offsets()
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame
     if (
@@ -97,6 +103,7 @@ def _scan(source: Source, is_gzipped: bool) -> pl.LazyFrame:
     """Polars opens a Parquet file itself, wherever it is, so that it fetches only the columns that are used."""
     if source.frame is not None:
         return source.frame.lazy()
+    allow_fixed_offsets()
     if is_gzipped:
         with open_bytes(source.location) as file:
             return pl.scan_parquet(file.read())

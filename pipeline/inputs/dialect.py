@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from ..config import Formats
 from ..errors import BoresightError
@@ -27,25 +28,33 @@ class Dialect:
     header_lines: int
     decimal: str | None
     """The decimal mark that the first rows show."""
+    quote: str
+    """Empty where fields are never quoted."""
+    is_quote_assumed: bool
 
 
 def holds_something(row: Sequence[str]) -> bool:
     return any(map(str.strip, row))
 
 
-def record(lines: Sequence[str], start: int, separator: str) -> tuple[list[str] | None, int]:
+def record(lines: Sequence[str], start: int, separator: str, quote: str) -> tuple[list[str] | None, int]:
     """The record that starts at a line, None if its quotes are wrong, and the line after it."""
     following = (lines[index] for index in range(start, len(lines)))
-    reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(following, strict=True, **_options(separator, quote))
     try:
         return next(reader), start + reader.line_num
     except csv.Error:
         return None, start + reader.line_num
 
 
-def lone_record(line: str, separator: str) -> list[str]:
+def lone_record(line: str, separator: str, quote: str) -> list[str]:
     """The fields of a line whose quotes are wrong. It is read alone, lest a stray quote swallow later lines."""
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return next(csv.reader([line], **_options(separator, quote)))
+
+
+def _options(separator: str, quote: str) -> dict[str, Any]:
+    quoting = {"quotechar": quote} if quote else {"quoting": csv.QUOTE_NONE}
+    return {"delimiter": separator, "skipinitialspace": True, **quoting}
 
 
 def sniff(head: str, name: str, formats: Formats, expected: Collection[str]) -> Dialect | None:
@@ -67,7 +76,7 @@ def sniff(head: str, name: str, formats: Formats, expected: Collection[str]) -> 
         if spaced.index == best.index and all(len(row) == len(spaced.names) for row in spaced.body):
             best = max(best, spaced, key=_Reading.merit)
     decimal = shown_mark(cell for row in best.body for cell in row)
-    return Dialect(best.separator, tuple(best.names), best.width, skipped + best.ends[best.index], decimal)
+    return best.dialect(best.names, best.width, skipped + best.ends[best.index], decimal)
 
 
 def with_header(head: str, name: str, formats: Formats, header: Sequence[str]) -> Dialect:
@@ -93,7 +102,7 @@ def with_header(head: str, name: str, formats: Formats, header: Sequence[str]) -
         )
     if rows and is_header(best.rows[0], header):
         skipped += best.ends[0]
-    return Dialect(best.separator, tuple(header), width, skipped, shown_mark(c for row in rows for c in row))
+    return best.dialect(header, width, skipped, shown_mark(c for row in rows for c in row))
 
 
 class _Reading:
@@ -101,12 +110,13 @@ class _Reading:
 
     def __init__(self, lines: list[str], separator: str, formats: Formats, expected: Collection[str]) -> None:
         self.separator, self.formats, self.expected = separator, formats, expected
+        self.quote = '"' if formats.quote is None else formats.quote
         self.rows: list[list[str]] = []
         self.ends: list[int] = []
         start = 0
         while start < len(lines) and len(self.rows) < SAMPLE_ROWS:
-            row, end = record(lines, start, separator)
-            self.rows.append(lone_record(lines[start], separator) if row is None else row)
+            row, end = record(lines, start, separator, self.quote)
+            self.rows.append(lone_record(lines[start], separator, self.quote) if row is None else row)
             start = start + 1 if row is None else end
             self.ends.append(start)
 
@@ -138,6 +148,10 @@ class _Reading:
         common = [row for row in self.body if len(row) == self.commonest]
         spills = any(holds_something(row[len(self.names) :]) for row in common)
         return len(self.names) if spills or holds_something(self.names[self.commonest :]) else self.commonest
+
+    def dialect(self, names: Sequence[str], width: int, header_lines: int, decimal: str | None) -> Dialect:
+        is_assumed = self.formats.quote is None
+        return Dialect(self.separator, tuple(names), width, header_lines, decimal, self.quote, is_assumed)
 
     def merit(self) -> tuple[float, ...]:
         """A key by which the likelier separator's reading sorts higher."""

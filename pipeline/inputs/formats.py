@@ -48,7 +48,7 @@ def _text_table(text: Text, formats: Formats, expected: Collection[str]) -> Tabl
     if shape := json_shape(content, text.source.name):
         return JsonRecords.inspect(text, is_document=shape == "document")
     header = text.source.settings.header
-    if not header and not formats.header_row and (trec := Trec.inspect(text, content)):
+    if not header and not formats.header_row and (trec := Trec.inspect(text, content, expected)):
         return trec
     lines = head if len(head) < HEAD_CHARACTERS else text.head(whole_lines=True)
     if header:

@@ -11,8 +11,9 @@ from typing import Any, Self
 import polars as pl
 
 from ..errors import BoresightError
-from .columnar import FieldPath, leaf, leaves
+from .columnar import leaf, leaves
 from .json_document import as_lines
+from .parquet import FieldPath
 from .source import chunk, text_chunk
 from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, parse_block
 

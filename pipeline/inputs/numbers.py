@@ -12,6 +12,8 @@ from ..errors import BoresightError
 from .cells import CELL, apply, booleans, is_missing, spelled
 
 MAJORITY = 0.8
+LONGEST_RESPELLED = 64
+"""A longer vector is an embedding, which no threshold cuts, and is slow to spell out."""
 FRACTION = re.compile(r" *-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,})) ?%? *")
 LOOK_ALIKES = {
     **dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}", "-"),
@@ -92,7 +94,7 @@ class Numbers:
 
     def __call__(self, cells: pl.Series) -> pl.Series:
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-            return _without_nan(cells.cast(pl.Float64))
+            return _without_nan(_as_written(cells).cast(pl.Float64))
         text = cells if cells.dtype == pl.String else spelled(cells)
         values = text.cast(pl.Float64, strict=False)
         if not (self.doubted or self.neighbours == "," or (self.setting == "," and not self.native)):
@@ -136,6 +138,15 @@ class Numbers:
         return mark
 
 
+def _as_written(cells: pl.Series) -> pl.Series:
+    """A float32 as its shortest decimal, which a CSV file would hold. Merely widened, 0.7 is below 0.7."""
+    if cells.dtype == pl.Float32:
+        return cells.cast(pl.String)
+    if cells.dtype == pl.List(pl.Float32) and (cells.list.len() <= LONGEST_RESPELLED).all():
+        return cells.cast(pl.List(pl.String))
+    return cells
+
+
 def _without_nan(values: pl.Series) -> pl.Series:
     """Turns NaN into null. A sum is the cheapest way to see whether there is any."""
     return values.fill_nan(None) if math.isnan(values.sum()) else values
@@ -151,7 +162,7 @@ def vectors(cells: pl.Series) -> pl.Series:
     if isinstance(cells.dtype, pl.Array):
         cells = cells.arr.to_list()
     if isinstance(cells.dtype, pl.List) and not cells.dtype.inner.is_nested():
-        parts = cells
+        parts = _as_written(cells)
     else:
         parts = spelled(cells).str.extract(r"(?s)^[\[({](.*)[\])}]$").str.extract_all(r'[^\s,;"]+')
     numbers = parts.cast(pl.List(pl.Float64), strict=False)

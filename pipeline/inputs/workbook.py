@@ -9,6 +9,7 @@ import polars as pl
 
 from ..config import Formats
 from ..errors import BoresightError, listing, suggestion
+from .extent import extents
 from .header import (
     SAMPLE_ROWS,
     TOTAL_ROW,
@@ -39,6 +40,7 @@ class Sheet:
         try:
             book = fastexcel.read_excel(content)
             names = [name for name in book.sheet_names if fold(name) == fold(formats.sheet or name)]
+            names = _without_sparse(source, content, names, is_chosen=formats.sheet is not None)
             found = {name: cls._read(source, book, name, formats, expected) for name in names}
         except fastexcel.FastExcelError:
             raise BoresightError(
@@ -93,6 +95,21 @@ class Sheet:
         if self.has_totals:
             records[-1, PROBLEM] = TOTAL_ROW
         yield records
+
+
+def _without_sparse(source: Source, content: bytes, names: list[str], *, is_chosen: bool) -> list[str]:
+    """The sheets that fit in memory. One that does not is an error, unless it is hidden and so of no use."""
+    sparse = {
+        name: extent for name, extent in extents(content).items() if name in names and extent.is_too_sparse
+    }
+    for name, extent in sparse.items():
+        if extent.is_visible or is_chosen:
+            raise BoresightError(
+                f"The sheet {name!r} of {source.name} reaches to column {extent.last_column} and row "
+                f"{extent.last_row:,}, though only {extent.filled:,} cells are filled. Delete the stray cells far "
+                "from the table (Ctrl+End finds the last), or set `sheet` under [formats] to read another."
+            )
+    return [name for name in names if name not in sparse]
 
 
 def _cells(book: fastexcel.ExcelReader, name: str, *, hidden_too: bool) -> pl.DataFrame:
