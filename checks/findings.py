@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from .names import NAMES
 
 Severity = Literal["info", "warn", "fail"]
-Evidence = Literal["change_metric", "change_sets", "inconclusive", "unchecked"]
+Evidence = Literal["fix_pipeline", "change_metric", "change_sets", "inconclusive", "unchecked"]
 
 
 class OfSlice(Protocol):
@@ -33,8 +33,8 @@ class Action:
 class Finding:
     """One row of the `findings` table.
 
-    `evidence_for` is how a check speaks to the verdict: a reason to change the metric or the sets, a reason
-    why the run cannot tell, or (`unchecked`) something that there was no data to check.
+    `evidence_for` is how a check speaks to the verdict: a reason to fix the pipeline or to change the metric or
+    the sets, a reason why the run cannot tell, or (`unchecked`) something that there was no data to check.
     """
 
     check_name: str

@@ -1,10 +1,19 @@
 """From the findings to one word, and what to do next."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .drift import RESAMPLE
 from .findings import Action, Finding
+
+FailOn = Literal["fail", "verdict", "warn", "never"]
+FAILING: dict[str, tuple[str, ...]] = {
+    "fail": ("fail",),
+    "verdict": ("fail",),
+    "warn": ("fail", "warn"),
+    "never": (),
+}
+"""The severities that give exit status 1, by `fail_on`."""
 
 
 class Verdict(NamedTuple):
@@ -12,6 +21,15 @@ class Verdict(NamedTuple):
     next_step: str
     findings: Sequence[Finding]
     """All that it was drawn from."""
+
+
+def fails_on_verdict(verdict: str | None, fail_on: str) -> bool:
+    return fail_on == "verdict" and verdict != "keep"
+
+
+def exit_status(findings: Sequence[Finding], verdict: str | None, fail_on: FailOn) -> int:
+    has_failed = any(finding.severity in FAILING[fail_on] and not finding.muted for finding in findings)
+    return int(has_failed or fails_on_verdict(verdict, fail_on))
 
 
 def too_little_data(
@@ -50,7 +68,12 @@ def decide(findings: Sequence[Finding], reference: str | None) -> Verdict:
 
 
 def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, str]:
-    """A reason to change something outranks a doubt, unless it was found in data that failed its checks."""
+    """A broken pipeline comes first, since it may be the cause of all else.
+
+    A reason to change something outranks a doubt, unless it was found in data that failed its checks.
+    """
+    if broken := [finding for finding in findings if finding.evidence_for == "fix_pipeline"]:
+        return "fix_pipeline", f"{broken[0].action or ''} Then `boresight run` again.".lstrip()
     doubts = sorted(
         (f for f in findings if f.evidence_for == "inconclusive"), key=lambda f: f.severity != "fail"
     )

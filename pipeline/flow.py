@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from ..checks.decision import Decision
-from ..checks.verdict import Verdict
+from ..checks.verdict import FAILING, FailOn, Verdict
 from .config import Config
 from .config_file import store_folder
 from .engines import Settings
@@ -42,7 +42,6 @@ from .steps.verdict import give_verdict
 from .store.write import publish, workspace
 
 Progress = Callable[[str], None]
-FailOn = Literal["fail", "warn", "never"]
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Result:
     run_date: dt.date
     verdict: str
     exit_status: int
-    """0, or 1 where a finding failed the run."""
+    """0, or 1 where a finding failed the run, or with `fail_on="verdict"` the verdict did."""
     stored: bool
     """False where the date's newest run already said the same. `run_id` is then that run's."""
     tables: Mapping[str, pl.DataFrame] = field(repr=False)
@@ -76,6 +75,8 @@ def run(
     progress: Progress | None = None,
 ) -> Result:
     """Run one date, yesterday by default, and store its tables. `spark` is a SparkSession to run on."""
+    if fail_on not in FAILING:
+        raise BoresightError(f"fail_on is {fail_on!r}, and must be fail, verdict, warn or never.")
     store = Path(store or store_folder(config))
     settings, clock = Settings(engine, memory, master, work_dir, spark), Clock(progress)
     validate_checks(config)

@@ -13,6 +13,7 @@ AnyRow = TypeVar("AnyRow", bound=Mapping[str, Any])
 
 MEANINGS = {
     "keep": "nothing that was checked calls for another metric or other dev/test sets",
+    "fix_pipeline": "something is broken in production, and new dev/test sets would only hide it",
     "change_metric": "the metric does not rank models as you need",
     "change_sets": "the dev/test sets do not stand for production",
     "change_both": "neither the metric nor the dev/test sets point at what users care about",
@@ -22,6 +23,7 @@ SEVERITIES = ("fail", "warn", "info")
 UNCHECKED = "Could not be checked"
 DRIFT_STATES = {True: "drifted", False: "steady", None: "too little data"}
 EVIDENCE = {
+    "fix_pipeline": "What is broken",
     "change_metric": "Reasons to change the metric",
     "change_sets": "Reasons to change the dev/test sets",
     "inconclusive": "What keeps the run from telling",

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
+from ...checks.verdict import FAILING, fails_on_verdict
 from ..errors import BoresightError
 from ..results import as_rows
 from ..store.tables import RUN, FindingRow
@@ -49,7 +50,7 @@ class Outcome:
     decision: str | None = None
     decision_model: str | None = None
     decision_reason: str | None = None
-    failing: tuple[str, ...] = ()
+    fail_on: str = "fail"
     tables: Mapping[str, "pl.DataFrame"] = field(default_factory=dict)
 
     @classmethod
@@ -68,7 +69,7 @@ class Outcome:
             decision=result.decision,
             decision_model=result.decision_model,
             decision_reason=tables["runs"]["decision_reason"][0],
-            failing=("fail", "warn") if fail_on == "warn" else ("fail",),
+            fail_on=fail_on,
             tables=tables,
         )
 
@@ -111,7 +112,8 @@ def _junit(outcomes: Sequence[Outcome]) -> bytes:
         if outcome.error:
             _case(suite, "run", "run", "error", outcome.error)
         else:
-            _case(suite, "run", "run", "system-out", f"Verdict: {outcome.verdict}. {outcome.next_step or ''}")
+            tag = "failure" if fails_on_verdict(outcome.verdict, outcome.fail_on) else "system-out"
+            _case(suite, "run", "run", tag, f"Verdict: {outcome.verdict}. {outcome.next_step or ''}")
         _findings(suite, outcome)
     for element in (root, *root):
         totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -122,10 +124,11 @@ def _junit(outcomes: Sequence[Outcome]) -> bytes:
 
 def _findings(suite: ElementTree.Element, outcome: Outcome) -> None:
     seen: dict[str, int] = {}
+    failing = {"fail", *FAILING[outcome.fail_on]}  # a failure is shown as one, even where it stops nothing
     for finding in outcome.findings:
         name = title(finding, "check_name", "dataset", "model", "slice", "column_name", "metric")
         seen[name] = seen.get(name, 0) + 1  # CI systems merge cases of one name
-        if finding["severity"] in outcome.failing and not finding["muted"]:
+        if finding["severity"] in failing and not finding["muted"]:
             tag = "failure"
         else:
             tag = "skipped" if finding["muted"] or finding["evidence_for"] == "unchecked" else "system-out"

@@ -23,6 +23,7 @@ MOST_DATES = 3660
 
 class FailOn(StrEnum):
     fail = "fail"
+    verdict = "verdict"
     warn = "warn"
     never = "never"
 
@@ -32,7 +33,11 @@ def run(
     first: Annotated[dt.date | None, date_option("--from", "Backfill each date from this one.")] = None,
     last: Annotated[dt.date | None, date_option("--to", "Up to this one; yesterday by default.")] = None,
     fail_on: Annotated[
-        FailOn, typer.Option(case_sensitive=False, help="The mildest finding that gives exit status 1.")
+        FailOn,
+        typer.Option(
+            case_sensitive=False,
+            help="What gives exit status 1: a failing finding; also any verdict but keep; also a warning; nothing.",
+        ),
     ] = FailOn.fail,
     summary_file: Annotated[
         Path | None, typer.Option("--summary", metavar="FILE", help="Write the outcome as JSON.")

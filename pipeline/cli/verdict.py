@@ -20,7 +20,7 @@ def verdict(
     config: options.ConfigPath = None,
     store: options.Store = None,
 ) -> None:
-    """Should the metric or the dev/test sets change?
+    """Should the metric or the dev/test sets change, or is the pipeline broken?
 
     Shows the verdict, which model to ship, the findings, what could not be checked, and the next step.
     In csv and json there is a row for each finding, with the verdict on every row.
@@ -50,7 +50,7 @@ def show(run: RunRow, findings: list[FindingRow], *, most: int | None = None) ->
     live = groups((_brief(row, run) if most else row for row in findings if not row["muted"]), "evidence_for")
     others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
     only_warnings = {row["severity"] for row in others} == {"warn"}
-    if most and only_warnings and (run["verdict"] or "").startswith("change_"):
+    if most and only_warnings and (run["verdict"] or "").startswith(("change_", "fix_")):
         say()
         say(f"`boresight verdict` lists {counted(len(others), 'warning')} beside the reasons below.", "dim")
     else:

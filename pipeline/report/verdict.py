@@ -11,6 +11,7 @@ from .source import Source
 
 HEADLINES = {
     "keep": "Keep the metric and the dev/test sets",
+    "fix_pipeline": "Fix the pipeline",
     "change_metric": "Change the metric",
     "change_sets": "Change the dev/test sets",
     "change_both": "Change the metric and the dev/test sets",

@@ -11,15 +11,13 @@ from typing import TypeVar, TypeVarTuple
 import polars as pl
 
 from ...checks.decision import Decision
-from ...checks.verdict import Verdict
-from ..errors import BoresightError
+from ...checks.verdict import FailOn, Verdict, exit_status
 from ..plan.target import definition
 from ..store.tables import TABLES
 from ..store.write import conform, new_run_id
 from .night import Night
 from .output import Output, part
 
-FAILING = {"fail": ("fail",), "warn": ("fail", "warn"), "never": ()}
 LIBRARIES = ("boresight", "polars", "duckdb", "pandera", "numpy", "scipy", "scikit-learn")
 
 Needs = TypeVarTuple("Needs")
@@ -57,11 +55,9 @@ def tables_of(
     engine: str,
     verdict: Verdict | None = None,
     decision: Decision | None = None,
-    fail_on: str = "fail",
+    fail_on: FailOn = "fail",
 ) -> dict[str, pl.DataFrame]:
     """Every table of the store. The verdict's findings are the outputs', after the mutes."""
-    if fail_on not in FAILING:
-        raise BoresightError(f"fail_on is {fail_on!r}, and must be fail, warn or never.")
     findings = verdict.findings if verdict else [found for output in outputs for found in output.findings]
     timings, plan = clock.timings(), night.plan
     # A frame that stands in for a path is stored as a word.
@@ -75,7 +71,7 @@ def tables_of(
         "decision": decision and decision.name,
         "decision_model": decision and decision.model,
         "decision_reason": decision and decision.reason,
-        "exit_status": int(any(f.severity in FAILING[fail_on] and not f.muted for f in findings)),
+        "exit_status": exit_status(findings, verdict.name if verdict else None, fail_on),
         "task": plan.task.name,
         "primary_metric": night.primary.name,
         "primary_better": night.primary.better,

@@ -51,7 +51,9 @@ class _OfTwoDatasets(Stored):
 
 @table("runs", "A row for each run.")
 class RunRow(Stored):
-    verdict: Annotated[str | None, "`keep`, `change_metric`, `change_sets`, `change_both` or `inconclusive`"]
+    verdict: Annotated[
+        str | None, "`keep`, `fix_pipeline`, `change_metric`, `change_sets`, `change_both` or `inconclusive`"
+    ]
     next_step: Annotated[str | None, "what to do about the verdict"]
     exit_status: Annotated[int, "0, or 1 where a finding failed the run"]
     task: Annotated[str, "the task"]
@@ -352,7 +354,9 @@ class FindingRow(Stored):
     metric: _Metric | None
     value: Annotated[float | None, "the value that was judged"]
     bound: Annotated[float | None, "the limit that it was held to"]
-    evidence_for: Annotated[str | None, "`change_metric`, `change_sets`, `inconclusive`, `unchecked` or null"]
+    evidence_for: Annotated[
+        str | None, "`fix_pipeline`, `change_metric`, `change_sets`, `inconclusive`, `unchecked` or null"
+    ]
     proposal: Annotated[str | None, "TOML to paste into the config"]
     muted: Annotated[bool | None, "whether a `[[mute]]` keeps it out of the verdict and the exit status"]
     mute_reason: Annotated[str | None, "the mute's reason"]

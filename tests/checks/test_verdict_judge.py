@@ -6,12 +6,13 @@ import pytest
 from boresight.checks import mutes
 from boresight.checks.drift import POOL
 from boresight.checks.findings import Finding
-from boresight.checks.verdict import decide
+from boresight.checks.verdict import decide, exit_status
 
 METRIC = Finding("preference", "warn", "", dataset="dev", evidence_for="change_metric")
 SETS = Finding("shared_ids", "warn", "", POOL, "test", evidence_for="change_sets")
 DOUBT = Finding("too_uncertain", "warn", "", "Label more.", "production", evidence_for="inconclusive")
 SPOILED = Finding("quarantined", "fail", "", "Mend it.", "test", evidence_for="inconclusive")
+BROKEN = Finding("drift", "warn", "", "Mend it.", "production", evidence_for="fix_pipeline")
 NOTE = Finding("no_production", "info", "", evidence_for="unchecked")
 
 
@@ -25,6 +26,7 @@ NOTE = Finding("no_production", "info", "", evidence_for="unchecked")
         ([SETS, METRIC], "change_both"),
         ([SETS, SPOILED], "inconclusive"),
         ([SETS, SPOILED, METRIC], "change_metric"),
+        ([SETS, METRIC, DOUBT, SPOILED, BROKEN], "fix_pipeline"),
     ],
 )
 def test_the_verdict(findings, verdict):
@@ -44,3 +46,18 @@ def test_a_mute_holds_until_its_date():
     during, after = (mutes.applied([SETS], known, date) for date in (until, until + dt.timedelta(1)))
     assert (decide(during, "dev").name, decide(after, "dev").name) == ("keep", "change_sets")
     assert [finding.check_name for finding in after] == ["shared_ids", "mute_expired", "mute_unused"]
+
+
+@pytest.mark.parametrize(
+    ("findings", "statuses"),
+    [
+        ([NOTE], [0, 0, 0, 0]),
+        ([Finding("drift", "warn", "")], [0, 0, 1, 0]),
+        ([DOUBT], [0, 1, 1, 0]),
+        ([BROKEN], [0, 1, 1, 0]),
+        ([Finding("gate", "fail", "")], [1, 1, 1, 0]),
+    ],
+)
+def test_the_exit_status(findings, statuses):
+    verdict = decide(findings, "dev").name
+    assert [exit_status(findings, verdict, on) for on in ("fail", "verdict", "warn", "never")] == statuses
