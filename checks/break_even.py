@@ -82,7 +82,7 @@ def left_out(dataset: str, metric: str, searched: int, wanted: int) -> Finding:
         f"Break-even weights of {metric} in {dataset} were sought for {searched:,} of {wanted:,} combinations of "
         "a tag and two models: weighted tags and the best models first."
     )
-    action = "Try any other with `boresight compare --weight TAG=WEIGHT`."
+    action = "To try any other, pass --weight to `boresight compare`."
     return Finding("break_even", "info", message, action, dataset, metric=metric)
 
 

@@ -1,12 +1,17 @@
 """What the `drift` table says, as findings. Drift alone is a warning: only its effect on the metric is a verdict."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .findings import Action, Finding
 
-RESAMPLE = Action(
-    "resample", "Run `boresight resample --size N --out DIR` for dev and test sets that match production."
+RESAMPLE = Action("resample", "Run `boresight resample` for dev and test sets that match production.")
+RESAMPLE_AFRESH = Action(
+    "resample",
+    "Run `boresight resample` for dev and test sets drawn from production alone: no change of mix explains this, "
+    "so old examples cannot stand in.",
+    reuse=False,
 )
 POOL = Action("split", "Pool the sets and split them again, with `boresight split`.")
 SEE_DRIFT = "See what it does to the metric with `boresight drift`."
@@ -73,6 +78,13 @@ def drifted(rows: Sequence[ColumnDrift], of_production: bool) -> Iterator[Findin
             value=row.distance,
         )
         yield finding if row.segment == "all" else finding.on(row)
+
+
+def afresh(finding: Finding) -> Finding:
+    """The finding as it stands where only outputs or class shares have moved, and no column says which examples fit."""
+    if isinstance(finding.action, Action) and finding.action.command == "resample":
+        return replace(finding, action=RESAMPLE_AFRESH)
+    return finding
 
 
 def _described(row: ColumnDrift) -> str:

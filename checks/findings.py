@@ -20,10 +20,17 @@ class OfSlice(Protocol):
 
 @dataclass(frozen=True)
 class Action:
-    """Advice that one of boresight's commands carries out. Other advice is plain text."""
+    """Advice to make new sets. Other advice is plain text.
+
+    Either kind names a command bare, in backticks, and `commands.Commands` gives it its options.
+    """
 
     command: Literal["resample", "split"]
     words: str
+    size: int | None = None
+    """Of each new set; None for that of the old ones."""
+    reuse: bool = True
+    """Whether old examples can stand for production's that have the same columns."""
 
     def __str__(self) -> str:
         return self.words

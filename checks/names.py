@@ -57,6 +57,8 @@ CHECKS = {
         "no_preferences": "there is no preference to hold the ranking against",
     },
     "The sets": {
+        "broken_column": "a feature or an output has turned null, constant or into a placeholder, or changed its unit",
+        "labels_missing": "a dataset has fewer labelled examples than its `min_labels`, as new sets do at first",
         "drift": "a column has shifted, significantly and by `min_drift`",
         "joint_drift": "a classifier tells two datasets apart",
         "separating_column": "one column alone tells two datasets apart, as a year does",

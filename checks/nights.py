@@ -69,7 +69,8 @@ def definition(now: str, before: str, date: dt.date) -> Iterator[Finding]:
             "compare across it."
         )
         action = (
-            "To restate earlier dates under it: boresight run --from DATE --to DATE. The old runs "
+            f"`boresight run --from {date} --to {date}` restates that date under it, and an earlier --from "
+            "those before. The old runs "
             "stay in `archive`."
         )
         yield Finding("definition_changed", "warn", message, action)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .drift import RESAMPLE
+from .drift import RESAMPLE, RESAMPLE_AFRESH
 from .findings import Finding, figure
 from .sets import Move
 
@@ -96,7 +96,10 @@ def _measured_gap(outlook: Outlook) -> Finding | None:
     message = f"Measured on its labels, {measured.words}."
     if outlook.estimated and outlook.is_all_labelled:
         message += f" The mix alone would give {figure(outlook.estimated[0].change, sign='+')}."
-    return measured.finding("production_gap", message, RESAMPLE)
+    # Reused examples would give the new sets the reweighted value, so that must be one that the labels bear out.
+    low, high = measured.low - measured.margin, measured.high + measured.margin
+    is_explained = bool(outlook.estimated) and low <= outlook.estimated[0].change <= high
+    return measured.finding("production_gap", message, RESAMPLE if is_explained else RESAMPLE_AFRESH)
 
 
 def _mix_moves_metric(outlook: Outlook) -> Finding | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from .drift import POOL, RESAMPLE
+from .drift import POOL
 from .findings import Action, Finding, figure
 from .values import Comparison
 
@@ -93,17 +93,33 @@ def leak(seen: str, held_out: str, key: str, shared: int, n: int) -> Finding:
     )
 
 
+def labels_missing(dataset: str, labelled: int, wanted: int | None) -> Iterator[Finding]:
+    """Until a new set is labelled it holds only what was reused, which is the very mix that it should replace."""
+    if wanted and labelled < wanted:
+        yield Finding(
+            "labels_missing",
+            "warn",
+            f"{dataset} is still missing {wanted - labelled:,} of its {wanted:,} labels.",
+            f"Label the examples of {dataset} where needs_label is true. If the rest will never come, set its "
+            f"min_labels to {labelled}.",
+            dataset,
+            value=wanted - labelled,
+            bound=wanted,
+            evidence_for="inconclusive",
+        )
+
+
 def dev_against_test(move: Move, differing: Sequence[str]) -> Finding | None:
     """`differing` are the columns in which the two sets differ, leaving out models' outputs."""
     if move.has_moved and differing:
-        return move.finding(
-            "dev_test_differ", _unlike(move, differing), Action("split", f"{POOL} Or: {RESAMPLE}")
-        )
+        return move.finding("dev_test_differ", _unlike(move, differing), POOL)
     if move.has_moved and move.is_worse:
         message = f"{move.words}, and the two sets look alike: tuning has overfitted {move.reference}."
-        words = "Get a new, larger dev set, with `boresight resample --size N --out DIR`."
+        words = "Get a new dev set, with `boresight resample`."
         return move.finding(
-            "dev_overfitted", message, Action("resample", f"{words} Do not tune on {move.dataset}.")
+            "dev_overfitted",
+            message,
+            Action("resample", f"{words} Do not tune on {move.dataset}.", reuse=False),
         )
     return None
 
@@ -142,9 +158,7 @@ def too_small(row: Comparison, best: str, margin: float, alpha: float) -> Iterat
         f"{figure(difference)} ± {figure(half)}. About {needed:,} would find a difference of "
         f"{figure(wanted)} four times in five."
     )
-    action = Action(
-        "resample", f"Label more examples: `boresight resample --size {needed} --out DIR` chooses them."
-    )
+    action = Action("resample", "Label more examples: `boresight resample` chooses them.", size=needed)
     yield Finding(
         "set_too_small", "warn", message, action, row.dataset, metric=row.metric, value=row.n, bound=needed
     )

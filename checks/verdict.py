@@ -1,8 +1,10 @@
 """From the findings to one word, and what to do next."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from .commands import Commands
 from .drift import RESAMPLE
 from .findings import Action, Finding
 
@@ -14,6 +16,7 @@ FAILING: dict[str, tuple[str, ...]] = {
     "never": (),
 }
 """The severities that give exit status 1, by `fail_on`."""
+PIPELINE_FIRST = "Mend the pipeline first: it may be the cause of this."
 
 
 class Verdict(NamedTuple):
@@ -63,17 +66,26 @@ def too_little_data(
     )
 
 
-def decide(findings: Sequence[Finding], reference: str | None) -> Verdict:
-    return Verdict(*_decided([finding for finding in findings if not finding.muted], reference), findings)
+def decide(findings: Sequence[Finding], reference: str | None, commands: Commands | None = None) -> Verdict:
+    """The verdict's findings have their actions as text, with whole commands."""
+    commands = commands or Commands()
+    name, steps = _decided([finding for finding in findings if not finding.muted], reference)
+    if name == "fix_pipeline":
+        findings = [
+            replace(f, action=PIPELINE_FIRST) if isinstance(f.action, Action) else f for f in findings
+        ]
+    return Verdict(name, " ".join(map(commands.spelled, steps)), list(map(commands.completed, findings)))
 
 
-def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, str]:
-    """A broken pipeline comes first, since it may be the cause of all else.
+def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, list[Action | str]]:
+    """A broken pipeline comes first, since it may be the cause of all else. Sets that wait for labels show nothing.
 
     A reason to change something outranks a doubt, unless it was found in data that failed its checks.
     """
     if broken := [finding for finding in findings if finding.evidence_for == "fix_pipeline"]:
-        return "fix_pipeline", f"{broken[0].action or ''} Then `boresight run` again.".lstrip()
+        return "fix_pipeline", _and_again(broken[0])
+    if waiting := [finding for finding in findings if finding.check_name == "labels_missing"]:
+        return "inconclusive", _and_again(waiting[0])
     doubts = sorted(
         (f for f in findings if f.evidence_for == "inconclusive"), key=lambda f: f.severity != "fail"
     )
@@ -81,19 +93,23 @@ def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, s
     sound = [finding for finding in findings if not spoiled & {finding.dataset, reference}]
     metric, sets = ([f for f in sound if f.evidence_for == kind] for kind in ("change_metric", "change_sets"))
     if metric and sets:
-        return "change_both", f"First the metric. {_mend_metric(metric)} {_mend_sets(sets)}"
+        return "change_both", ["First the metric.", _mend_metric(metric), _mend_sets(sets)]
     if metric:
-        return "change_metric", _mend_metric(metric)
+        return "change_metric", [_mend_metric(metric)]
     if sets:
-        return "change_sets", _mend_sets(sets)
+        return "change_sets", [_mend_sets(sets)]
     if doubts:
-        return "inconclusive", f"{doubts[0].action or ''} Then `boresight run` again.".lstrip()
+        return "inconclusive", _and_again(doubts[0])
     if any(finding.severity == "fail" for finding in findings):
-        return "keep", "Keep the metric and the sets, and mend what fails: `boresight verdict` lists it."
-    return (
-        "keep",
-        "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak.",
-    )
+        return "keep", ["Keep the metric and the sets, and mend what fails: `boresight verdict` lists it."]
+    return "keep", [
+        "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak."
+    ]
+
+
+def _and_again(finding: Finding) -> list[Action | str]:
+    again = "Then `boresight run` again."
+    return [finding.action, again] if finding.action else [again]
 
 
 def _mend_metric(reasons: Sequence[Finding]) -> str:
@@ -107,6 +123,7 @@ def _mend_metric(reasons: Sequence[Finding]) -> str:
     )
 
 
-def _mend_sets(reasons: Sequence[Finding]) -> str:
-    """The checks know their own remedies: a leak and a changed mix call for different commands."""
-    return str(next((finding.action for finding in reasons if isinstance(finding.action, Action)), RESAMPLE))
+def _mend_sets(reasons: Sequence[Finding]) -> Action:
+    """The checks know their own remedies. One reason against reusing old examples outweighs any for it."""
+    actions = [finding.action for finding in reasons if isinstance(finding.action, Action)]
+    return min(actions, key=lambda action: action.reuse, default=RESAMPLE)

@@ -1,10 +1,11 @@
 """Whether production would choose another model than the reference set does. Only a paired test may say so."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from .drift import RESAMPLE
-from .findings import Action, Finding, figure, p_text
+from .drift import RESAMPLE, RESAMPLE_AFRESH
+from .findings import Finding, figure, p_text
 from .values import is_significant
 
 
@@ -56,7 +57,9 @@ def winner_changes(
         f"{reference} ranks {winner} first, but {how} {rival} is better: by {figure(lead.size)} in {metric} "
         f"(paired {p_text(lead.p_value or 0.0)})."
     )
-    action = Action("resample", f"{RESAMPLE} Then choose between the models again.")
+    under_mix = next(challenge.reweighted for challenge in challenges if challenge.rival == rival)
+    draw = RESAMPLE if under_mix and under_mix.is_ahead(alpha) else RESAMPLE_AFRESH
+    action = replace(draw, words=f"{draw} Then choose between the models again.")
     return Finding(
         "winner_changes",
         "warn",

@@ -210,6 +210,8 @@ class Dataset(Section):
     """The days up to the run's date that count, by `{date}` or the `time` column. One, where paths hold `{date}`."""
     label_delay_days: Annotated[int, Field(ge=0, le=3660)] = 0
     """Metrics use the window that ended this many days ago. Drift uses the fresh one."""
+    min_labels: Annotated[int, Field(ge=0)] | None = None
+    """The verdict is `inconclusive` until this many examples have a label. `resample` writes it."""
     default_label: Name | None = None
     """The label of an example that has none, where only chargebacks, clicks or the like are recorded."""
     columns: Columns = Columns()
@@ -396,6 +398,12 @@ class Config(Section):
     mute: list[Mute] = []
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
+    _path: Path | None = PrivateAttr(default=None)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it was read from, if any."""
+        return self._path
 
     @property
     def folder(self) -> Path:
@@ -406,6 +414,12 @@ class Config(Section):
     def all_columns(self) -> list[Columns]:
         """`[columns]`, and each dataset's own."""
         return [self.columns, *(dataset.columns for dataset in self.datasets.values())]
+
+    @property
+    def main_production(self) -> str | None:
+        """The dataset that new sets are drawn from: the one named for the role, or else the first that has it."""
+        names = [name for name in self.datasets if self.role(name) == "production"]
+        return "production" if "production" in names else next(iter(names), None)
 
     def role(self, dataset: str) -> Role:
         return self.datasets[dataset].role or ROLES[ROLES.index(dataset)]

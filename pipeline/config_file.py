@@ -25,7 +25,8 @@ def load_config(source: str | os.PathLike[str] | Mapping[str, Any] = "boresight.
         return _validated(source, "the config")
     path = Path(source)
     config = _validated(_read(path), str(path))
-    config._folder = path.resolve().parent
+    config._path = path.resolve()
+    config._folder = config._path.parent
     return config
 
 

@@ -13,6 +13,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from ..checks.decision import Decision
+from ..checks.findings import Finding
 from ..checks.verdict import FAILING, FailOn, Verdict
 from .config import Config
 from .config_file import store_folder
@@ -127,13 +128,20 @@ def _steps(
         vetted,
         clock.run("Comparing the sets", compare_sets, night, measured, compared, fairness),
     ]
-    verdict = clock.run("Giving the verdict", give_verdict, night, measured, outputs)
+    verdict = clock.run("Giving the verdict", give_verdict, night, measured, outputs, store)
     decision = decide_on_model(night, measured, compared, fairness, vetted, verdict)
     if night.config.checks:  # they read all the above, and add to the verdict's findings
         tables = tables_of(night, outputs, clock, engine, verdict, decision)
         outputs.append(clock.run("Running your checks", run_own_checks, night, store, tables))
-        verdict = give_verdict(night, measured, outputs)
+        verdict = give_verdict(night, measured, outputs, store)
     return outputs, verdict, decision
+
+
+def findings_of_sets(night: Night) -> list[Finding]:
+    """What a run would find in comparing the sets, less what is muted."""
+    measured = measure_models(night)
+    found = compare_sets(night, measured, compare_models(night, measured), check_fairness(night, measured))
+    return [finding for finding in found.findings if not night.is_muted(finding)]
 
 
 def validate(

@@ -1,5 +1,6 @@
 """`resample`: better dev and test sets."""
 
+import datetime as dt
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -31,9 +32,11 @@ def resample(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the sets and their config.")],
     seed: SeedOption = 0,
     reuse: Annotated[
-        bool,
-        typer.Option(help="Keep examples of the old sets where they fit. Not when their labels are stale."),
-    ] = True,
+        bool | None,
+        typer.Option(
+            help="Keep examples of the old sets where they fit. By default, unless a finding speaks against it."
+        ),
+    ] = None,
     date: options.RunDate = None,
     engine: options.Engine = options.EngineName.duckdb,
     memory: options.Memory = "2GB",
@@ -47,7 +50,7 @@ def resample(
 
     Reuses labelled examples where they fit, and draws production ids to label where they do not. Writes
     dev.csv and test.csv to be filled in, the examples' predictions and features, and a config that runs on
-    them. It overwrites nothing.
+    them. It overwrites nothing, and stops if a column of production is broken.
 
     Example: boresight resample --size 2000 --out new-sets
     """
@@ -69,7 +72,7 @@ def resample(
             for column in (new_set.after | new_set.before) or [""]
         )
         dump(["dataset", "column_name", "before", "after", "n", "needs_label"], rows, form)
-    _advise(made, out)
+    _advise(made, out, date)
 
 
 def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
@@ -101,11 +104,13 @@ def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
     say(f"The new sets cost {counted(sum(new_set.to_label for new_set in sets.values()), 'label')}.")
 
 
-def _advise(made: "Resampled", out: Path) -> None:
+def _advise(made: "Resampled", out: Path, date: dt.date | None) -> None:
     from ..sets.likeness import TOGETHER
     from ..sets.resample import CONFIG
 
-    if not any(new_set.after for new_set in made.sets.values()):
+    if made.against_reuse:
+        note(f"No old example was reused, since they cannot stand for production's. {made.against_reuse}")
+    elif not any(new_set.after for new_set in made.sets.values()):
         note("No column is compared with production, so old examples were taken to fit. See --no-reuse.")
     apart = {
         column
@@ -128,4 +133,5 @@ def _advise(made: "Resampled", out: Path) -> None:
         task = "add judgments to dev_judgments.csv and test_judgments.csv for the queries of dev.csv and test.csv"
     needs_labels = any(new_set.to_label for new_set in made.sets.values())
     first = f"{task} where needs_label is true, and then " if needs_labels else ""
-    note(f"Wrote {out}. Next, {first}run:\n  boresight run --config {shlex.quote(str(out / CONFIG))}")
+    command = f"boresight run --config {shlex.quote(str(out / CONFIG))}{f' --date {date}' if date else ''}"
+    note(f"Wrote {out}. Next, {first}run:\n  {command}")

@@ -68,7 +68,7 @@ def attributes_of(config: Config, catalogs: Sequence[Catalog], taken: set[str]) 
     rule_tags = {name: f"rule_{number}" for number, name in enumerate(config.tags)}
     features = _features(config, catalogs, segments, taken)
     weight = next(filter(None, (catalog.named("weight") for catalog in catalogs)), None)
-    if weight and (fold(weight) in names or _matching([weight], config.drift.ignore)):
+    if weight and (fold(weight) in names or matching([weight], config.drift.ignore)):
         weight = None
     return Attributes(segments, slicings, rule_tags, features, weight)
 
@@ -84,16 +84,16 @@ def _features(
 ) -> tuple[Feature, ...]:
     everything = [*(name for catalog in catalogs for name in catalog.names()), *config.derive]
     for pattern in config.drift.columns:
-        if catalogs and not _matching(everything, [pattern]):
+        if catalogs and not matching(everything, [pattern]):
             raise BoresightError(
                 f"drift.columns: {pattern!r} matches no column.{suggestion(pattern, everything)}"
             )
     offered = [name for catalog in catalogs for name in catalog.names("features")]
-    chosen = {fold(name): name for name in [*offered, *_matching(everything, config.drift.columns)]}
+    chosen = {fold(name): name for name in [*offered, *matching(everything, config.drift.columns)]}
     chosen = {fold(name): name for name in segments} | {
         folded: name for folded, name in chosen.items() if folded not in taken | set(map(fold, segments))
     }
-    names = [name for name in chosen.values() if not _matching([name], config.drift.ignore)]
+    names = [name for name in chosen.values() if not matching([name], config.drift.ignore)]
     if len(names) > MOST_FEATURES:
         raise BoresightError(
             f"There are {len(names):,} feature columns, and the limit is {MOST_FEATURES:,}. Leave some out with "
@@ -120,7 +120,7 @@ def _kind(catalogs: Sequence[Catalog], name: str) -> Literal["number", "category
     return "number" if dtype.is_numeric() else "vector" if dtype == pl.List(pl.Float64) else "category"
 
 
-def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
+def matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
     return [
         name
         for name in names

@@ -77,13 +77,12 @@ def candidates_of(night: Night, size: int, reuse: bool) -> Candidates:
 
 
 def _production(night: Night) -> Examples:
-    names = [name for name in night.config.datasets if night.config.role(name) == "production"]
-    if not names:
+    name = night.config.main_production
+    if not name:
         raise BoresightError(
             "resample draws sets that match production, and the config has no such dataset. Add "
             "[datasets.production], or use `boresight split` to divide the examples that you have."
         )
-    name = "production" if "production" in names else names[0]
     if name not in night.fresh:
         raise BoresightError(
             f"Dataset {name!r} has no examples for {night.date}. Pass a --date that has logs, or raise window_days."

@@ -1,5 +1,6 @@
 """Keeps the files' own columns that segments, tags and features are made of, so that an example can be copied."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,8 @@ from ..inputs.rules import DTYPES, FileColumn, Value
 from ..inputs.spec import Field
 from ..plan import DatasetPlan, Feature, Plan
 from ..plan.catalog import FACT_ORDER, has
+from ..prepare import Examples
+from ..steps.night import Night
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,25 @@ def carrying(plan: Plan) -> Plan:
         for feature in carried:
             _stage(dataset, feature)
     return replace(plan, attributes=replace(attributes, features=(*attributes.features, *carried)))
+
+
+def without_carried(night: Night) -> Night:
+    """The night as a run would see it."""
+
+    @functools.cache
+    def plain(name: str, is_fresh: bool) -> Examples | None:
+        dataset = night.prepared.datasets[name]
+        if is_fresh and dataset.fresh is dataset.measured:
+            return plain(name, False)
+        if not (examples := dataset.fresh if is_fresh else dataset.measured):
+            return None
+        return replace(examples, features=tuple(f for f in examples.features if not isinstance(f, Carried)))
+
+    datasets = {
+        name: replace(dataset, measured=plain(name, False), fresh=plain(name, True))
+        for name, dataset in night.prepared.datasets.items()
+    }
+    return Night(night.plan, replace(night.prepared, datasets=datasets), night.date)
 
 
 def own_columns(plan: Plan, rows: pl.DataFrame) -> dict[str, pl.Series]:

@@ -79,6 +79,8 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     if features:
         files[f"{name}_features.parquet"] = sheet.select(*keys, *features)
         settings["features"] = f"{name}_features.parquet"
+    if rows["needs_label"].any():
+        settings["min_labels"] = rows.height
     return Copy(files, settings, columns)
 
 

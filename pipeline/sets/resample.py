@@ -7,13 +7,14 @@ from pathlib import Path
 
 import polars as pl
 
+from ...checks.findings import Action, Finding
 from .. import flow
 from ..config import Config
 from ..engines import Settings
 from ..errors import BoresightError
 from ..measure.columns import Drawn, DriftColumn
 from .candidates import Candidates, candidates_of
-from .carry import carrying
+from .carry import carrying, without_carried
 from .choose import Chosen, choose
 from .config_text import config_text
 from .copies import copy_of
@@ -49,6 +50,8 @@ class Resampled:
     barred: int
     """Examples that were left out for sharing an id or a group with train."""
     formulas: int
+    against_reuse: str | None
+    """The finding for which no old example was reused, if that was not asked for."""
 
 
 def resample(
@@ -57,12 +60,15 @@ def resample(
     out: Path,
     *,
     seed: int = 0,
-    reuse: bool = True,
+    reuse: bool | None = None,
     date: dt.date | None = None,
     settings: Settings | None = None,
     progress: flow.Progress = lambda step: None,
 ) -> Resampled:
-    """Writes two sets of `size` examples each into `out`, with a config that runs on them."""
+    """Writes two sets of `size` examples each into `out`, with a config that runs on them.
+
+    Unless `reuse` says otherwise, old examples are reused where no finding speaks against it.
+    """
     refuse_to_replace(out, FILES)
     for name in SETS:
         if name in config.datasets and config.role(name) not in SETS:
@@ -70,8 +76,12 @@ def resample(
                 f"Dataset {name!r} has another role, and a new set needs its name. Rename it."
             )
     with flow.opened(config, date, settings or Settings(), progress, adapt=carrying) as night:
+        progress("Comparing the sets")
+        findings = flow.findings_of_sets(without_carried(night))
+        _refuse_if_broken(findings, config.main_production)
+        against = [f.message for f in findings if isinstance(f.action, Action) and not f.action.reuse]
         progress("Drawing")
-        candidates = candidates_of(night, size, reuse)
+        candidates = candidates_of(night, size, not against if reuse is None else reuse)
         old = [sample.examples for sample in candidates.old]
         columns = shared_columns(night, candidates.production.examples, old)
         chosen = choose(night, candidates, columns, size, seed)
@@ -86,7 +96,21 @@ def resample(
         (scratch / CONFIG).write_text(text, encoding="utf-8")
     named = copies["dev"].columns
     to_fill = [str(named[key]) for key in ("label", "tag", "weight") if key in named]
-    return Resampled(sets, to_fill, candidates.barred, formulas)
+    return Resampled(
+        sets, to_fill, candidates.barred, formulas, against[0] if against and reuse is None else None
+    )
+
+
+def _refuse_if_broken(findings: Sequence[Finding], production: str | None) -> None:
+    broken = [f.message for f in findings if f.check_name == "broken_column" and f.dataset == production]
+    if broken:
+        advice = (
+            "Mend the pipeline and pass a --date with sound logs. "
+            "If the change is meant, put the column under drift.ignore."
+        )
+        raise BoresightError(
+            "\n  ".join(["New sets would take a broken pipeline for normal.", *broken, advice])
+        )
 
 
 def _described(name: str, chosen: Chosen, candidates: Candidates, columns: Sequence[DriftColumn]) -> NewSet:

@@ -1,19 +1,41 @@
 """Applies the mutes, and gives the verdict."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from ...checks import mutes, verdict
-from ...checks.findings import Finding
+from ... import sql
+from ...checks import broken, mutes, verdict
+from ...checks.findings import Action, Finding
+from ..store.read import Store, has_runs
+from .commands import commands_of
 from .models.metrics import Measured
 from .night import Night
 from .output import Output
 
 
-def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output]) -> verdict.Verdict:
+def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], store: Path) -> verdict.Verdict:
     findings = [finding for output in outputs for finding in output.findings]
     findings += _too_little_data(night, measured)
     findings = mutes.applied(findings, night.mutes, night.date, [check.name for check in night.config.checks])
-    return verdict.decide(findings, night.judged.name if night.judged else None)
+    findings = _dated(night, store, findings)
+    draws_sets = any(isinstance(finding.action, Action) for finding in findings)
+    commands = commands_of(night, store, draws_sets)
+    return verdict.decide(findings, night.judged.name if night.judged else None, commands)
+
+
+def _dated(night: Night, store: Path, findings: list[Finding]) -> list[Finding]:
+    """Says since when each fault of the pipeline has been found, where the store has earlier dates."""
+    if not any(finding.evidence_for == "fix_pipeline" for finding in findings) or not has_runs(store):
+        return findings
+    with Store(store) as opened:
+        rows = opened.query(sql.text("store/earlier_faults"), {"date": night.date}).rows()
+    dates, found = list(dict.fromkeys(row[0] for row in rows)), set(rows)
+
+    def dated(finding: Finding) -> Finding:
+        key = (finding.check_name, finding.dataset, finding.model, finding.column_name)
+        return broken.dated(finding, night.date, [(date, (date, *key) in found) for date in dates])
+
+    return [dated(finding) if finding.evidence_for == "fix_pipeline" else finding for finding in findings]
 
 
 def _too_little_data(night: Night, measured: Measured) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
+from ...checks.commands import COMMAND
 from ..errors import BoresightError
 from . import disk, layout, views
 from .disk import workspace
@@ -134,6 +135,9 @@ def _says_the_same(run: layout.Run, tables: Mapping[str, pl.DataFrame]) -> bool:
 def _equal(old: pl.DataFrame, new: pl.DataFrame) -> bool:
     if old.schema != new.schema or old.height != new.height:
         return False
+    # A command's options say where the run was started from and which folders were free, and not what it found.
+    bare = pl.col("^(next_step|action)$").str.replace_all(COMMAND, "`boresight $1`")
+    old, new = old.with_columns(bare), new.with_columns(bare)
     numbers = [name for name, dtype in new.schema.items() if dtype.is_float() and name not in _ABOUT_THE_RUN]
     exact = [name for name in new.columns if name not in numbers and name not in _ABOUT_THE_RUN]
     # Rounded, so that noise in one number cannot reorder rows that a later number tells apart.

@@ -37,7 +37,7 @@ def test_the_next_step_is_an_action_and_never_found_in_prose():
     prose = Finding(
         "uncovered", "warn", "", "A column named `boresight split` is new.", evidence_for="change_sets"
     )
-    assert decide([prose, SETS], "dev").next_step == POOL.words
+    assert decide([prose, SETS], "dev").next_step == POOL.words.replace("split`", "split --out split.csv`")
 
 
 def test_a_mute_holds_until_its_date():

@@ -43,7 +43,7 @@ class TestTable:
     def test_keep(self, tmp_path, task):
         result = judged(tmp_path, task=task, preferences=PREFER_A)
         assert (result.verdict, result.exit_status) == ("keep", 0)
-        assert "`boresight slices`" in next_step(result)
+        assert "`boresight slices --" in next_step(result)
 
     def test_change_metric_is_a_warning(self, tmp_path, task):
         result = judged(tmp_path, task=task, preferences=PREFER_B)
@@ -71,7 +71,7 @@ class TestTable:
         frame = rivals(task, id=[*range(1900), *[None] * 100])
         result = judged(tmp_path, frame, task, preferences=PREFER_B)
         assert (result.verdict, result.exit_status) == ("inconclusive", 1)
-        assert "`boresight validate`" in next_step(result)
+        assert "`boresight validate --" in next_step(result)
 
 
 def test_keep_says_what_it_could_not_check(tmp_path):
@@ -131,7 +131,7 @@ def test_test_stands_in_for_dev(tmp_path):
 def test_with_nothing_to_judge_the_verdict_is_inconclusive(tmp_path, settings):
     result = judged(tmp_path, **settings, gates=[{"metric": "error", "max": 1}])
     assert result.verdict == "inconclusive"
-    assert "`boresight run`" in next_step(result)
+    assert "`boresight run --" in next_step(result)
 
 
 def mute(check_name, until=DATE, **more):

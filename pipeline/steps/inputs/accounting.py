@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ....checks import meanings, quality
+from ....checks import meanings, quality, sets
 from ....checks.findings import Finding
 from ....checks.nights import Snapshot
 from ...plan.window import days
@@ -74,11 +74,14 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
             yield from quality.poor_join(
                 name, account.input, account.outcomes, examples.n, ids, bool(plan.window)
             )
+    yield from sets.labels_missing(
+        name, examples.n_labelled if examples else 0, night.config.datasets[name].min_labels
+    )
     if not examples or not examples.n:
         yield quality.no_examples(name, accounts[0].outcomes if accounts else {}, waiting=name in night.fresh)
     elif examples.n_labelled:
         yield from quality.weighted_tags(name, examples.weights, examples.tag_counts)
-    elif plan.role in ("dev", "test"):
+    elif plan.role in ("dev", "test") and not night.config.datasets[name].min_labels:
         yield quality.no_labels(name)
 
 

@@ -14,6 +14,7 @@ from ..models.metrics import Measured
 from ..night import Night
 from ..output import Output, Part, output_of, part
 from . import health
+from .broken import broken_columns
 from .drift import Drift, is_heavy, measure_drift
 from .estimates import Estimator
 from .joint import Joint
@@ -40,7 +41,7 @@ def compare_sets(night: Night, measured: Measured, compared: Compared, fairness:
             lambda: {pair: estimator.estimates() for pair, estimator in estimators.items()},
             is_heavy(pairs),
         )
-    made: list[Part | Finding] = []
+    made: list[Part | Finding] = [*broken_columns(night, pairs)]
     said: set[tuple[str | None, str | None]] = set()
     for pair, joint in joints.items():
         # What production's drift from dev has said of a column is not said again of test.
@@ -53,9 +54,11 @@ def compare_sets(night: Night, measured: Measured, compared: Compared, fairness:
         made += [part("drift", rows), part("histograms", drift[pair].histograms, **pair.names), *new]
         made += _together(joint, is_first=pair in estimators or not pair.of_production)
         if pair in estimators:
-            made += judge_production(
-                estimators[pair], estimates[pair], compared, _inputs_drifted(joint, drift[pair])
-            )
+            inputs_drifted = _inputs_drifted(joint, drift[pair])
+            judged = judge_production(estimators[pair], estimates[pair], compared, inputs_drifted)
+            if not inputs_drifted and any(row.drifted for row in drift[pair].rows):
+                judged = (drift_checks.afresh(m) if isinstance(m, Finding) else m for m in judged)
+            made += judged
     made.append(part("drift", [joint.row._asdict() for joint in joints.values() if joint.row]))
     differing = {
         pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production

@@ -1,0 +1,98 @@
+"""A feature or an output that the pipeline has broken. New sets would only make the fault look normal."""
+
+import datetime as dt
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from .findings import Finding, OfSlice, figure
+
+MOST_SET_ASIDE = 0.2
+"""An output is broken once it is invalid in this share of production's rows."""
+
+
+class Place(NamedTuple):
+    """Where a fault was found."""
+
+    reference: str
+    dataset: str
+    column: str
+    model: str | None = None
+    """Whose output the column is, if it is one."""
+    slice: OfSlice | None = None
+
+    @property
+    def words(self) -> str:
+        within = f" where {self.slice.segment} is {self.slice.slice}" if self.slice else ""
+        return f"{self.dataset}{within}"
+
+
+def piled_up(place: Place, kind: str, value: str | float | None, before: float, after: float) -> Finding:
+    """`kind` is `null`, `placeholder` or `constant`. `before` and `after` are the value's shares."""
+    shown = "null" if value is None else repr(value[:60]) if isinstance(value, str) else f"{value:.10g}"
+    what = "into a placeholder" if kind == "placeholder" else kind
+    message = (
+        f"{place.column!r} has turned {what}: it is {shown} in {after:.1%} of {place.words}, against "
+        f"{before:.1%} in {place.reference}."
+    )
+    return _finding(place, message, after)
+
+
+def rescaled(place: Place, factor: float, offset: float, share: float) -> Finding:
+    how = f"times about {figure(factor)}" if factor >= 1 else f"divided by about {figure(1 / factor)}"
+    if offset:
+        how += f", {'plus' if offset > 0 else 'minus'} {figure(abs(offset))}"
+    which = "its values" if share > 0.95 else f"about {share:.0%} of its values"
+    message = f"{place.column!r} has changed its unit: in {place.words}, {which} are those of {place.reference} {how}."
+    return _finding(place, message, share)
+
+
+def unbounded(place: Place, before: float, after: float) -> Finding:
+    message = (
+        f"{place.column!r} has changed its unit, as between probabilities and logits: it lies outside [0, 1] in "
+        f"{after:.1%} of {place.words}, against {before:.1%} in {place.reference}."
+    )
+    return _finding(place, message, after)
+
+
+def invalid_outputs(dataset: str, reasons: Mapping[tuple[str, str], int], rows: int) -> Iterator[Finding]:
+    """`reasons` counts the rows that were quarantined for an output, by column and reason."""
+    if reasons and (count := sum(reasons.values())) >= MOST_SET_ASIDE * rows:
+        column, reason = max(sorted(reasons), key=reasons.__getitem__)
+        what = "null" if reason == "is missing" else "invalid"
+        message = (
+            f"{column!r} has turned {what}: {count / rows:.1%} of {dataset}'s predictions have no usable output. "
+            f"For {reasons[column, reason]:,} of them: {column!r} {reason}."
+        )
+        action = f"Mend what writes {column!r} in {dataset}: `boresight validate` shows the rows."
+        yield Finding(
+            "broken_column", "warn", message, action, dataset, column_name=column, value=count / rows,
+            evidence_for="fix_pipeline",
+        )  # fmt: skip
+
+
+def _finding(place: Place, message: str, share: float) -> Finding:
+    action = (
+        f"Mend what writes {place.column!r} in {place.dataset}: `boresight drift` shows the change. If it is meant, "
+        "put the column under drift.ignore."
+    )
+    finding = Finding(
+        "broken_column", "warn", message, action, place.dataset, place.model, column_name=place.column, value=share,
+        evidence_for="fix_pipeline",
+    )  # fmt: skip
+    return finding.on(place.slice) if place.slice else finding
+
+
+def dated(finding: Finding, tonight: dt.date, earlier: Sequence[tuple[dt.date, bool]]) -> Finding:
+    """The finding, with when it began. `earlier` has the stored dates, newest first, and whether each had it."""
+    began = tonight
+    for date, had_it in earlier:
+        if not had_it:
+            since = f"It has been so since {began}: the run for {date} did not find it."
+            return replace(finding, message=f"{finding.message} {since}")
+        began = date
+    if not earlier:
+        return finding
+    return replace(
+        finding, message=f"{finding.message} It has been so since {began}, the first date in the store."
+    )
