@@ -23,7 +23,7 @@ LAYERS = [
     {"inputs"},
     {"config_file"},
     {"config"},
-    {"measure", "errors", "toml_text"},
+    {"measure", "errors", "toml_text", "urls"},
     {"checks", "sql"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -51,7 +51,7 @@ def _sources(paths: Sequence[str]) -> list[Source]:
         catalogs = [source.location for source in sources if source.name.endswith("metrics.duckdb")]
         stores = tuple(os.path.dirname(catalog) + "/" for catalog in catalogs)
         for source in sources:
-            is_data = DATA.search(source.name) and not source.location.startswith(stores)
+            is_data = (source.is_lake or DATA.search(source.name)) and not source.location.startswith(stores)
             if not PROSE.search(source.name) and (is_data or not is_folder):
                 kept[source.location] = source
     return [kept[location] for location in sorted(kept)]

@@ -7,11 +7,12 @@ import sys
 
 import polars as pl
 import pytest
+from boresight.pipeline import load_config
 from boresight.pipeline.cli import main
 from boresight.pipeline.errors import BoresightError
 from boresight.pipeline.inputs.find import find
 from deltalake import DeltaTable
-from projects import outcomes, run_project, value
+from projects import DATE, outcomes, run_project, run_without_catalog, value
 from pyiceberg.catalog.sql import SqlCatalog
 
 WRONG = pl.DataFrame({"id": [1, 2], "label": [0, 1], "prediction": [1, 0]})
@@ -106,3 +107,8 @@ def test_a_delta_table_that_cannot_be_read_says_so(tmp_path):
     (table / "_delta_log" / f"{1:020}.json").write_text(json.dumps({"protocol": features}))
     with pytest.raises(BoresightError, match=r"Cannot read .*table"):
         run_project(tmp_path, table)
+
+
+def test_init_names_the_table(tmp_path, table):
+    assert main(["init", str(table), "--config", str(tmp_path / "boresight.toml")]) == 0
+    assert outcomes(run_without_catalog(load_config(tmp_path / "boresight.toml"), date=DATE)) == {"used": 2}
