@@ -156,6 +156,8 @@ class Job:
     repeats: bool
     """Whether an id rightly has several rows, whose facts must then agree."""
     keeps_ids: bool
+    keeps_rejected: bool
+    """Whether the ids of quarantined rows are wanted."""
     windows: tuple[tuple[dt.date, dt.date], ...]
     timezone: str
     vocabulary: Vocabulary

@@ -26,7 +26,8 @@ MOST_NAMES = 200_000
 """Spellings of classes and models, and combinations of tags, in one file."""
 MOST_COUNTED = 5000
 """Of a batch's pairs of model and class, the commonest. Quarantined rows may hold any number of names."""
-IDS = pl.Schema({"k1": pl.Int64, "k2": pl.Int32, "id": pl.String, "parts": pl.String})
+KEYS = pl.Schema({"k1": pl.Int64, "k2": pl.Int32})
+IDS = pl.Schema({**KEYS, "id": pl.String, "parts": pl.String})
 """`id` is for people to read. `parts` is a composite id that can be taken apart again, and null otherwise."""
 
 
@@ -34,24 +35,26 @@ def stage(job: Job) -> Staged:
     reader, staged = _Reader(job), Staged()
     wanted = {alias: (column.name, column.kind) for column, alias in reader.aliases.items()}
     for number, batch in enumerate(batches(job.reading.layout, wanted, job.timezone)):
-        rows, found = reader.sift(batch)
+        rows, rejected, found = reader.sift(batch)
         staged.add(found)
         if len(staged.names) > MOST_NAMES:
             raise BoresightError(
                 f"{job.reading.layout.source.name} holds over {MOST_NAMES:,} different classes, models or sets of "
                 "tags, which is past the limit. Check that `task` and [columns] name the right columns."
             )
-        _write(rows, job, f"{job.number}-{number}.parquet")
+        _write(rows, rejected, job, f"{job.number}-{number}.parquet")
     return staged
 
 
-def _write(rows: pl.DataFrame, job: Job, name: str) -> None:
+def _write(rows: pl.DataFrame, rejected: pl.DataFrame, job: Job, name: str) -> None:
     def write(frame: pl.DataFrame, folder: Path) -> None:
         with (folder / name).open("wb") as file:
             frame.write_parquet(file, compression="uncompressed", statistics=False)
 
     if job.keeps_ids:
         write(rows.select(IDS.names()), job.folder / "ids")
+    if job.keeps_rejected and rejected.height:
+        write(_identified(rejected, job).select(KEYS.names()).drop_nulls(), job.folder / "rejected")
     rows = rows.select(job.schema.names())
     if job.buckets == 1:
         write(rows, job.folder / "0")
@@ -78,7 +81,8 @@ class _Reader:
         self.aliases = {column: f"c{number}" for number, column in enumerate(roots)}
         self.validator = Validator(job, self.values, self.aliases)
 
-    def sift(self, batch: Batch) -> tuple[pl.DataFrame, Staged]:
+    def sift(self, batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame, Staged]:
+        """The rows to stage, those that are quarantined, and the counts."""
         height, found = len(batch.rows), Staged()
 
         def fetch(column: FileColumn) -> pl.Series:
@@ -112,7 +116,7 @@ class _Reader:
         for column in self.aliases.keys() - set(self.validator.strict):
             if unreadable := int((batch.unreadable[self.aliases[column]] & kept).sum()):
                 found.unreadable[column.name] += unreadable
-        return self._keyed(rows.filter(kept), found), found
+        return self._keyed(rows.filter(kept), found), rows.filter(bad), found
 
     def _without_placeholders(self, labels: pl.Series, batch: Batch) -> tuple[pl.Series, Batch]:
         """Labels that are numbers, null for `missing_labels`; and the batch, where a word among those is no fault."""
@@ -198,19 +202,14 @@ class _Reader:
 
     def _keyed(self, rows: pl.DataFrame, found: Staged) -> pl.DataFrame:
         """Valid rows as they are staged."""
-        fields, ids = self.job.fields, [f"id_{i}" for i in range(len(self.job.reading.ids))]
+        fields = self.job.fields
         if self.job.windows:
             counts = rows.drop_nulls("day").group_by("day", "model").len()
             found.volumes.update({(day, model): n for day, model, n in counts.rows()})
         rows = self._completed(rows)
         defining = ["model", *(alias for alias, field in fields.items() if field.in_version)]
-        if ids:
-            whole = pl.concat_str(ids, separator=TAG_SEPARATOR)
-            rows = rows.with_columns(
-                id=whole.str.replace_all(TAG_SEPARATOR, ",", literal=True) if ids[1:] else whole,
-                parts=whole if ids[1:] else pl.lit(None, pl.String),
-            )
-            rows = rows.with_columns(k1=_hash(whole, 1, 62), k2=_hash(whole, 2, 31).cast(pl.Int32))
+        if self.job.reading.ids:
+            rows = _identified(rows, self.job)
             found.lowest_id = rows.select(pl.col("id").min()).item()
             defining.append("k1")
         else:  # every row is an example; its content, and not its place, decides which samples it is in
@@ -245,6 +244,18 @@ class _Reader:
             if fields[alias].kind == "time"
         ]
         return rows.with_columns(*absent, *times, pl.col("day").cast(pl.Int32))
+
+
+def _identified(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
+    """With the columns of `IDS`."""
+    ids = [f"id_{i}" for i in range(len(job.reading.ids))]
+    whole = pl.concat_str(ids, separator=TAG_SEPARATOR)
+    return rows.with_columns(
+        id=whole.str.replace_all(TAG_SEPARATOR, ",", literal=True) if ids[1:] else whole,
+        parts=whole if ids[1:] else pl.lit(None, pl.String),
+        k1=_hash(whole, 1, 62),
+        k2=_hash(whole, 2, 31).cast(pl.Int32),
+    )
 
 
 def _classes(names: pl.Series, vocabulary: Vocabulary, is_label: bool) -> pl.Series:

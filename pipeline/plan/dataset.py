@@ -83,6 +83,13 @@ class DatasetPlan:
         return next((name for name, input in self.inputs.items() if "actual" in input.fields), None)
 
     @property
+    def defaulted_input(self) -> str | None:
+        """The input whose absent rows stand for `default_label`. A row that is quarantined is not absent."""
+        return (
+            self.labels_from if self.default_label is not None and self.labels_from != "predictions" else None
+        )
+
+    @property
     def weights(self) -> list[str]:
         """Its columns of weights."""
         return [alias for alias in ("weight", "sample_weight") if alias in self.aliases]

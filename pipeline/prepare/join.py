@@ -73,13 +73,15 @@ class Joiner:
         )
 
     def _bucket(self, bucket: int, days: Days | None, settlers: dict[str, Settler]) -> Path:
-        inputs = {}
+        inputs, disputed = {}, None
         for name, settler in settlers.items():
             folder = self.staged.folder / name / str(bucket)
             table = self.engine.attach([folder])
             if days and name == "predictions":
                 table = within(self.engine, table, days)
             inputs[name] = settler.settle(table, folder) if self.dataset.has_id else table
+            if name == self.dataset.defaulted_input:
+                disputed = self._disputed(name, settler.dropped.get(table))
         predictions, *others = (self._side(name, table) for name, table in inputs.items())
         columns = ["k1", "k2", *(f"n_{name}" for name in inputs)]
         columns += [c.alias for name in inputs for c in self._columns(name) if c.alias != "actual"]
@@ -90,11 +92,20 @@ class Joiner:
             columns=columns,
             labelled=bool(self.dataset.labels_from),
             default_label=self._default_label(days),
+            disputed=disputed,
             predictions=predictions,
             others=others,
         )
         joined_by_task = self.task.join(Table(joined, [*columns, "actual"]), inputs, self.joining)
         return self.engine.materialise("prepare/bucket", joined=joined_by_task, has_id=self.dataset.has_id)
+
+    def _disputed(self, name: str, dropped: Path | None) -> str:
+        """The ids that have a quarantined row in an input."""
+        return sql.subquery(
+            "prepare/disputed",
+            rejected=self.engine.attach([self.staged.folder / name / "rejected"]),
+            dropped=self.engine.attach([dropped]) if dropped else None,
+        )
 
     def _default_label(self, days: Days | None) -> float | None:
         """As staged labels have it. None in the fresh window, whose labels may still come."""

@@ -27,7 +27,8 @@ class Settler:
         """Of the dataset's input of this name."""
         self.engine, self.name, self.plan = engine, name, dataset.plan.inputs[name]
         self.models = dataset.model_codes if name == "predictions" else []
-        self.dropped: list[Path] = []
+        self.dropped: dict[str, Path] = {}
+        """The rows that do not stand, by the staged table that they are of."""
         self.keys = self.plan.aliases("key")
         """What, beside the id, tells rows apart that may both stand."""
         if len(self.models) > 1:
@@ -68,7 +69,7 @@ class Settler:
             times=self.plan.aliases("time"),
             blank_loses=self.name == "labels",
         )
-        self.dropped.append(dropped)
+        self.dropped[staged] = dropped
         return engine.view("prepare/live", staged=staged, dropped=engine.attach([dropped]))
 
     def account(self, ids: str) -> tuple[Counter[str], Counter[tuple[str | None, str]], pl.DataFrame]:
@@ -76,7 +77,7 @@ class Settler:
         outcomes, reasons = Counter[str](), Counter[tuple[str | None, str]]()
         if not self.dropped:
             return outcomes, reasons, QUARANTINE.to_frame()
-        dropped = self.engine.attach(self.dropped)
+        dropped = self.engine.attach(list(self.dropped.values()))
         disputed = enumerate(self.contents + self.facts)
         columns = {number: self.plan.fields[alias].name for number, alias in disputed if alias != "digest"}
         for outcome, dispute, n in self.engine.collect("prepare/drop_counts", dropped=dropped).rows():

@@ -10,7 +10,7 @@ from ..engines import Engine
 from ..inputs.classes import code
 from ..inputs.source import Source
 from ..inputs.spec import Job, Named, Staged, Vocabulary
-from ..inputs.stage import IDS, stage
+from ..inputs.stage import IDS, KEYS, stage
 from ..plan import DatasetPlan
 from ..tasks import StagedModel
 
@@ -87,6 +87,7 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
             where=input.where,
             repeats=input.repeats,
             keeps_ids=name == plan.ids_from,
+            keeps_rejected=name == plan.defaulted_input,
             windows=windows,
             timezone=timezone,
             vocabulary=vocabulary,
@@ -94,7 +95,10 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
             buckets=buckets,
         )
         jobs += [job_of(number, reading) for number, reading in enumerate(input.readings)]
-        for part, columns in {"ids": IDS, **dict.fromkeys(map(str, range(buckets)), jobs[-1].schema)}.items():
+        parts = {"ids": IDS, **dict.fromkeys(map(str, range(buckets)), jobs[-1].schema)}
+        if name == plan.defaulted_input:
+            parts["rejected"] = KEYS
+        for part, columns in parts.items():
             (folder / name / part).mkdir(parents=True)
             columns.to_frame().write_parquet(folder / name / part / "empty.parquet")
     inputs = {name: Staged() for name in plan.inputs}

@@ -2,7 +2,7 @@
 select
     {{ columns }},
     {% if default_label is not none %}
-    coalesce(actual, {{ default_label }}) as actual
+    coalesce(actual, case when {{ "is_disputed is null" | snippet if disputed else true }} then {{ default_label }} end) as actual
     {% else %}
     {{ "actual" if labelled else "cast(null as double)" | snippet }} as actual
     {% endif %}
@@ -10,3 +10,6 @@ from {{ predictions.rows }} as predictions
 {% for input in others %}
 {{ input.join }} join {{ input.rows }} as {{ input.name }} using (k1, k2)
 {% endfor %}
+{% if disputed %}
+left join {{ disputed }} as disputed using (k1, k2)
+{% endif %}

@@ -93,9 +93,11 @@ def regression():
 def retrieval():
     data = two_models("retrieval", 30)
     labels = data.filter(model="A").select("query", "item", "relevance").slice(8)
+    results = data.drop("relevance").filter(pl.col("query") != "e5")
     return {
         "task": "retrieval",
-        "predictions": data.drop("relevance").filter(pl.col("query") != "e5"),
+        "predictions": [results, results.head(2).with_columns(pl.col("score") - 1)],
+        "metric": {"min_relevance": 2},
         "labels": labels,
     }
 
@@ -109,6 +111,13 @@ def outputs_alone():
         "predictions": data.select("id", "model", "prediction")[1:-1],
         "labels": labels,
     }
+
+
+def defaulted():
+    """Most examples have the default label. One label is invalid, and two conflict."""
+    labels = {"id": [0, 1, 2, 2, 3], "label": ["1", "1", "1", "0", "x"]}
+    dev = {"predictions": {"id": range(20), "prediction": [1, 0] * 10}, "labels": labels, "default_label": 0}
+    return {"classes": [0, 1], "datasets": {"dev": dev}}
 
 
 def against_users():
@@ -161,7 +170,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(distributions, "EXACT", 550)
     monkeypatch.setattr(sample, "WHOLE", 550)
     monkeypatch.setattr(sample, "DRAWN", 110)
-    for project in (binary, multiclass, regression, retrieval, outputs_alone, against_users):
+    for project in (binary, multiclass, regression, retrieval, outputs_alone, defaulted, against_users):
         duck = run_project(tmp_path / project.__name__ / "duck", **project())
         spark = run_project(
             tmp_path / project.__name__ / "a [spark] run", **project(), options={"spark": session}

@@ -383,3 +383,23 @@ def test_the_new_config_keeps_tables_of_settings_and_no_secret(monkeypatch):
     monkeypatch.setenv("PRODUCTION_TAGS_URL", f"sqlite:///{Path('logs.db').resolve()}")
     datasets = label_and_run(pl.concat(old.values())).tables["datasets"]
     assert dict(datasets.select("dataset", "n").rows()) == {"dev": 200, "test": 200, "production": 8000}
+
+
+def test_new_sets_keep_what_default_labels_class_names_and_confidences_mean():
+    sets = world(n=200)
+    for name, rows in sets.items():
+        said = pl.when(pl.col("score") >= 0.5).then(pl.lit("LABEL_1")).otherwise(pl.lit("LABEL_0"))
+        sure = pl.max_horizontal("score", 1 - pl.col("score"))
+        rows.drop("label").with_columns(prediction=said, score=sure).write_csv(f"{name}.csv")
+    everything = pl.concat(sets.values())
+    everything.filter(label="cat").select("id", "label").write_csv("cats.csv")
+    extra = 'class_names = { LABEL_0 = "other", LABEL_1 = "cat" }\ncolumns = { confidence = "score" }'
+    config = CONFIG.replace('.csv"', '.csv"\nlabels = "cats.csv"\ndefault_label = "LABEL_0"')
+    Path("boresight.toml").write_text(config.replace("{extra}", extra))
+    new = resample(200)["dev"]
+    rows = new.join(everything, "id", suffix="_true")
+    assert rows["label"].equals(rows["label_true"]) and not rows["needs_label"].any()
+    config = load_config("new/boresight.toml")
+    assert config.datasets["dev"].default_label is None  # a blank that a labeller leaves is no negative
+    brier = share(rows, (pl.col("score") - (pl.col("label") == "cat")) ** 2)
+    assert value(run(config, date=DATE), "brier", dataset="dev") == pytest.approx(brier)

@@ -155,3 +155,12 @@ def test_the_cut_off_is_part_of_the_definition_and_outlives_a_proposal():
     )
     assert definition(plain, task, task.metric("map")) != definition(cut, task, task.metric("map"))
     assert "min_relevance = 2\n" in replacement(cut, cut)[0]
+
+
+def test_an_example_whose_label_is_quarantined_does_not_get_the_default(tmp_path):
+    labels = {"id": [0, 1, 2, 2, 3], "label": ["1", None, "1", "0", "ture"]}
+    dev = {"predictions": {"id": range(6), "prediction": [1] * 6}, "labels": labels, "default_label": 0}
+    result = run_project(tmp_path, classes=[0, 1], datasets={"dev": dev})
+    assert outcomes(result) == {"used": 4, "unlabelled": 2}
+    assert outcomes(result, "labels") == {"used": 2, "quarantined": 3}
+    assert value(result, "precision") == 1 / 4
