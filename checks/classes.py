@@ -48,6 +48,8 @@ def classes_meet(datasets: Mapping[str, Sides], declared: Collection[str]) -> It
         if any(finding.severity == "fail" for finding in found):
             continue
         for answers in sides.answers:
+            if {*answers.counts, *sides.labels} <= set(declared):
+                continue
             strays = {name for name in answers.counts if name not in labelled and name not in declared}
             if cause := _why_apart(sides.labels, labelled, answers.counts, strays):
                 whose = f"{answers.model}'s {answers.what}" if answers.model else f"the {answers.what}"
@@ -129,7 +131,7 @@ def _garbled(
         if pairs := {name: original for name, original in pairs.items() if name not in declared}:
             many = any(counts[name] > FEW_GARBLED * counts[original] for name, original in pairs.items())
             yield Finding(
-                "classes_differ",
+                "garbled_classes",
                 "fail" if many else "warn",
                 f"The {what} of {dataset} hold {_some(pairs)}, which a wrong encoding makes of "
                 f"{_some(pairs.values())}. One stray byte can make a UTF-8 file pass for Windows-1252.",

@@ -10,6 +10,7 @@ CHECKS = {
         "column_absent": "a dataset lacks a column that the config uses and another dataset has",
         "unknown_name": "the config names a model or class that tonight's data lacks",
         "classes_differ": "labels and a model's classes do not meet, or are written in different ways",
+        "garbled_classes": "a class is what a wrong encoding makes of another; outside a window, this stops the run",
         "placeholder_labels": "a label such as -1 seems to mean no label",
         "score_is_confidence": "a binary score seems to be the confidence in the predicted class",
         "only_positive_labels": "every label of a binary task is positive",

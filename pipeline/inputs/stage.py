@@ -27,7 +27,7 @@ MOST_NAMES = 200_000
 MOST_COUNTED = 5000
 """Of a batch's pairs of model and class, the commonest. Quarantined rows may hold any number of names."""
 KEYS = pl.Schema({"k1": pl.Int64, "k2": pl.Int32})
-IDS = pl.Schema({**KEYS, "id": pl.String, "parts": pl.String})
+IDS = pl.Schema({**KEYS, "id": pl.String(), "parts": pl.String()})
 """`id` is for people to read. `parts` is a composite id that can be taken apart again, and null otherwise."""
 
 

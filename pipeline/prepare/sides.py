@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...checks.classes import Answers, Sides, classes_meet
 from ...checks.findings import Finding
+from ..errors import BoresightError
 from ..inputs.classes import code
 from ..plan import Plan
 from .names import Names
@@ -12,6 +13,7 @@ from .staging import StagedDataset
 
 
 def class_findings(plan: Plan, names: Names, staged: Sequence[StagedDataset]) -> Iterator[Finding]:
+    """A fixed set that was read in the wrong encoding stops the run. In a window, it may be one day's fault."""
     key = names.vocabulary.key
     shown = {key(name): name for name in names.classes}
 
@@ -19,7 +21,11 @@ def class_findings(plan: Plan, names: Names, staged: Sequence[StagedDataset]) ->
         return shown.setdefault(key(spelling), spelling)
 
     datasets = {dataset.plan.name: _sides(plan, dataset, class_of) for dataset in staged if dataset.inputs}
-    return classes_meet(datasets, [class_of(name) for name in plan.config.classes or ()])
+    for finding in classes_meet(datasets, [class_of(name) for name in plan.config.classes or ()]):
+        is_fixed = not plan.datasets[str(finding.dataset)].window
+        if finding.check_name == "garbled_classes" and finding.severity == "fail" and is_fixed:
+            raise BoresightError(f"{finding.message} {finding.action}")
+        yield finding
 
 
 def _sides(plan: Plan, dataset: StagedDataset, class_of: Callable[[str], str]) -> Sides:

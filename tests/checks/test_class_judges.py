@@ -66,6 +66,7 @@ def test_sound_classes_raise_nothing(labels, predictions):
 
 def test_listed_classes_are_never_in_doubt():
     assert judged("-1 0 1 2", "0 1 2", ["-1", "0", "1", "2"]) == []
+    assert judged("a b", "c d", list("abcd")) == []
     assert judged("a b", "a abstain", ["a", "b", "abstain"]) == []
 
 

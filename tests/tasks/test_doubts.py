@@ -36,9 +36,15 @@ def test_each_model_and_its_probability_columns_are_held_against_the_labels():
     assert failures(columns, "multiclass", columns={"probability": "p_{class}"}) == [("classes_differ", None)]
 
 
-def test_a_rare_class_that_is_garbled_fails_though_few_rows_are_quarantined():
+def test_a_rare_class_that_is_garbled_stops_the_run_though_few_rows_are_quarantined():
     rows = {"label": ["café"] + ["eau"] * 199, "prediction": ["cafÃ©"] + ["eau"] * 199}
-    assert failures(rows, positive="café") == [("classes_differ", None)]
+    with pytest.raises(
+        BoresightError, match=r"hold 'cafÃ©', which a wrong encoding makes of 'café'.*encoding ="
+    ):
+        failures(rows, positive="café")
+    logs = {"predictions": {**rows, "at": [DATE] * 200}, "window_days": 1}
+    tables = validated(datasets={"production": logs}, positive="café", columns={"time": "at"})
+    assert tables["findings"].filter(severity="fail")["check_name"].to_list() == ["garbled_classes"]
 
 
 def test_placeholders_confidences_and_lists_are_seen_in_the_files():
