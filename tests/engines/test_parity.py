@@ -1,6 +1,10 @@
 """The same projects on DuckDB and on Spark store the same tables, and between them run every SQL file."""
 
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -207,6 +211,65 @@ def test_an_error_on_an_executor_keeps_its_message(tmp_path, session):
     (tmp_path / "dev.csv").write_text("label,prediction,at\n1,1,01/02/2024\n")
     with pytest.raises(BoresightError, match="date_order"):
         run_project(tmp_path, str(tmp_path / "dev.csv"), columns={"time": "at"}, options={"spark": session})
+
+
+@pytest.mark.spark
+def test_a_running_session_is_used_untouched_from_any_thread(tmp_path, session):
+    before = dict(session.conf.getAll)
+
+    def borrow():
+        with closing(spark_engine.Spark(tmp_path, 10**9, "local[1]", None)) as engine:
+            return engine.session
+
+    with ThreadPoolExecutor(1) as other_thread:
+        assert other_thread.submit(borrow).result() is session
+    assert borrow() is session
+    assert session.conf.getAll == before
+    assert session.range(3).count() == 3
+
+
+@pytest.mark.spark
+def test_executors_must_have_the_drivers_polars(tmp_path, session, monkeypatch):
+    installed = pl.__version__
+    monkeypatch.setattr(pl, "__version__", "1.0.0")
+    with pytest.raises(BoresightError, match=f"executor has Polars {installed}, and the driver has 1.0.0"):
+        run_project(tmp_path, {"label": [1], "prediction": [1]}, options={"spark": session})
+
+
+def test_shuffle_partitions_need_not_be_a_number():
+    assert [spark_engine.most_tasks(value) for value in ("8", "auto", None, "99999")] == [
+        32,
+        800,
+        800,
+        10_000,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flag", "environment", "defaults", "master", "is_local"),
+    [
+        (None, {}, "# spark.master yarn", "local[*]", True),
+        (None, {}, "spark.master  yarn", None, False),
+        (None, {}, "spark.master=local[2]", None, True),
+        (None, {"MASTER": "yarn"}, "", None, False),
+        (None, {"PYSPARK_SUBMIT_ARGS": "--master yarn pyspark-shell"}, "spark.master local", None, False),
+        (None, {"PYSPARK_GATEWAY_PORT": "1"}, "", None, False),
+        ("local[3]", {}, "spark.master yarn", "local[3]", True),
+    ],
+)
+def test_the_master_is_set_only_where_none_is_configured(
+    tmp_path, flag, environment, defaults, master, is_local
+):
+    pytest.importorskip("pyspark")
+    (tmp_path / "spark-defaults.conf").write_text(defaults)
+    with (
+        mock.patch.dict(os.environ, {"SPARK_CONF_DIR": str(tmp_path), **environment}, clear=True),
+        mock.patch.object(spark_engine, "_session_class") as session_class,
+        mock.patch("shutil.which", return_value="java"),
+    ):
+        spark_engine._start(flag, 10**9, tmp_path)
+    settings = session_class().builder.config.call_args.kwargs["map"]
+    assert (settings.get("spark.master"), "spark.driver.bindAddress" in settings) == (master, is_local)
 
 
 @pytest.mark.parametrize("missing", ["pyspark", "Java"])
