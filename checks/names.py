@@ -23,6 +23,7 @@ CHECKS = {
     },
     "Nights": {
         "freshness": "the run's date has no logs",
+        "day_not_ended": "the run's date is today or later, and a dataset is production or has a window",
         "window_gaps": "earlier days of the window have no logs",
         "volume_changed": "the day's predictions have halved or doubled, unlike a week ago",
         "label_coverage_changed": "the share of examples with a label has changed sharply",

@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import math
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .findings import Finding, figure
@@ -36,6 +36,7 @@ class Snapshot(NamedTuple):
     classes: str
     models: str
     tags: str
+    version_method: int | None = None
 
     @property
     def changes_nightly(self) -> bool:
@@ -47,10 +48,14 @@ class Snapshot(NamedTuple):
 
 
 def changes(
-    now: Snapshot, earlier: Sequence[Snapshot], first_runs: Sequence[Snapshot], known: Sequence[Finding]
+    now: Snapshot,
+    earlier: Sequence[Snapshot],
+    first_runs: Sequence[Snapshot],
+    known: Sequence[Finding],
+    results_differ: Callable[[], bool] = lambda: False,
 ) -> Iterator[Finding]:
     """`earlier` has each date's newest run, and `first_runs` its first. What is `known` is not said again."""
-    yield from version(now, earlier[-1])
+    yield from version(now, earlier[-1], results_differ)
     yield from volume(now, earlier)
     yield from coverage(now, first_runs, earlier)
     yield from newcomers(now, earlier)
@@ -76,14 +81,27 @@ def definition(now: str, before: str, date: dt.date) -> Iterator[Finding]:
         yield Finding("definition_changed", "warn", message, action)
 
 
-def version(now: Snapshot, before: Snapshot) -> Iterator[Finding]:
-    if not now.changes_nightly and now.version != before.version:
+def version(now: Snapshot, before: Snapshot, results_differ: Callable[[], bool]) -> Iterator[Finding]:
+    """Versions of different methods do not compare. Then the counts tell of a change, or else the results do."""
+    if now.changes_nightly:
+        return
+    if now.version_method == before.version_method:
+        has_changed = now.version != before.version
+    else:
+        has_changed = (now.n, now.n_labelled) != (before.n, before.n_labelled) or results_differ()
+    if has_changed:
         message = (
-            f"{now.dataset} has changed since {before.run_date}: version "
-            f"{before.version} with {before.n:,} "
+            f"{now.dataset} has changed since {before.run_date}: version {before.version} with {before.n:,} "
             f"examples, and now {now.version} with {now.n:,}. Values do not compare across it."
         )
         yield Finding("dataset_changed", "warn", message, "Check that the change was meant.", now.dataset)
+
+
+def unfinished(date: dt.date, today: dt.date, timezone: str) -> Iterator[Finding]:
+    if date >= today:
+        message = f"{date} has not ended in {timezone}, so its logs and labels are not all there yet."
+        action = f"Run it again once it has: boresight run --date {date}. Check the date that your scheduler passes."
+        yield Finding("day_not_ended", "warn", message, action)
 
 
 def volume(now: Snapshot, earlier: Sequence[Snapshot]) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """The pandera schemas that hold a batch of input to what `valid_rows` expects."""
 
 import functools
+import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ SUM_TOLERANCE = 0.05
 
 FAILURES = {"index": pl.Int64(), "column": pl.String(), "reason": pl.String()}
 
+_CONFIGURING = threading.Lock()
 _RANGES = {
     "number": (-LARGEST, LARGEST, f"is infinite, or beyond {LARGEST:g}"),
     "weight": (0, LARGEST, "is not a weight: a finite number, 0 or more"),
@@ -35,6 +37,7 @@ def failures(
     `needed` picks the rows that must fill a column which only some need. `classes` are the codes allowed, if not any.
     """
     pandera = _pandera()
+    _use_polars_backend()
     conditions = {f"needs_{name}": needed[name] for name in expected if name in needed}
     schema = _schema(tuple(expected.items()), frozenset(needed), classes)
     try:
@@ -85,6 +88,22 @@ def _schema(
 def _filled_where_needed(data: Any) -> pl.LazyFrame:
     frame: pl.LazyFrame = data.lazyframe
     return frame.select(pl.col(data.key).is_not_null() | ~pl.col(f"needs_{data.key}"))
+
+
+def _use_polars_backend() -> None:
+    """Turns off the narwhals backend, which reports failures differently.
+
+    pandera reads that choice from the whole process's config, and not from a `config_context`. Its `set_config`
+    imports Spark Connect, which fails where pyspark is installed without gRPC.
+    """
+    from pandera.backends.polars.register import register_polars_backends
+
+    config = _pandera().config.CONFIG
+    with _CONFIGURING:
+        if config.use_narwhals_backend:
+            config.use_narwhals_backend = False
+            register_polars_backends.cache_clear()
+            register_polars_backends(use_narwhals_backend=False)
 
 
 @functools.cache

@@ -9,6 +9,8 @@ query("results", "select * from latest.metrics where segment = 'all'")
 import importlib
 from typing import TYPE_CHECKING
 
+from .local import require_posix
+
 if TYPE_CHECKING:
     from .config import Config
     from .config_file import load_config
@@ -32,4 +34,6 @@ _MODULES = {
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name in ("Result", "query", "run"):
+        require_posix()
     return getattr(importlib.import_module(_MODULES[name], __name__), name)

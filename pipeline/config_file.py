@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from .config import INPUTS, Config, Input
 from .errors import BoresightError, suggestion
+from .local import local_path
 
 
 def load_config(source: str | os.PathLike[str] | Mapping[str, Any] = "boresight.toml") -> Config:
@@ -46,7 +47,7 @@ def expand(text: str, called: str | None = None) -> str:
 
 
 def store_folder(config: Config) -> Path:
-    return config.folder / Path(expand(config.store)).expanduser()
+    return config.folder / local_path(expand(config.store), "The store").expanduser()
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from .config import Config
 from .config_file import store_folder
 from .engines import Settings
 from .errors import BoresightError, listing, suggestion
+from .local import local_path
 from .measure.late import importing
 from .plan import Plan, make_plan, naming_only_labelled
 from .prepare import prepare, read
@@ -78,7 +79,7 @@ def run(
     """Run one date, yesterday by default, and store its tables. `spark` is a SparkSession to run on."""
     if fail_on not in FAILING:
         raise BoresightError(f"fail_on is {fail_on!r}, and must be fail, verdict, warn or never.")
-    store = Path(store or store_folder(config))
+    store = local_path(store or store_folder(config), "The store")
     settings, clock = Settings(engine, memory, master, work_dir, spark), Clock(progress)
     validate_checks(config)
     with workspace(store) as scratch:
@@ -199,9 +200,10 @@ def opened(
     `adapt` changes what is staged. The `late` modules are imported while Python waits for the join.
     """
     day = run_date(date, config.timezone)
+    work_dir = local_path(settings.work_dir, "The work folder") if settings.work_dir else None
     progress("Finding the files")
     with ExitStack() as stack:
-        parent = stack.enter_context(workspace(Path(settings.work_dir))) if settings.work_dir else scratch
+        parent = stack.enter_context(workspace(work_dir)) if work_dir else scratch
         copies = stack.enter_context(tempfile.TemporaryDirectory(prefix="boresight-", dir=parent))
         plan = adapt(make_plan(config, day, Path(copies).resolve()))
         engine = stack.enter_context(settings.open(parent))

@@ -76,4 +76,5 @@ def alarm(run: RunRow, key: str) -> Any:
     """A key of the run's `[alarms]`, or its default."""
     from .config import Alarms
 
-    return setting(run, "alarms", key) or getattr(Alarms(), key)
+    value = setting(run, "alarms", key)
+    return getattr(Alarms(), key) if value is None else value

@@ -9,11 +9,19 @@ import io
 import sys
 from collections.abc import Sequence
 
-from . import failure
+from ..errors import BoresightError
+from ..local import require_posix
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0: done. 1: done, with a failing finding. 2: it could not be done."""
+    try:
+        require_posix()
+    except BoresightError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    from . import failure
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -33,7 +33,9 @@ def init(
     if os.path.lexists(path):
         raise BoresightError(f"{path} exists, and init overwrites nothing. Pass --config with another path.")
     folder = path.resolve().parent
-    drafted = draft(files, folder, os.path.relpath(store.expanduser(), folder) if store else None)
+    drafted = draft(
+        files, folder, os.path.relpath(options.store_path(None, store), folder) if store else None
+    )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import BoresightError
+from ..local import local_path
 from . import formats
 
 if TYPE_CHECKING:
@@ -31,6 +32,15 @@ def _date(text: str) -> dt.date:
 
 def date_option(flag: str, about: str) -> Any:
     return typer.Option(flag, parser=_date, metavar="YYYY-MM-DD", help=about)
+
+
+def output_option(*flags: str, **settings: Any) -> Any:
+    """An option that names a file or a folder to write."""
+    return typer.Option(*flags, callback=_local, **settings)
+
+
+def _local(path: Path | None) -> Path | None:
+    return path and local_path(path, "What is written")
 
 
 def _filter(flag: str, about: str) -> Any:
@@ -79,7 +89,7 @@ def load(config: Path | None) -> "Config":
 def store_path(config: Path | None, store: Path | None) -> Path:
     """The store that --store names, or else the config's. With --store, no config is read."""
     if store:
-        return store.expanduser()
+        return local_path(store, "The store").expanduser()
     if not config and not DEFAULT_CONFIG.exists():
         raise BoresightError(
             f"There is no {DEFAULT_CONFIG} here to say where the store is. Pass --config PATH or --store DIR."

@@ -17,7 +17,7 @@ DEFAULT_OUT = Path("report.html")
 def report(
     out: Annotated[
         Path | None,
-        typer.Option(
+        options.output_option(
             metavar="FILE",
             help=f"The file to write; {DEFAULT_OUT} by default, or standard output for Markdown.",
         ),

@@ -29,7 +29,9 @@ def resample(
     size: Annotated[
         int, typer.Option(min=10, max=MOST_EXAMPLES, metavar="N", help="Examples in each new set.")
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the sets and their config.")],
+    out: Annotated[
+        Path, options.output_option(metavar="DIR", help="The folder for the sets and their config.")
+    ],
     seed: SeedOption = 0,
     reuse: Annotated[
         bool | None,

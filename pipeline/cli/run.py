@@ -40,10 +40,10 @@ def run(
         ),
     ] = FailOn.fail,
     summary_file: Annotated[
-        Path | None, typer.Option("--summary", metavar="FILE", help="Write the outcome as JSON.")
+        Path | None, options.output_option("--summary", metavar="FILE", help="Write the outcome as JSON.")
     ] = None,
     junit: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the findings as JUnit XML.")
+        Path | None, options.output_option(metavar="FILE", help="Write the findings as JUnit XML.")
     ] = None,
     engine: options.Engine = options.EngineName.duckdb,
     memory: options.Memory = "2GB",

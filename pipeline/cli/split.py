@@ -45,7 +45,8 @@ def split(
         typer.Option("--dataset", metavar="NAME", help="Pool this dataset. May be repeated."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The CSV file; split.csv or folds.csv by default.")
+        Path | None,
+        options.output_option(metavar="FILE", help="The CSV file; split.csv or folds.csv by default."),
     ] = None,
     seed: SeedOption = 0,
     ids: Annotated[

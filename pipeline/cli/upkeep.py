@@ -27,7 +27,9 @@ class FileFormat(StrEnum):
 
 
 def export(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path("export"),
+    out: Annotated[Path, options.output_option(metavar="DIR", help="The folder to write to.")] = Path(
+        "export"
+    ),
     form: Annotated[
         FileFormat, typer.Option("--format", case_sensitive=False, help="The kind of file.")
     ] = FileFormat.parquet,

@@ -16,6 +16,7 @@ import polars as pl
 from ..errors import BoresightError
 from . import cells
 from .classes import TAG_SEPARATOR, code, encode
+from .fingerprint import fingerprint
 from .read import Batch, batches
 from .rules import Fetch, FileColumn, Value
 from .spec import QUARANTINE, ROW_BITS, Job, Named, OutputColumn, Staged, Vocabulary
@@ -207,15 +208,15 @@ class _Reader:
             counts = rows.drop_nulls("day").group_by("day", "model").len()
             found.volumes.update({(day, model): n for day, model, n in counts.rows()})
         rows = self._completed(rows)
-        defining = ["model", *(alias for alias, field in fields.items() if field.in_version)]
+        defining = [pl.col("model", *(alias for alias, field in fields.items() if field.in_version))]
         if self.job.reading.ids:
             rows = _identified(rows, self.job)
             found.lowest_id = rows.select(pl.col("id").min()).item()
-            defining.append("k1")
+            defining.append(pl.coalesce("parts", "id").alias("id"))
         else:  # every row is an example; its content, and not its place, decides which samples it is in
             content = ["model", *(alias for alias, field in fields.items() if field.kind != "vector")]
             rows = rows.with_columns(k1=_hash(pl.struct(content), 1, 62), k2="pos")
-        found.fingerprint = int(rows.select(defining).hash_rows(3).sum())
+        found.fingerprint = fingerprint(rows.select(defining))
         return rows.with_columns(
             **{name: _hash(pl.struct(columns), 4, 64) for name, columns in self.job.hashed.items()}
         )

@@ -181,7 +181,7 @@ class Builder:
         return tuple(filter(None, ids))
 
     def _named_columns(self) -> None:
-        """Stages the columns of the task's schema, but for ids and outputs. The version depends on their order."""
+        """Stages the columns of the task's schema, but for ids and outputs."""
         labelled = self._label(self.task.label) if self.task.label else None
         labels_from = [labelled] if labelled else []
         for key in ("weight", "sample_weight"):
@@ -323,9 +323,8 @@ class Builder:
         fields, values = self.plan.inputs["predictions"].fields, {}
 
         def declare(column: OutputColumn, name: str, expect: Expect) -> None:
-            fields[column.alias] = Field(
-                name, kind_of(expect), "output", expect, in_version=True, output=column
-            )
+            is_read = column.kind != "squares"  # those are worked out, and their rounding may differ
+            fields[column.alias] = Field(name, kind_of(expect), "output", expect, is_read, column)
 
         for key, value in outputs.values.items():
             values[column := OutputColumn(OUTPUT_KINDS[key], slot)] = value

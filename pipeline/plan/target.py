@@ -1,6 +1,7 @@
 """What the config says of metrics, held against the task before any file is read."""
 
 import hashlib
+import itertools
 import json
 
 from ..config import Config
@@ -8,6 +9,7 @@ from ..errors import BoresightError, listing, suggestion
 from ..inputs.rules import parse
 from ..measure.metric import Metric
 from ..tasks import Task
+from .layouts import OWN_NAMES
 
 
 def metrics_of(config: Config, task: Task) -> tuple[tuple[Metric, ...], Metric]:
@@ -57,12 +59,26 @@ def _refuse_foreign_keys(config: Config, task: Task) -> None:
             raise BoresightError(f"{key} means nothing to a {task.name} task. Take it out, or change `task`.")
 
 
+def _label_and_weights(config: Config, task: Task) -> list[str]:
+    """The columns, in any dataset, that give an example its label or its weight."""
+    keys = [*filter(None, [task.label]), "weight", "sample_weight"]
+    if config.metric.weights:
+        keys.append("tag")
+    names = []
+    for key, dataset in itertools.product(keys, config.datasets.values()):
+        by_default = key if key in OWN_NAMES else None
+        if name := getattr(dataset.columns, key) or getattr(config.columns, key) or by_default:
+            names.append(name.casefold())
+    return names
+
+
 def definition(config: Config, task: Task, primary: Metric) -> str:
     """A hash of what defines the metric. Gates, segments, models and the order of keys are no part of it."""
     key = task.class_key
     rules = {name.casefold(): text for name, text in config.tags.items()}
     derived = {name.casefold(): text for name, text in config.derive.items()}
     used = [name.casefold() for text in rules.values() for name in parse("tags", text).meta.root_names()]
+    used += _label_and_weights(config, task)
     for name in used:  # grows as it goes
         if name in derived and f"derive.{name}" not in rules:
             rules[f"derive.{name}"] = derived[name]

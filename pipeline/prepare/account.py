@@ -70,7 +70,7 @@ def version(staged: StagedDataset) -> str:
     sums = [(name, found.fingerprint) for name, found in staged.inputs.items() if found.fingerprint]
     if (default := staged.plan.default_label) is not None:
         sums.append(("default_label", code(class_key(str(default)))))
-    return hashlib.sha256(repr(sums).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(sorted(sums)).encode()).hexdigest()[:12]
 
 
 def _joined(joined: Joined, name: str) -> Counter[str]:

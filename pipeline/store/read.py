@@ -12,6 +12,7 @@ import duckdb
 
 from ... import sql
 from ..errors import BoresightError, suggestion
+from ..local import local_path
 from . import layout, views
 from .guard import check_read_only, without_semicolon
 from .tables import TABLES
@@ -113,7 +114,7 @@ class Store(Runs):
     """
 
     def __init__(self, path: str | os.PathLike[str], date: dt.date | None = None) -> None:
-        self.path = Path(path).resolve()
+        self.path = local_path(path, "The store").resolve()
         runs = layout.runs(self.path)
         if not runs:
             state = "holds no run" if self.path.is_dir() else "does not exist"

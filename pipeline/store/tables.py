@@ -93,6 +93,9 @@ class DatasetRow(Stored):
     classes: Annotated[str | None, "the classes seen in it, as a JSON list"]
     models: Annotated[str | None, "the models seen in it, as a JSON list"]
     tags: Annotated[str | None, "the examples with each tag, as a JSON object"]
+    version_method: Annotated[
+        int | None, "how `version` was made; null where by Polars' hash. Only those of one method compare"
+    ]
 
 
 @table("row_counts", "What became of every input row.")

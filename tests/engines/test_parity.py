@@ -276,6 +276,7 @@ def test_the_master_is_set_only_where_none_is_configured(
 def test_it_says_what_to_install(tmp_path, monkeypatch, missing):
     if missing == "Java":
         monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+        monkeypatch.setattr(spark_engine, "_existing_session", lambda: None)  # other tests' may be running
     else:
         monkeypatch.setitem(sys.modules, "pyspark.sql", None)
     with pytest.raises(BoresightError, match=f"needs {missing}"):

@@ -1,12 +1,15 @@
 """Makes `datasets`, `row_counts` and `quarantine`, and has the inputs judged."""
 
+import datetime as dt
 import json
+import zoneinfo
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....checks import meanings, quality, sets
 from ....checks.findings import Finding
-from ....checks.nights import Snapshot
+from ....checks.nights import Snapshot, unfinished
+from ...inputs import fingerprint
 from ...plan.window import days
 from ...prepare import Examples, PreparedDataset
 from ...prepare.account import OUTCOMES
@@ -24,6 +27,9 @@ def account_for_inputs(night: Night) -> Accounted:
     described = [_described(night, dataset) for dataset in night.prepared.datasets.values()]
     parts = [part("datasets", [row._asdict() for row in described])]
     findings = [*night.plan.findings, *night.prepared.findings]
+    if any(row.changes_nightly for row in described):
+        timezone = night.config.timezone
+        findings += unfinished(night.date, dt.datetime.now(zoneinfo.ZoneInfo(timezone)).date(), timezone)
     for name, dataset in night.prepared.datasets.items():
         for account in dataset.accounts:
             counts = [
@@ -57,6 +63,7 @@ def _described(night: Night, dataset: PreparedDataset) -> Snapshot:
         classes=json.dumps(dataset.classes, ensure_ascii=False),
         models=json.dumps(list(dataset.fresh.models) if dataset.fresh else [], ensure_ascii=False),
         tags=json.dumps(tags, ensure_ascii=False),
+        version_method=fingerprint.METHOD,
     )
 
 

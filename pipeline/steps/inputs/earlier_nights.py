@@ -1,7 +1,10 @@
 """Holds tonight against earlier dates. A date's own earlier runs play no part, so a rerun finds the same."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +15,8 @@ from ....checks.nights import Snapshot
 from ....checks.values import Value
 from ...plan.target import definition
 from ...store.read import Store, has_runs
+from ...tally.ranks import EXACT
+from ...tally.slices import ALL
 from ..models.metrics import Measured
 from ..night import Night
 from ..output import Output
@@ -38,7 +43,9 @@ def compare_with_earlier_nights(
     for now in accounted.datasets:
         if earlier := _rows(newest.filter(dataset=now.dataset)):
             first_runs = _rows(datasets.filter("is_first", dataset=now.dataset))
-            findings += checks.changes(now, earlier, first_runs, accounted.findings)
+            before = newest.filter(dataset=now.dataset).row(-1, named=True)
+            results_differ = partial(_results_differ, night, store, measured, now, before)
+            findings += checks.changes(now, earlier, first_runs, accounted.findings, results_differ)
             if now.changes_nightly:
                 findings += _steps(night, measured, now.dataset, values.filter(dataset=now.dataset))
     return Output([], findings)
@@ -46,6 +53,29 @@ def compare_with_earlier_nights(
 
 def _rows(datasets: pl.DataFrame) -> list[Snapshot]:
     return [Snapshot(*row) for row in datasets.select(Snapshot._fields).rows()]
+
+
+def _results_differ(
+    night: Night, store: Path, measured: Measured, now: Snapshot, before: Mapping[str, Any]
+) -> bool:
+    """Whether a dataset's models, tags or metrics are unlike an earlier run's, under the same settings."""
+    config = night.config
+    if before["definition"] != definition(config, night.plan.task, night.primary):
+        return False
+    if any(json.loads(before[column]) != json.loads(getattr(now, column)) for column in ("models", "tags")):
+        return True
+    with Store(store) as opened:
+        values = opened.query(sql.text("store/values_of_run"), {"run_id": before["run_id"]})
+    if values.is_empty() or json.loads(values["threshold"][0] or "null") != config.threshold:
+        return False
+    # The bins of a large dataset's scores follow a sample, which follows Polars' hash.
+    binned = [metric.name for metric in night.plan.metrics if metric.needs == "score" and now.n > EXACT]
+    tonight = measured.metrics.filter(
+        pl.col("class").is_null(), ~pl.col("metric").is_in(binned), dataset=now.dataset, segment=ALL.segment
+    )
+    both = tonight.join(values, ["dataset", "model", "metric"], suffix="_before")
+    alike = (pl.col(name).is_close(pl.col(f"{name}_before"), abs_tol=1e-12) for name in ("value", "weight"))
+    return not both.select(pl.all_horizontal(alike).all()).item()
 
 
 def _steps(night: Night, measured: Measured, dataset: str, values: pl.DataFrame) -> Iterator[Finding]:
