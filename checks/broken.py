@@ -29,13 +29,35 @@ class Place(NamedTuple):
 
 def piled_up(place: Place, kind: str, value: str | float | None, before: float, after: float) -> Finding:
     """`kind` is `null`, `placeholder` or `constant`. `before` and `after` are the value's shares."""
-    shown = "null" if value is None else repr(value[:60]) if isinstance(value, str) else f"{value:.10g}"
     what = "into a placeholder" if kind == "placeholder" else kind
     message = (
-        f"{place.column!r} has turned {what}: it is {shown} in {after:.1%} of {place.words}, against "
+        f"{place.column!r} has turned {what}: it is {_shown(value)} in {after:.1%} of {place.words}, against "
         f"{before:.1%} in {place.reference}."
     )
     return _finding(place, message, after)
+
+
+def default_or_slice(place: Place, value: str | float | None, before: float) -> Finding:
+    message = (
+        f"{place.column!r} is {_shown(value)} throughout {place.words}, against {before:.1%} in {place.reference}. "
+        "No other column tells whether that is a default written over it, or a real change of mix."
+    )
+    action = "Check what writes it. If the mix has changed, list the column under `segments`."
+    return Finding(
+        "constant_column",
+        "warn",
+        message,
+        action,
+        place.dataset,
+        column_name=place.column,
+        evidence_for="unchecked",
+    )
+
+
+def _shown(value: str | float | None) -> str:
+    if value is None:
+        return "null"
+    return repr(value[:60]) if isinstance(value, str) else f"{value:.10g}"
 
 
 def rescaled(place: Place, factor: float, offset: float, share: float) -> Finding:

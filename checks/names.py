@@ -60,6 +60,7 @@ CHECKS = {
     },
     "The sets": {
         "broken_column": "a feature or an output has turned null, constant or into a placeholder, or changed its unit",
+        "constant_column": "a feature has one of its values throughout production, which may be a default or a slice",
         "labels_missing": "a dataset has fewer labelled examples than its `min_labels`, as new sets do at first",
         "drift": "a column has shifted, significantly and by `min_drift`",
         "joint_drift": "a classifier tells two datasets apart",

@@ -10,9 +10,10 @@ import polars as pl
 
 from .columns import Drawn, DriftColumn
 from .piles import SOME, Pile, Values, is_placeholder_word, is_stamp, pile_of
+from .tallies import Mask
 from .uncovered import p_value_of
 from .units import Rescaled, rescaling_of
-from .witnesses import Mask, Testimony, testimony
+from .witnesses import Testimony, testimony
 
 LEVEL = 1e-6
 """Every column is tested in every slice each night, and a fault is never subtle."""
@@ -62,6 +63,7 @@ class Compared:
         return kept
 
     def faults(self, wanted: Sequence[DriftColumn]) -> Iterator[tuple[DriftColumn, Fault]]:
+        """A pile that is not suspect is a constant feature of which the other columns tell nothing."""
         for column in wanted:
             if fault := self._of(column)._fault(column):
                 yield column, fault
@@ -82,6 +84,8 @@ class Compared:
                 column, *(side.eq_missing(pile.value).to_numpy() for side in (known, seen))
             )
             if said == "overwritten" or (pile.is_suspect and said == "unknown"):
+                return pile._replace(is_suspect=True)
+            if said == "unknown" and pile.after == 1 and column.source == "feature":
                 return pile
         if not known.dtype.is_numeric() or is_stamp(column.name):
             return None

@@ -60,20 +60,22 @@ def rescaling_of(reference: Floats, production: Floats) -> Rescaled | None:
     if _distance(before, after) < SOME * 0.9 or min(len(np.unique(x)) for x in (before, after)) < 3:
         return None
     noise = 1.36 * np.sqrt(1 / len(reference) + 1 / len(production))  # KS's 95% point
-    fits = [fit for way in _conversions(known, seen) if (fit := _fit(way, known, after, noise))]
+    fits = [fit for way in _named() if (fit := _fit(way, known, after, noise))]
+    fits = fits or [fit for way in _fitted(known, seen) if (fit := _fit(way, known, after, noise))]
     if not fits or _is_counter(reference, production):
         return None
-    # A named factor is preferred to one that was fitted.
-    _, best = min(fits, key=lambda fit: fit[0] + fit[1].conversion.misfit)
+    _, best = min(fits, key=lambda fit: fit[0])
     return None if _has_such_values(abs(reference), best, known) else best
 
 
-def _conversions(known: Floats, seen: Floats) -> Iterator[Conversion]:
+def _named() -> list[Conversion]:
     named = [Conversion(factor, 0, apart=0.85, misfit=0.01) for factor in NEAR_FACTORS]
     named += [Conversion(*pair, apart=0.85, misfit=0.01) for pair in TEMPERATURES]
     named += [Conversion(factor, 0, apart=0.6, misfit=0.04) for factor in FAR_FACTORS]
-    yield from named
-    yield from (conversion.inverse() for conversion in named)
+    return [*named, *(conversion.inverse() for conversion in named)]
+
+
+def _fitted(known: Floats, seen: Floats) -> Iterator[Conversion]:
     fitted = Conversion(float(np.median(abs(seen)) / np.median(abs(known))), 0, apart=0.9, misfit=0.15)
     if fitted.is_huge:
         yield fitted

@@ -9,13 +9,11 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.special import chdtri
 
-from .tallies import Floats, Ints
+from .tallies import Floats, Ints, Mask
 
 Testimony = Literal["genuine", "overwritten", "unknown"]
-Mask = NDArray[np.bool_]
 FEWEST = 10
 MOST_LEVELS = 30
 SURE = 3.0

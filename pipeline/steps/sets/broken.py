@@ -10,8 +10,8 @@ from ....checks.findings import Finding
 from ...measure.columns import Drawn, DriftColumn
 from ...measure.faults import Compared, Fault, plain
 from ...measure.piles import NEARLY_ALL, Pile
+from ...measure.tallies import Mask
 from ...measure.units import Rescaled
-from ...measure.witnesses import Mask
 from ...plan.attributes import matching
 from ...prepare.settle import CONFLICT
 from ...tally.slices import Slice
@@ -65,7 +65,8 @@ def _of_pair(pair: Pair) -> Iterator[Finding]:
     within: dict[DriftColumn, list[tuple[Slice, Fault]]] = {}
     for slice_, ours, theirs in _largest_slices(pair):
         for column, fault in everything.where(ours, theirs & familiar).faults(partial):
-            within.setdefault(column, []).append((slice_, fault))
+            if not isinstance(fault, Pile) or fault.is_suspect:
+                within.setdefault(column, []).append((slice_, fault))
     for column in wanted:
         model = models[column.alias].name if column.alias in models else None
         place = checks.Place(pair.reference.name, pair.other.name, column.name, model)
@@ -131,6 +132,8 @@ def _share(fault: Fault) -> float:
 
 
 def _finding(place: checks.Place, fault: Fault) -> Finding:
+    if isinstance(fault, Pile) and not fault.is_suspect:
+        return checks.default_or_slice(place, fault.value, fault.before)
     if isinstance(fault, Pile):
         return checks.piled_up(place, fault.kind, fault.value, fault.before, fault.after)
     if isinstance(fault, Rescaled):
