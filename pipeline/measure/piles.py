@@ -9,6 +9,8 @@ import polars as pl
 from .tallies import Floats
 
 RARE = 0.02
+RARE_FLAG = 0.12
+"""Values that were no commoner than this, together, may all stay away for a night."""
 SOME, MOST, NEARLY_ALL = 0.2, 0.5, 0.9
 MOST_CODES = 31
 """A column of numbers with no more values than this may hold codes, such as days of the month."""
@@ -75,7 +77,7 @@ def _pile(
     before, after = reference.share(value), production.share(value)
     if output and after == 1 and before < 1 - RARE:  # a model of a rare class is stuck once it never names it
         return Pile(value, "constant", before, after, is_suspect=True)
-    if after - before < SOME:
+    if after - before < (SOME if after < 1 else RARE_FLAG):
         return None
     turned = (after - before) / (1 - before)  # of the examples that would have had another value
     known = reference.series.drop_nulls()

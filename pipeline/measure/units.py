@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .piles import MOST, SOME
+from .sorted_values import ks_distance, ks_noise, share_below
 from .tallies import Floats
 
 NEAR_FACTORS = (1.609344, 2.204623, 2.54, 3.28084)
@@ -57,9 +58,9 @@ def rescaling_of(reference: Floats, production: Floats) -> Rescaled | None:
         return None
     known, seen = _points(reference), _points(production)
     before, after = np.sort(abs(known)), np.sort(abs(seen))
-    if _distance(before, after) < SOME * 0.9 or min(len(np.unique(x)) for x in (before, after)) < 3:
+    if ks_distance(before, after) < SOME * 0.9 or min(len(np.unique(x)) for x in (before, after)) < 3:
         return None
-    noise = 1.36 * np.sqrt(1 / len(reference) + 1 / len(production))  # KS's 95% point
+    noise = ks_noise(len(reference), len(production))
     fits = [fit for way in _named() if (fit := _fit(way, known, after, noise))]
     fits = fits or [fit for way in _fitted(known, seen) if (fit := _fit(way, known, after, noise))]
     if not fits or _is_counter(reference, production):
@@ -89,17 +90,18 @@ def _fitted(known: Floats, seen: Floats) -> Iterator[Conversion]:
 def _fit(conversion: Conversion, known: Floats, after: Floats, noise: float) -> tuple[float, Rescaled] | None:
     """Fits production as a mixture of the reference and its converted self. Returns the misfit too."""
     before, converted = np.sort(abs(known)), np.sort(abs(known * conversion.factor + conversion.offset))
-    apart = _distance(before, converted)
+    apart = ks_distance(before, converted)
     if apart < conversion.apart:
         return None
     at, share = np.concatenate([before, converted, after]), 1.0
     if apart >= 0.9:  # only then can the two parts of a mixture be told apart
-        whole, moved = (_below(x, at) - _below(before, at) for x in (converted, after))
+        whole, moved = (share_below(x, at) - share_below(before, at) for x in (converted, after))
         share = min(float(whole @ moved / (whole @ whole)), 1.0)
     low, high = (
-        (1 - share) * _below(before, x) + share * _below(converted, x) for x in (at / SLACK, at * SLACK)
+        (1 - share) * share_below(before, x) + share * share_below(converted, x)
+        for x in (at / SLACK, at * SLACK)
     )
-    misfit = float(np.maximum(low - _below(after, at), _below(after, at) - high).max())
+    misfit = float(np.maximum(low - share_below(after, at), share_below(after, at) - high).max())
     if share < (SOME if conversion.is_huge else MOST) or misfit > share * conversion.misfit + noise:
         return None
     return misfit, Rescaled(conversion, share, *np.quantile(converted, [0.05, 0.95]))
@@ -109,13 +111,13 @@ def _has_such_values(magnitudes: Floats, rescaled: Rescaled, known: Floats) -> b
     """Whether the reference has a cluster of its own there, such as a few large orders. A mere tail hugs one end."""
     inside = magnitudes[(magnitudes >= rescaled.low) & (magnitudes <= rescaled.high)]
     converted = np.sort(abs(known * rescaled.conversion.factor + rescaled.conversion.offset))
-    return len(inside) >= FEWEST_OF_A_KIND and 0.35 < float(_below(converted, inside).mean()) < 0.65
+    return len(inside) >= FEWEST_OF_A_KIND and 0.35 < float(share_below(converted, inside).mean()) < 0.65
 
 
 def _is_counter(reference: Floats, production: Floats) -> bool:
     """Evenly spread numbers that go on from where they were, or that count in ones on both sides."""
     low, high = reference.min(), reference.max()
-    if _distance(_points(reference), low + (high - low) * POINTS) > 0.1:
+    if ks_distance(_points(reference), low + (high - low) * POINTS) > 0.1:
         return False
     goes_on = abs(low) < high / 10 and production.min() >= high
     are_whole = not (reference % 1).any() and not (production % 1).any()
@@ -124,12 +126,3 @@ def _is_counter(reference: Floats, production: Floats) -> bool:
 
 def _points(values: Floats) -> Floats:
     return np.take(np.sort(values), (POINTS * len(values)).astype(np.int64))
-
-
-def _below(points: Floats, at: Floats) -> Floats:
-    return np.asarray(np.searchsorted(points, at, "right") / len(points))
-
-
-def _distance(first: Floats, second: Floats) -> float:
-    at = np.concatenate([first, second])
-    return float(abs(_below(first, at) - _below(second, at)).max())

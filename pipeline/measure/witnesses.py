@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtri
 
+from .sorted_values import ks_distance, ks_noise
 from .tallies import Floats, Ints, Mask
 
 Testimony = Literal["genuine", "overwritten", "unknown"]
@@ -19,6 +20,7 @@ MOST_LEVELS = 30
 SURE = 3.0
 """Standard errors."""
 TELLING = 0.01
+UNMOVED = 0.05
 
 
 def testimony(columns: Sequence[tuple[pl.Series, pl.Series]], had: Mask, has: Mask) -> Testimony:
@@ -28,13 +30,13 @@ def testimony(columns: Sequence[tuple[pl.Series, pl.Series]], had: Mask, has: Ma
     """
     if min(had.sum(), (~had).sum(), has.sum()) < FEWEST:
         return "unknown"
-    half = np.arange(len(had)) % 2
+    half, their_half = np.arange(len(had)) % 2, np.arange(len(has)) % 2
     ours, theirs = np.zeros(len(had)), np.zeros(len(has))
     for known, seen in (_levels(*column) for column in columns):
         for fitted in (0, 1):
             ratios = _log_ratios(known[half == fitted], had[half == fitted], TELLING / len(columns))
             ours[half != fitted] += ratios[known[half != fitted]]
-            theirs += ratios[seen] / 2
+            theirs[their_half != fitted] += ratios[seen[their_half != fitted]]
     genuine, rest, now = ours[had], ours[~had], theirs[has]
     gap = rest.mean() - genuine.mean()
     if gap <= SURE * np.hypot(_error(genuine), _error(rest)):
@@ -45,7 +47,9 @@ def testimony(columns: Sequence[tuple[pl.Series, pl.Series]], had: Mask, has: Ma
     if place < expected / 2:
         return "genuine"
     is_sure = place * gap > SURE * np.hypot(_error(genuine), _error(now))
-    return "overwritten" if is_sure and abs(place - expected) < 0.3 * expected else "unknown"
+    # Writing over a column leaves the others as they were. A narrow population can land on their mean, too.
+    are_unmoved = ks_distance(np.sort(ours), np.sort(theirs)) < UNMOVED + ks_noise(len(ours), len(theirs))
+    return "overwritten" if is_sure and are_unmoved and abs(place - expected) < expected / 2 else "unknown"
 
 
 def _levels(known: pl.Series, seen: pl.Series) -> tuple[Ints, Ints]:

@@ -151,6 +151,17 @@ def test_other_columns_tell_a_slice_from_a_default():
     assert of("battery", visits(0.8) | {"battery": np.full(2000, np.nan)}) == "null"
 
 
+def test_a_narrow_population_is_not_taken_for_a_default():
+    """Children are all single and few of the old are. The young are single too, and of middling age."""
+    random = np.random.default_rng(0)
+
+    def people(age):
+        single = random.random(len(age)) < np.select([age < 18, age < 26, age < 32], [1, 0.95, 0.4], 0.1)
+        return {"status": np.where(single, "single", "married"), "age": age}
+
+    assert fault(people(random.integers(0, 80, 3000)), people(random.integers(22, 28, 3000))) is None
+
+
 def test_columns_that_go_null_together_do_not_vouch_for_each_other():
     random = np.random.default_rng(0)
 
