@@ -11,6 +11,7 @@ from .comparisons import Difference
 from .intervals import Interval
 from .means import linear_mean
 from .metric import Linear, Metric
+from .prior_shift import class_shift
 from .reweighting import Mix
 from .sampling import Sampling
 from .tallies import Floats, Ints, Mask, Rows
@@ -40,15 +41,45 @@ class Projection:
         shifted = self.metric.linearise(self.rows.weighted(self.rows.w * ratio))
         if math.isnan(shifted.value):
             return None
-        shares, values = np.zeros((2, len(self.scored)))
-        shares[self.scored] = mix.reference.w[self.scored] * ratio
-        shares /= shares.sum()
-        values[shares > 0] = shifted.influence[shares[self.scored] > 0] / shares[shares > 0]
         # What the margins explain is as sure as production's shares are; the rest is the reference's noise.
-        here, there = mix.explained(values, shares)
-        noise = shifted.influence - (shares * here)[self.scored]
+        explained, there, left_over = self._explained(shifted.influence, ratio)
         theirs = linear_mean(there, mix.production.w * mix.covered).influence
-        return self._projected(Linear(shifted.value, noise), theirs)
+        return self._projected(Linear(shifted.value, shifted.influence - explained), theirs, ratio, left_over)
+
+    def _explained(self, influence: Floats, ratio: Floats) -> tuple[Floats, Floats, float]:
+        """Fits influences by the columns that the mix matches.
+
+        Returns the fitted influences, the fit on production's rows, and how far the value would move if the
+        reference under `ratio` matched production in those columns exactly.
+        """
+        shares, values = np.zeros((2, len(self.scored)))
+        shares[self.scored] = self.mix.reference.w[self.scored] * ratio
+        shares /= shares.sum()
+        values[shares > 0] = influence[shares[self.scored] > 0] / shares[shares > 0]
+        here, there = self.mix.explained(values, shares)
+        return (shares * here)[self.scored], there, self.mix.left_over((here, there), shares)
+
+    def by_prior_shift(self, predicted: Ints, theirs: Ints) -> Projected | str | None:
+        """The metric on the reference under the classes' shares that would give production's predictions.
+
+        `predicted` are the classes that the model gives its rows, and `theirs` those that it gives production's.
+        """
+        actual, production = self.rows.actual.astype(np.int64), self.mix.production
+        shares = self.mix.reference.w[self.scored] / self.mix.reference.w[self.scored].sum()
+        if not (shift := class_shift(actual, predicted, shares, theirs, production.shares)):
+            return "the model's predictions do not tell the classes apart"
+        ratio = shift.ratio[actual]
+        shifted = self.metric.linearise(self.rows.weighted(self.rows.w * ratio))
+        if math.isnan(shifted.value):
+            return None
+        sensitivity = shift.sensitivity(actual, shifted.influence)
+        ours = shifted.influence - linear_mean(sensitivity[predicted], shares * ratio).influence
+        of_theirs = linear_mean(sensitivity[theirs], production.w).influence
+        left_over = self._explained(ours, ratio)[2]
+        reach = self._reach(ours, of_theirs, np.zeros(1))
+        if reach and abs(left_over) > max(reach) + 1e-9:
+            return "a change in the classes' shares does not explain how production differs"
+        return self._projected(Linear(shifted.value, ours), of_theirs, ratio, left_over)
 
     def by_loss_model(self, inputs: Inputs, losses: Floats, production_w: Floats) -> Projected | None:
         """The fitted loss, averaged over production, plus what the fit misses on the reweighted reference.
@@ -56,7 +87,8 @@ class Projection:
         The second term takes out the fit's bias toward the reference's mean, which is large for a rare slice,
         and makes up for its being unweighted.
         """
-        w = self.rows.w * self.mix.ratio[self.scored]
+        ratio = self.mix.ratio[self.scored]
+        w = self.rows.w * ratio
         places, production = np.flatnonzero(self.scored), inputs.x[inputs.is_other]
         losses = np.where(self.rows.w > 0, losses, 0.0)
         here, there = np.zeros(len(places)), np.zeros(len(production))
@@ -69,22 +101,33 @@ class Projection:
             here[held] = model.predict(inputs.x[places[held]])
             there += model.predict(production) / 2
         fitted, missed = linear_mean(there, production_w), linear_mean(losses - here, w)
-        return self._projected(Linear(fitted.value + missed.value, missed.influence), fitted.influence)
+        shifted, left_over = (
+            Linear(fitted.value + missed.value, missed.influence),
+            self._explained(missed.influence, ratio)[2],
+        )
+        return self._projected(shifted, fitted.influence, ratio, left_over)
 
-    def _projected(self, shifted: Linear, theirs: Floats) -> Projected | None:
+    def _projected(
+        self, shifted: Linear, theirs: Floats, ratio: Floats, left_over: float
+    ) -> Projected | None:
+        """The intervals are widened on the side of what is `left_over` of the imbalance."""
         plain, w = self.metric.linearise(self.rows), self.rows.w
         if math.isnan(plain.value):
             return None
-        before, after = (weights / weights.sum() for weights in (w, w * self.mix.ratio[self.scored]))
+        before, after = (weights / weights.sum() for weights in (w, w * ratio))
         step = max(
             self.metric.largest_step(self.rows.costs), np.abs(plain.influence[w > 0] / before[w > 0]).max()
         )
         change = shifted.value - plain.value
-        of_change = self._reach(shifted.influence - plain.influence, theirs, (after - before) * step)
+        of_change = self._reach(
+            shifted.influence - plain.influence, theirs, (after - before) * step, left_over
+        )
         ends = (change - of_change[0], change + of_change[1]) if of_change else ()
-        return Projected(Difference(change, *ends), self._reach(shifted.influence, theirs, after * step))
+        return Projected(
+            Difference(change, *ends), self._reach(shifted.influence, theirs, after * step, left_over)
+        )
 
-    def _reach(self, ours: Floats, theirs: Floats, jumps: Floats) -> Interval | None:
+    def _reach(self, ours: Floats, theirs: Floats, jumps: Floats, left_over: float = 0.0) -> Interval | None:
         """Wilson's interval, for any influences: the variance changes along it as their skew says.
 
         A slice that production enlarges may hold few mistakes or none, so each end allows for one more, at the
@@ -105,8 +148,8 @@ class Projection:
         if self.metric.better == "zero":
             down = up = max(worse, better)
         return (
-            math.sqrt(critical**2 * (variance + down**2) + pull**2) - pull,
-            math.sqrt(critical**2 * (variance + up**2) + pull**2) + pull,
+            math.sqrt(critical**2 * (variance + down**2) + pull**2) - pull + max(-left_over, 0.0),
+            math.sqrt(critical**2 * (variance + up**2) + pull**2) + pull + max(left_over, 0.0),
         )
 
 

@@ -1,11 +1,12 @@
 """Weights that give a reference set production's mix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .balance import Balance, imbalance
 from .columns import Drawn
 from .domain import Domain
 from .late import IMPORTING
@@ -30,21 +31,32 @@ class Mix:
     margins: list[Margin]
     covered: Mask
     """Production's rows whose levels the reference has. The mix is theirs."""
+    balance: Balance | None = None
+    """The columns whose means were matched as well, where the margins left them apart."""
 
     def explained(self, values: Floats, w: Floats) -> tuple[Floats, Floats]:
-        """A fit of the reference's values by a sum of one effect for each margin, on the rows of both sides."""
+        """A fit of the reference's values by what was matched, on the rows of both sides. `w` adds up to 1."""
         here, there = np.zeros(len(values)), np.zeros(len(self.covered))
         for ours, theirs in self.margins * 3:
             size = max(ours.max(), theirs.max()) + 1
             effect = _ratio(np.bincount(ours, w * (values - here), size), np.bincount(ours, w, size))
             here, there = here + effect[ours], there + effect[theirs]
+        if self.balance:
+            linear = self.balance.fitted(values - here, w)
+            here, there = here + linear[0], there + linear[1]
         return here, there
+
+    def left_over(self, fit: tuple[Floats, Floats], w: Floats) -> float:
+        """By how much the mean of a fit is higher in production than in the reference under `w`."""
+        return float(np.average(fit[1], weights=self.production.w * self.covered) - w @ fit[0])
 
 
 def mix_of(
     reference: Drawn, production: Drawn, slicings: Sequence[Margin], domain: Domain | None, alpha: float
 ) -> Mix | None:
     """Rakes to the slices' shares; and to the domain classifier's strata, where it sees more than they explain.
+
+    Then tilts the weights toward production's mean of each column, where those still differ.
 
     None where the reference lacks the levels of most of production.
     """
@@ -58,7 +70,14 @@ def mix_of(
     if domain and ratio.any() and domain.shift(ratio).p_value < alpha:
         margins = [_strata(domain, covered), *margins]
         ratio = _raked(reference.w, production.w * covered, margins)
-    return Mix(reference, production, ratio, margins, covered) if ratio.any() else None
+    if not ratio.any():
+        return None
+    shares, target = (w / w.sum() for w in (reference.w * ratio, production.w * covered))
+    sizes = replace(reference, w=shares).effective, replace(production, w=target).effective
+    balance = imbalance(domain.inputs, shares, target, sizes, alpha) if domain else None
+    if balance:
+        ratio = balance.tilted(shares, target, [ours for ours, _ in margins]) / reference.shares
+    return Mix(reference, production, ratio, margins, covered, balance)
 
 
 def _pooled(margin: Margin, reference: Drawn, production: Drawn) -> Margin:

@@ -12,7 +12,11 @@ from .source import MOST_FEATURED, Source
 
 MOST_SPLIT = 2
 MOST_GAPS = 6
-_METHODS = {"loss_model": "by a loss model", "reweighted": "by reweighting"}
+_METHODS = {
+    "loss_model": "by a loss model",
+    "reweighted": "by reweighting",
+    "prior_shift": "by the classes' shares",
+}
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -64,7 +68,7 @@ def _stages(source: Source, rows: list[EstimateRow]) -> list[tuple[Cell, Span]]:
         """With the ranking's interval, where that is of the same value."""
         ranked = (row for _, row in source.standings.get(dataset, []) if row["model"] == first["model"])
         same = next((span(row) for row in ranked if row["value"] == value), (value, None, None))
-        stage = name(dataset, "no labels to measure on" if value is None else "measured")
+        stage = name(dataset, "not measured" if value is None else "measured")
         return stage, same
 
     def estimated(row: EstimateRow) -> tuple[Cell, Span]:

@@ -319,7 +319,7 @@ class HistogramRow(_OfTwoDatasets):
 class EstimateRow(_OfTwoDatasets):
     model: _Model
     metric: _Metric
-    method: Annotated[str, "`loss_model` or `reweighted`"]
+    method: Annotated[str, "`loss_model`, `reweighted` or, with classes, `prior_shift`"]
     value: Annotated[float | None, "the estimate, made without production's labels"]
     low: _Low
     high: _High

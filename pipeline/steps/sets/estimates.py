@@ -11,6 +11,7 @@ from ...measure.columns import Drawn
 from ...measure.comparisons import Difference
 from ...measure.domain import Domain
 from ...measure.estimates import Projected, Projection
+from ...measure.prior_shift import MOST_CLASSES
 from ...measure.reweighting import Mix, mix_of
 from ...measure.tallies import Floats
 from ...prepare import Model
@@ -83,6 +84,33 @@ class Target:
         losses = projection.rows.columns[f"loss_{self.metric.alias}"]
         return projection.by_loss_model(self._inputs(model), losses, self.harm * projection.mix.covered)
 
+    def by_prior_shift(self, model: Model, projection: Projection) -> Projected | str | None:
+        reference, production = self.pair.sides
+        if len(reference.examples.classes) > MOST_CLASSES:
+            return f"there are over {MOST_CLASSES} classes"
+        # The classes' shares are the same for every model, so one that is not in production borrows another's outputs.
+        name = model.name if production.share_scored(model.name) else self._main_model
+        guide = reference.examples.models.get(name or "")
+        shared = {column.alias for column in self.pair.columns}
+        for output in ("predicted", "score"):
+            if not guide or (alias := guide.column(output)) not in shared:
+                continue
+            ours, theirs = (
+                reference.drawn.frame[alias].filter(projection.scored),
+                production.drawn.frame[alias],
+            )
+            if ours.has_nulls() or theirs.has_nulls():
+                continue
+            if output == "score":  # with no threshold, as many count as positive as are
+                cut = ours.quantile(float(np.mean(projection.rows.actual == 0)), "lower")
+                ours, theirs = ours > cut, theirs > cut
+            return projection.by_prior_shift(ours.cast(pl.Int64).to_numpy(), theirs.cast(pl.Int64).to_numpy())
+        return f"no model gives predictions for all of both {reference.name} and {production.name}"
+
+    @property
+    def _main_model(self) -> str | None:
+        return (self.joint.whole or self.joint).main_model
+
     def _inputs(self, model: Model) -> Inputs:
         rivals = list(self.pair.reference.examples.models.values())[:MOST_RIVALS]
         outputs = {alias for used in [model, *rivals] for alias in used.output_columns}
@@ -153,6 +181,8 @@ class Estimator:
             "reweighted": Projection.reweighted,
             "loss_model": partial(target.by_loss_model, model),
         }
+        if pair.reference.examples.classes:
+            methods["prior_shift"] = partial(target.by_prior_shift, model)
         undefined = UNDEFINED.format(**pair.names)
         if target.obstacle or self.moves.value(pair, pair.reference, model.name).value is None:
             return dict.fromkeys(methods, target.obstacle or undefined)
