@@ -1,6 +1,7 @@
 """Whether production has examples of a kind that the reference set lacks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .drift import RESAMPLE
@@ -50,6 +51,17 @@ def uncovered(reference: str, dataset: str, holes: Sequence[Hole], most: float) 
                 "uncovered", "warn", message, action, dataset, column_name=column, value=share, bound=most,
                 evidence_for="change_sets",
             )  # fmt: skip
+
+
+def overruled(finding: Finding) -> Finding:
+    """An `uncovered` finding, where ample labels show that the new examples leave the metric as it was."""
+    message = f"{finding.message} Its labels show no change in the metric, so the sets can stay."
+    return replace(
+        finding,
+        message=message,
+        action="Add such examples when the sets are next renewed.",
+        evidence_for=None,
+    )
 
 
 def separating(reference: str, dataset: str, holes: Sequence[Hole]) -> Iterator[Finding]:

@@ -71,6 +71,8 @@ CHECKS = {
         "winner_changes": "another model is significantly better on production than the one that dev ranks first",
         "biased_labels": "which examples get a label depends on the prediction",
         "compared_unweighted": "two datasets get their tags or weights from different sources",
+        "not_compared": "a column is left out of a comparison, such as a feature that only one side has",
+        "estimates_disagree": "the metric has moved if the classes' shares have changed, and not if the inputs have",
         "shared_ids": "train, dev and test share ids",
         "shared_groups": "train, dev and test share groups",
         "dev_overfitted": "dev is significantly better than a test set that looks like it",

@@ -10,6 +10,8 @@ from .findings import Finding, figure
 from .sets import Move
 
 LABEL_SOME = "Label a random sample of production, and give the dataset a `labels` file."
+LEANING = 0.7
+"""A change of this share of its interval's reach arises by chance on about one night in twelve."""
 
 
 class Gap(NamedTuple):
@@ -32,7 +34,11 @@ class Outlook:
     reference: str
     dataset: str
     estimated: Sequence[Move] = ()
-    """By each method that needs no labels."""
+    """By each method that needs no labels, and takes the inputs to have changed."""
+    by_class_shares: Move | None = None
+    """If only the classes' shares have changed, where that would explain production."""
+    no_labels: str = "has no labels"
+    """Why there is no `measured`, where there is none, in words that follow the dataset's name."""
     with_noise: Move | None = None
     """The first of those, with the reference's own noise: like mixes give a change of nil however small it is."""
     obstacle: str = ""
@@ -64,6 +70,7 @@ class Outlook:
         return replace(
             self,
             estimated=[rest(move) for move in self.estimated],
+            by_class_shares=None,  # it cannot tell what routing does to the classes' shares from a change
             with_noise=self.with_noise and rest(self.with_noise),
             measured=self.measured and rest(self.measured),
             gaps=(),
@@ -73,11 +80,13 @@ class Outlook:
 def judge(outlook: Outlook, other_winner: Finding | None = None) -> Iterator[Finding]:
     found = list(filter(None, [_measured_gap(outlook), _mix_moves_metric(outlook), other_winner]))
     yield from found
+    if disagreement := _estimates_disagree(outlook):
+        yield disagreement
     if not outlook.measured and outlook.estimated:
-        yield label_free(outlook.reference, outlook.dataset)
+        yield label_free(outlook.reference, outlook.dataset, outlook.no_labels)
     elif not outlook.measured:
         message = f"{outlook.model}'s metric on {outlook.dataset} can be neither measured nor estimated"
-        action = "Give it more examples, or widen window_days."
+        action = "Give it more examples or labels, or widen window_days."
         yield Finding(
             "too_little_data",
             "warn",
@@ -125,6 +134,40 @@ def _mix_moves_metric(outlook: Outlook) -> Finding | None:
     return finding.on(cause) if cause else finding
 
 
+def _estimates_disagree(outlook: Outlook) -> Finding | None:
+    """Without labels, a change in the inputs and a change in the classes' shares can look alike."""
+    shares, measured = outlook.by_class_shares, outlook.measured
+    if not shares or not outlook.estimated:
+        return None
+    inputs = outlook.estimated[0]
+    is_found = any(move.has_moved for move in outlook.estimated)
+    if is_found and not (shares.high < inputs.low or inputs.high < shares.low):
+        return None
+    if not is_found and not shares.has_moved:
+        return None
+    if measured and (measured.has_moved or not _is_vague(measured)):  # the labels have settled it
+        return None
+    message = (
+        f"The estimates disagree. If the classes' shares have changed, {shares.words}. If the inputs have, it goes to "
+        f"{figure(inputs.start + inputs.change, 4)}. Only labels can tell which."
+    )
+    finding = shares.finding("estimates_disagree", message, LABEL_SOME, changes_sets=False)
+    return replace(finding, evidence_for="inconclusive")
+
+
+def show_no_change(measured: Sequence[Move | None]) -> bool:
+    """Whether labels are ample for the first model, which serves the most, and show a change for none."""
+    if not measured or not measured[0] or _is_vague(measured[0]):
+        return False
+    return all(move.low <= 0 <= move.high or abs(move.change) <= move.margin for move in measured if move)
+
+
+def _leans(measured: Move) -> bool:
+    """Whether labels that are too few to decide still point to a change. It takes less for one to the worse."""
+    toward_nil = measured.change - measured.low if measured.change > 0 else measured.high - measured.change
+    return abs(measured.change) > max(measured.margin, toward_nil * (LEANING if measured.is_worse else 1))
+
+
 def _cause(gaps: Sequence[Gap]) -> Gap | None:
     """The slice that accounts for the most of what the mix does, if that is a fair part of it."""
     whole = gaps[0].mix if gaps else None
@@ -137,15 +180,17 @@ def _is_vague(move: Move) -> bool:
 
 
 def _undecided(outlook: Outlook) -> Finding | None:
-    """Where nothing was found. A few labels do not take away what the label-free estimate could tell."""
+    """Where nothing was found. A few labels take nothing from an estimate, unless they point to a change."""
     measured = outlook.measured
     moves = (
         [measured]
-        if measured and outlook.is_mostly_labelled
+        if measured and (outlook.is_mostly_labelled or _leans(measured))
         else list(filter(None, [measured, outlook.with_noise]))
     )
     if not moves or not all(map(_is_vague, moves)):
-        return label_free(measured.reference, measured.dataset) if measured and _is_vague(measured) else None
+        if measured and _is_vague(measured):
+            return label_free(outlook.reference, outlook.dataset, "has too few labels to judge by")
+        return None
     move = min(moves, key=lambda one: one.high - one.low)
     return Finding(
         "too_uncertain",
@@ -193,10 +238,10 @@ def compared_unweighted(reference: str, dataset: str, causes: Sequence[str]) -> 
     )
 
 
-def label_free(reference: str, dataset: str) -> Finding:
+def label_free(reference: str, dataset: str, why: str) -> Finding:
     return unchecked(
         "no_production_labels",
-        f"{dataset} has no labels to judge by, or too few, so its metric is only estimated. That assumes that "
+        f"{dataset} {why}, so its metric is only estimated. That assumes that "
         f"labels follow from the features as they do in {reference}.",
         LABEL_SOME,
         dataset,

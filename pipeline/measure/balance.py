@@ -5,13 +5,14 @@ columns), which is a logistic density ratio, do not.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from .boosting import MOST_CATEGORIES, Inputs
+from .columns import Drawn
 from .late import IMPORTING
 from .tallies import Floats, Ints
 
@@ -21,14 +22,20 @@ FEWEST_IN_A_LEVEL = 20
 LEAST_RIDGE = 0.01
 """It keeps the weights finite where production lies beyond the reference."""
 MOST_STEPS = 60
+BEYOND_CHANCE = 3.5
+"""Standard errors."""
+NOTABLE = 0.15
+"""Of a column's expected move."""
+
+Columns = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Balance:
     """The columns of both sides as bounded numbers, of mean 0 and variance 1 on the two together."""
 
-    ours: NDArray[np.float32]
-    theirs: NDArray[np.float32]
+    ours: Columns
+    theirs: Columns
     ridge: float
     """It grows with the columns for each row, since matching many columns exactly would leave few rows any weight."""
 
@@ -58,10 +65,13 @@ class Balance:
             w, log_total = weights(parameters)
             reached = np.concatenate([_mean(self.ours, w), *(np.bincount(level, w) for level in levels)])
             value = log_total - parameters * scale @ goal + ridge @ parameters**2 / 2
-            return float(value), (reached - goal) * scale + ridge * parameters
+            return float(value), np.asarray((reached - goal) * scale + ridge * parameters, float)
 
-        options = {"maxiter": MOST_STEPS, "gtol": 1e-4}
-        return weights(minimize(dual, np.zeros(len(goal)), jac=True, method="L-BFGS-B", options=options).x)[0]
+        start = np.zeros(len(goal))
+        found = minimize(
+            dual, start, jac=True, method="L-BFGS-B", options={"maxiter": MOST_STEPS, "gtol": 1e-4}
+        )
+        return weights(found.x)[0]
 
     def fitted(self, values: Floats, shares: Floats) -> tuple[Floats, Floats]:
         """A ridge regression of the reference's values on the columns, on the rows of both sides."""
@@ -80,6 +90,26 @@ def imbalance(
     inputs: Inputs, shares: Floats, target: Floats, sizes: tuple[float, float], alpha: float
 ) -> Balance | None:
     """None unless the sides' means differ significantly under these shares. `sizes` are the effective ones."""
+    ours, theirs, freedom = _standardised(inputs, shares, target)
+    gaps = _mean(theirs, target) - _mean(ours, shares)
+    if not freedom or special.chdtrc(freedom, gaps @ gaps / (1 / sizes[0] + 1 / sizes[1])) >= alpha:
+        return None
+    return Balance(ours, theirs, max(freedom / min(sizes), LEAST_RIDGE))
+
+
+def contradict(inputs: Inputs, reference: Drawn, production: Drawn, ratio: Floats) -> bool:
+    """Whether a column that `ratio` moves has not moved in production as the ratio would have it."""
+    tilted = replace(reference, w=reference.w * ratio)
+    ours, theirs, _ = _standardised(inputs, reference.shares, production.shares)
+    moved = _mean(ours, tilted.shares - reference.shares)
+    left = _mean(theirs, production.shares) - _mean(ours, tilted.shares)
+    is_moved = np.abs(moved) > BEYOND_CHANCE * np.linalg.norm(tilted.shares - reference.shares) + 1e-6
+    by_chance = BEYOND_CHANCE * np.sqrt(1 / tilted.effective + 1 / production.effective)
+    return bool((is_moved & (np.abs(left) > np.maximum(by_chance, NOTABLE * np.abs(moved)))).any())
+
+
+def _standardised(inputs: Inputs, shares: Floats, target: Floats) -> tuple[Columns, Columns, int]:
+    """Each side's columns, and the degrees of freedom of the differences in their means."""
     x, freedom = np.zeros(inputs.x.shape, np.float32, order="F"), 0
     both = np.append(shares, target) / 2
     for place, column in enumerate(inputs.columns):
@@ -91,14 +121,10 @@ def imbalance(
         if (spread := np.sqrt(both @ values**2)) > 1e-9:
             x[:, place] = values / spread
             freedom += max(levels - 1, 1)
-    ours, theirs = x[: len(shares)], x[len(shares) :]
-    gaps = _mean(theirs, target) - _mean(ours, shares)
-    if not freedom or special.chdtrc(freedom, gaps @ gaps / (1 / sizes[0] + 1 / sizes[1])) >= alpha:
-        return None
-    return Balance(ours, theirs, max(freedom / min(sizes), LEAST_RIDGE))
+    return x[: len(shares)], x[len(shares) :], freedom
 
 
-def _mean(x: NDArray[np.float32], shares: Floats) -> Floats:
+def _mean(x: Columns, shares: Floats) -> Floats:
     return np.asarray(shares.astype(np.float32) @ x, float)
 
 

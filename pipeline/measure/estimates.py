@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .balance import contradict
 from .boosting import Boosted, Inputs
 from .comparisons import Difference
 from .intervals import Interval
@@ -17,6 +18,8 @@ from .sampling import Sampling
 from .tallies import Floats, Ints, Mask, Rows
 
 MOST_FITTED = 35_000
+SHORTFALL = 0.05
+"""Weights that match bounded columns under a ridge fall short of the true change, by up to about this share of it."""
 
 
 class Projected(NamedTuple):
@@ -59,7 +62,7 @@ class Projection:
         here, there = self.mix.explained(values, shares)
         return (shares * here)[self.scored], there, self.mix.left_over((here, there), shares)
 
-    def by_prior_shift(self, predicted: Ints, theirs: Ints) -> Projected | str | None:
+    def by_prior_shift(self, inputs: Inputs, predicted: Ints, theirs: Ints) -> Projected | str | None:
         """The metric on the reference under the classes' shares that would give production's predictions.
 
         `predicted` are the classes that the model gives its rows, and `theirs` those that it gives production's.
@@ -77,7 +80,11 @@ class Projection:
         of_theirs = linear_mean(sensitivity[theirs], production.w).influence
         left_over = self._explained(ours, ratio)[2]
         reach = self._reach(ours, of_theirs, np.zeros(1))
-        if reach and abs(left_over) > max(reach) + 1e-9:
+        of_all = np.zeros(len(self.scored))
+        of_all[self.scored] = ratio
+        if (reach and abs(left_over) > max(reach) + 1e-9) or contradict(
+            inputs, self.mix.reference, production, of_all
+        ):
             return "a change in the classes' shares does not explain how production differs"
         return self._projected(Linear(shifted.value, ours), of_theirs, ratio, left_over)
 
@@ -119,6 +126,8 @@ class Projection:
             self.metric.largest_step(self.rows.costs), np.abs(plain.influence[w > 0] / before[w > 0]).max()
         )
         change = shifted.value - plain.value
+        if self.mix.balance:
+            left_over += SHORTFALL * change
         of_change = self._reach(
             shifted.influence - plain.influence, theirs, (after - before) * step, left_over
         )

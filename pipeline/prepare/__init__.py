@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...checks.findings import Finding
+from ...checks.left_out import not_compared, unsteady_column
 from ..engines import Engine
 from ..inputs.spec import Vocabulary
 from ..plan import Plan
@@ -56,11 +57,15 @@ def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[Sta
     names = names_of(plan, vocabulary, staged)
     findings = [*unknown_names(plan, names, staged), *class_findings(plan, names, staged)]
     joined = {}
+    unsteady: dict[
+        str, str
+    ] = {}  # by a feature's alias, a dataset in which an example has several values of it
     for dataset in staged:
         if not dataset.inputs:
             continue
         joiner, window = Joiner(engine, plan, names, dataset), dataset.plan.window
         joined[dataset.plan.name] = [joiner.join(days) for days in (window.spans if window else [None])]
+        unsteady = dict.fromkeys(joiner.unsteady, dataset.plan.name) | unsteady
         if (
             not plan.task.row_keys
         ):  # else the examples only sum up their rows, which `resample` copies from the buckets
@@ -68,6 +73,14 @@ def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[Sta
     # A model's scores are probabilities only if they lie in [0, 1] in every dataset.
     models = [model for spans in joined.values() for span in spans for model in span.models]
     beyond_unit = {model.number for model in models if not model.scores_in_unit}
+    left_out = [
+        feature
+        for feature in plan.attributes.features
+        if feature.column in unsteady and not feature.is_segment
+    ]
+    findings += not_compared(
+        [unsteady_column(feature.name, unsteady[feature.column]) for feature in left_out]
+    )
     datasets = {}
     for dataset in staged:
         seen = seen_classes(vocabulary, [dataset]).counts
@@ -76,7 +89,8 @@ def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[Sta
         if spans := joined.get(dataset.plan.name):
             ids = engine.attach([dataset.folder / (dataset.plan.ids_from or "predictions") / "ids"])
             examples = [
-                examples_of(engine, plan, names, dataset.plan, span, ids, beyond_unit) for span in spans
+                examples_of(engine, plan, names, dataset.plan, span, ids, beyond_unit, left_out)
+                for span in spans
             ]
             accounted = list(accounts(engine, dataset, spans[0], ids))
             prepared = replace(prepared, accounts=accounted, measured=examples[0], fresh=examples[-1])

@@ -90,6 +90,7 @@ def examples_of(
     joined: Joined,
     ids: str,
     beyond_unit: Collection[int],
+    left_out: Collection[Feature],
 ) -> Examples:
     """`beyond_unit` are the numbers of the models that have a score outside [0, 1] in any dataset."""
     task, attributes, present = plan.task, plan.attributes, dataset.aliases
@@ -97,7 +98,9 @@ def examples_of(
         replace(model, scores_in_unit=model.number not in beyond_unit) for model in joined.models if model.n
     ]
     models = [task.model(model, plan.config, names.classes) for model in scoring]
-    features = tuple(feature for feature in attributes.features if feature.column in present)
+    features = tuple(
+        feature for feature in attributes.features if feature.column in present and feature not in left_out
+    )
     has = frozenset({*dataset.weights, "grp", "fold", "tagset", *attributes.rule_tags.values()} & present)
     segments = list(attributes.segments.values())
     described = dict.fromkeys(["grp", "fold", *segments, *(feature.column for feature in features)])

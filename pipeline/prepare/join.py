@@ -20,6 +20,8 @@ from .settle import Settler, within
 from .staging import StagedDataset
 
 FEW_MODELS = 3
+MOST_UNSTEADY = 0.01
+"""A feature describes the example if its rows disagree for no more than this share of the ids that have several."""
 
 
 class _Column(NamedTuple):
@@ -50,6 +52,8 @@ class Joiner:
         )
         self.models = staged.models(names.models)
         self.joining = Joining(self.models, plan.metrics, classes, self.dataset.labels_from, plan.config)
+        self.unsteady: set[str] = set()
+        """The aliases of the features that differ among the rows of one id, as latency does by model."""
 
     def join(self, days: Days | None) -> Joined:
         """The predictions of these days, or all, with what the other inputs say of them."""
@@ -82,6 +86,8 @@ class Joiner:
             inputs[name] = settler.settle(table, folder) if self.dataset.has_id else table
             if name == self.dataset.defaulted_input:
                 disputed = self._disputed(name, settler.dropped.get(table))
+            if bucket == 0 and self.dataset.has_id:  # a bucket is a random sample of the ids
+                self.unsteady |= self._unsteady(name, inputs[name])
         predictions, *others = (self._side(name, table) for name, table in inputs.items())
         columns = ["k1", "k2", *(f"n_{name}" for name in inputs)]
         columns += [c.alias for name in inputs for c in self._columns(name) if c.alias != "actual"]
@@ -106,6 +112,18 @@ class Joiner:
             rejected=self.engine.attach([self.staged.folder / name / "rejected"]),
             dropped=self.engine.attach([dropped]) if dropped else None,
         )
+
+    def _unsteady(self, name: str, staged: str) -> set[str]:
+        """Among an input's features, and those that are derived from them."""
+        input = self.dataset.inputs[name]
+        if not input.repeats or not (columns := input.aliases("feature")):
+            return set()
+        shares = self.engine.collect("prepare/unsteady", staged=staged, columns=columns).row(0, named=True)
+        found = {alias for alias, share in shares.items() if (share or 0) > MOST_UNSTEADY}
+        roots = {root for root, alias in self.dataset.roots.items() if alias in found}
+        return found | {
+            alias for alias, rule in self.dataset.late.items() if roots.intersection(rule.roots())
+        }
 
     def _default_label(self, days: Days | None) -> float | None:
         """As staged labels have it. None in the fresh window, whose labels may still come."""

@@ -53,5 +53,5 @@ def test_an_estimate_says_when_it_is_unweighted(tmp_path):
     assert found.tables["Ranking"][0][0][2].startswith("0.3077")  # 120 / 390
     stages = found.tables["Estimated against measured"][0]
     assert stages[0] == ["dev measured", "0.1000"]
-    assert stages[-1] == ["production no labels to measure on", "-"]
+    assert stages[-1] == ["production not measured", "-"]
     assert "dataset unweighted error" in found.words

@@ -7,6 +7,7 @@ from ....checks import coverage
 from ....checks import drift as drift_checks
 from ....checks import production as production_checks
 from ....checks.findings import Finding
+from ....checks.left_out import not_compared
 from ...measure.distances import INEXACT
 from ..models.comparisons import Compared
 from ..models.fairness import Fairness
@@ -18,6 +19,7 @@ from .broken import broken_columns
 from .drift import Drift, is_heavy, measure_drift
 from .estimates import Estimator
 from .joint import Joint
+from .left_out import left_out
 from .moves import Moves
 from .production import judge_production
 from .sides import pairs_of_sets
@@ -52,7 +54,7 @@ def compare_sets(night: Night, measured: Measured, compared: Compared, fairness:
             said.update((found.dataset, found.column_name) for found in new)
         rows = [row._asdict() for row in drift[pair].rows]
         made += [part("drift", rows), part("histograms", drift[pair].histograms, **pair.names), *new]
-        made += _together(joint, is_first=pair in estimators or not pair.of_production)
+        made += _together(joint, moves, is_first=pair in estimators or not pair.of_production)
         if pair in estimators:
             inputs_drifted = _inputs_drifted(joint, drift[pair])
             judged = judge_production(estimators[pair], estimates[pair], compared, inputs_drifted)
@@ -60,6 +62,7 @@ def compare_sets(night: Night, measured: Measured, compared: Compared, fairness:
                 judged = (drift_checks.afresh(m) if isinstance(m, Finding) else m for m in judged)
             made += judged
     made.append(part("drift", [joint.row._asdict() for joint in joints.values() if joint.row]))
+    made += not_compared([column for pair in pairs for column in left_out(pair, drift[pair])])
     differing = {
         pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production
     }
@@ -86,14 +89,24 @@ def _inputs_drifted(joint: Joint, drift: Drift) -> bool:
     )
 
 
-def _together(joint: Joint, is_first: bool) -> Iterator[Finding]:
+def _together(joint: Joint, moves: Moves, is_first: bool) -> Iterator[Finding]:
     """What the columns say together. Some of it is said only of the first set that production is compared with."""
     pair = joint.pair
     if is_first and joint.row and joint.drifted:
         yield drift_checks.jointly(joint.row, joint.telling, pair.of_production, joint.telling_traffic)
     if pair.of_production and pair.reference.role != "train":
-        yield from coverage.uncovered(
+        found = coverage.uncovered(
             pair.reference.name, pair.other.name, joint.uncovered, joint.alarms.max_uncovered
         )
+        for finding in found:
+            yield coverage.overruled(finding) if _labels_clear(joint, moves, finding.column_name) else finding
         if is_first:
             yield from coverage.separating(pair.reference.name, pair.other.name, joint.holes)
+
+
+def _labels_clear(joint: Joint, moves: Moves, column: str | None) -> bool:
+    """Whether production's labels reach what is uncovered in a column, and show that no model's metric has changed."""
+    pair = joint.pair
+    served = sorted(pair.other.examples.models.values(), key=lambda model: -model.n)
+    measured = [moves.by_labels(pair, model.name) for model in served]
+    return production_checks.show_no_change(measured) and joint.labels_reach(column)

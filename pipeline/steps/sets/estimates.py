@@ -104,7 +104,9 @@ class Target:
             if output == "score":  # with no threshold, as many count as positive as are
                 cut = ours.quantile(float(np.mean(projection.rows.actual == 0)), "lower")
                 ours, theirs = ours > cut, theirs > cut
-            return projection.by_prior_shift(ours.cast(pl.Int64).to_numpy(), theirs.cast(pl.Int64).to_numpy())
+            return projection.by_prior_shift(
+                self._inputs(model), ours.cast(pl.Int64).to_numpy(), theirs.cast(pl.Int64).to_numpy()
+            )
         return f"no model gives predictions for all of both {reference.name} and {production.name}"
 
     @property

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from ....checks import coverage
 from ....checks.coverage import Hole
 from ....checks.drift import ColumnDrift
 from ...config import Alarms
 from ...measure.boosting import Inputs, inputs_of
-from ...measure.columns import DriftColumn
+from ...measure.columns import Drawn, DriftColumn
 from ...measure.domain import Domain, classify
 from ...measure.uncovered import above_the_reference, by_column
 from ...tally.distributions import NEARLY_ALL
@@ -20,6 +21,7 @@ from .sides import Pair, Traffic
 TOGETHER = "(together)"
 MOST_RIVALS = 3
 """Rivals' outputs tell of a model's mistakes. With many, a few serve, or time would grow with their square."""
+FAIR_SHARE = 0.75
 ROWS_OF_ALL_MODELS = 400_000
 FEWEST_ROWS = 10_000
 """Models that are fitted on their own traffic share the rows of a side, but each may have this many."""
@@ -193,6 +195,19 @@ class Joint:
             return 0.0, 1.0
         scores, folds = domain.inputs.sides(domain.scores), domain.inputs.sides(domain.inputs.fold)
         return above_the_reference(scores, folds, domain.reference, domain.other)
+
+    def labels_reach(self, name: str | None) -> bool:
+        """Whether production's labelled examples hold their share of the hole in a column, or in all together."""
+        reference, other = self.pair.sides
+        if other.is_all_labelled:
+            return True
+        column = next((column for column in self.pair.columns if column.name == name), None)
+        frame = other.drawn.frame.filter(pl.col("measurable"), pl.col("s") > 0)
+        if not column or other.measured is not other.examples or not frame.height:
+            return False
+        found = by_column(reference.drawn, Drawn(frame, frame["s"].to_numpy()), [column], self.alarms.alpha)
+        share = max(hole.share for hole in self.holes if hole.column == name)
+        return bool(found) and found[0].share >= FAIR_SHARE * share
 
     def routed(self, name: str) -> "Joint | None":
         """A model's traffic by the columns that all of production has, if they tell it from the rest."""

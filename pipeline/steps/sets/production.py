@@ -84,9 +84,24 @@ def _witnesses(pair: Pair, moves: Moves, compared: Compared, model: str) -> Iter
                 )
 
 
+def _why_unmeasured(pair: Pair, model: str, trusts_labels: bool) -> str:
+    if not pair.other.n_labelled:
+        return "has no labels"
+    if not trusts_labels:
+        return "has only biased labels"
+    if not pair.other.model(model):
+        return f"has labels, but no output of {model} to hold against them"
+    return f"has too few labelled examples of {model} to judge by"
+
+
 def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labels: bool) -> checks.Outlook:
     pair, moves = estimator.pair, estimator.moves
-    projected = [found for found in estimates[model].values() if isinstance(found, Projected)]
+    by_method = {
+        method: moves.by_change(pair, model, found.change)
+        for method, found in estimates[model].items()
+        if isinstance(found, Projected)
+    }
+    by_class_shares = by_method.pop("prior_shift", None)
     first, with_noise = estimates[model]["reweighted"], None
     if isinstance(first, Projected) and first.reach:
         change, (down, up) = first.change.difference, first.reach
@@ -94,7 +109,9 @@ def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labe
     outlook = checks.Outlook(
         model=model,
         **pair.names,
-        estimated=[move for found in projected if (move := moves.by_change(pair, model, found.change))],
+        estimated=[move for move in by_method.values() if move],
+        by_class_shares=by_class_shares,
+        no_labels=_why_unmeasured(pair, model, trusts_labels),
         with_noise=with_noise,
         obstacle=first if isinstance(first, str) else "there is only one group",
         measured=moves.by_labels(pair, model) if trusts_labels else None,
