@@ -10,8 +10,8 @@ from .findings import Finding, figure
 from .sets import Move
 
 LABEL_SOME = "Label a random sample of production, and give the dataset a `labels` file."
-LEANING = 0.7
-"""A change of this share of its interval's reach arises by chance on about one night in twelve."""
+LEANING = 1.645 / 1.96
+"""A change of this share of its 95% interval's reach is significant in a one-sided test."""
 
 
 class Gap(NamedTuple):

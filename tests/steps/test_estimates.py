@@ -50,8 +50,9 @@ def test_the_gap_is_split_as_by_hand(tmp_path):
 def test_more_blurry_photos_change_the_sets_without_labels(tmp_path, segments):
     production = photos(5000, 0.4, seed=1, labelled=False)
     result = run(tmp_path, photos(2000), production, segments=segments, drift={"columns": ["width", "noise"]})
-    for row in result.tables["estimates"].to_dicts():
+    for row in (estimate(result), estimate(result, "loss_model")):
         assert 0.045 < row["low"] < 0.6 * 0.03 + 0.4 * 0.15 < row["high"] < 0.13
+    assert "does not explain" in estimate(result, "prior_shift")["reason"]
     assert (result.verdict, evidence(result)) == ("change_sets", {"mix_moves_metric"})
     assert "boresight resample" in result.tables["runs"]["next_step"].item()
 
@@ -197,7 +198,7 @@ def test_every_task_is_estimated_whatever_the_order_of_rows(tmp_path, task):
     settings = {**simulated.SETTINGS[task], "segments": ["device"], "task": task}
     result = run(tmp_path / "a", dev, production, **settings)
     estimates = result.tables["estimates"]
-    assert estimates.height == 4
+    assert estimates.height == (6 if task in ("binary", "multiclass") else 4)
     assert estimates.select(pl.col("reference_value").is_between("low", "high").all()).item()
     assert not evidence(result)
     assert_same_tables(result, run(tmp_path / "b", dev.reverse(), production.reverse(), **settings))
