@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .comparisons import Difference, tested
-from .intervals import Design
+from .intervals import INDEPENDENT, Design, Z
 from .means import linear_mean
 from .metric import Metric
 from .sampling import Sampling
@@ -94,5 +94,16 @@ def _changes_by_chance(parts: list[_Part]) -> tuple[float, float]:
     gained += random.normal(0, math.sqrt(spread * float(others @ others)), DEALS)
     # A whole dataset is less noisy than its sample.
     thinning = share * parts[0].sampling.rate + (1 - share) * parts[1].sampling.rate
-    lowest, highest = np.quantile(gained, [0.025, 0.975]) / spread * math.sqrt(thinning)
+    lowest, highest = np.quantile(gained, [0.025, 0.975]) / spread * math.sqrt(thinning) * _doubt(influences)
     return float(lowest), float(highest)
+
+
+def _doubt(influences: Floats) -> float:
+    """Student's t over the normal's, since a spread that rests on a few examples is itself unsure.
+
+    The degrees of freedom are Satterthwaite's, which are the number of examples where influences are normal.
+    """
+    if not influences.any():
+        return 1.0
+    squares = (influences / np.abs(influences).max()) ** 2
+    return INDEPENDENT.critical(3 * float(squares.sum() ** 2 / (squares @ squares))) / Z

@@ -47,10 +47,11 @@ def alarms(sizes, factor, runs=300):
     return np.mean(found, axis=0)
 
 
+@pytest.mark.parametrize("sizes", [(1000, 10_000), (1000, 1000)])
 @pytest.mark.simulation
-def test_equal_sets_seldom_differ():
-    plain, careful = alarms((1000, 10_000), 1)
-    assert plain > 0.1 and careful <= 0.03
+def test_equal_sets_seldom_differ(sizes):
+    plain, careful = alarms(sizes, 1)
+    assert plain > 0.05 and careful <= 0.01
 
 
 @pytest.mark.simulation
