@@ -117,3 +117,11 @@ def test_a_name_is_never_suggested_for_itself():
 def test_a_header_matches_however_its_accent_is_encoded(tmp_path):
     rows = {"ve\u0301rite\u0301": [0, 1], "prediction": [0, 0]}
     assert value(run_project(tmp_path, rows, columns={"label": "v\u00e9rit\u00e9"}), "accuracy") == 0.5
+
+
+def test_class_names_find_the_positive_class_among_each_models_columns(tmp_path):
+    rows = {"label": [-1, 1, 1], "a_LABEL_0": [0.8, 0.4, 0.9], "a_LABEL_1": [0.2, 0.6, 0.1]}
+    names = {"-1": "ham", "1": "spam", "LABEL_0": "ham", "LABEL_1": "spam"}
+    columns = {"probability": "{model}_{class}"}
+    result = run_project(tmp_path, rows, positive="spam", class_names=names, columns=columns)
+    assert value(result, "brier", model="a") == pytest.approx((0.2**2 + 0.4**2 + 0.9**2) / 3)
