@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ....checks import production as checks
 from ....checks import serving
 from ....checks.findings import Finding
+from ....checks.values import is_significant
 from ....checks.winner import winner_changes
 from ...measure.comparisons import Difference, unpaired
 from ...measure.estimates import Projected
@@ -102,6 +103,10 @@ def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labe
         if isinstance(found, Projected)
     }
     by_class_shares = by_method.pop("prior_shift", None)
+    shift = estimator.joint.row
+    if moves.metric.has_tails and shift and not is_significant(shift.p_adjusted, moves.alarms.alpha):
+        # A fit to a few huge losses is erratic, and can find a change between sets that are alike.
+        by_method.pop("loss_model", None)
     first, with_noise = estimates[model]["reweighted"], None
     if isinstance(first, Projected) and first.reach:
         change, (down, up) = first.change.difference, first.reach
