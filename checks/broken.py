@@ -29,7 +29,9 @@ class Place(NamedTuple):
 
 def piled_up(place: Place, kind: str, value: str | float | None, before: float, after: float) -> Finding:
     """`kind` is `null`, `placeholder` or `constant`. `before` and `after` are the value's shares."""
-    what = "into a placeholder" if kind == "placeholder" else kind
+    what = kind
+    if kind == "placeholder":
+        what = "into a constant placeholder" if after == 1 else "into a placeholder"
     message = (
         f"{place.column!r} has turned {what}: it is {_shown(value)} in {after:.1%} of {place.words}, against "
         f"{before:.1%} in {place.reference}."

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from .columns import Drawn, DriftColumn
-from .piles import SOME, Pile, Values, is_placeholder_word, is_stamp, pile_of
+from .piles import MOST, SOME, Pile, Values, is_placeholder_word, is_stamp, pile_of
 from .tallies import Mask
 from .uncovered import p_value_of
 from .units import Rescaled, rescaling_of
@@ -83,9 +83,11 @@ class Compared:
             said = self._testimony(
                 column, *(side.eq_missing(pile.value).to_numpy() for side in (known, seen))
             )
-            if said == "overwritten" or (pile.is_suspect and said == "unknown"):
+            # A new population may well have a value that was common already.
+            is_open = said == "unknown" or (said == "moved" and pile.before < MOST)
+            if said == "overwritten" or (pile.is_suspect and is_open):
                 return pile._replace(is_suspect=True)
-            if said == "unknown" and pile.after == 1 and column.source == "feature":
+            if is_open and pile.after == 1 and column.source == "feature":
                 return pile
         if not known.dtype.is_numeric() or is_stamp(column.name):
             return None

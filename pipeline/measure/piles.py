@@ -99,7 +99,8 @@ def _pile(
 
 def _is_placeholder(value: str | float, known: pl.Series, before: float, stamp: bool) -> bool:
     if isinstance(value, str):
-        return _bare(value) in MISSING_WORDS or (before < RARE and is_placeholder_word(value))
+        is_doubtful = is_placeholder_word(value) or (not stamp and _is_word_among_numbers(value, known))
+        return _bare(value) in MISSING_WORDS or (before < RARE and is_doubtful)
     others = known.filter(known != value).to_numpy()
     if not len(others):
         return False
@@ -111,6 +112,12 @@ def _is_placeholder(value: str | float, known: pl.Series, before: float, stamp: 
         return low >= 0 and len(np.unique(others)) > 1
     is_nines = bool(re.fullmatch(r"9{2,}(\.9+)?", f"{abs(value):.15g}"))
     return (is_nines or abs(value) in LIMITS_OF_TYPES or abs(value) > 1e30) and (is_far or value < 0 <= low)
+
+
+def _is_word_among_numbers(value: str, known: pl.Series) -> bool:
+    """One word, such as an error's name, can make a column of numbers be read as text."""
+    is_word = not any(character.isdigit() for character in value)
+    return is_word and known.n_unique() > MOST_CODES and not known.cast(pl.Float64, strict=False).has_nulls()
 
 
 def _is_odd(value: float, known: Floats) -> bool:

@@ -14,7 +14,8 @@ from scipy.special import chdtri
 from .sorted_values import ks_distance, ks_noise
 from .tallies import Floats, Ints, Mask
 
-Testimony = Literal["genuine", "overwritten", "unknown"]
+Testimony = Literal["genuine", "overwritten", "moved", "unknown"]
+"""`moved`: the other columns have changed too, so the examples are like neither."""
 FEWEST = 10
 MOST_LEVELS = 30
 SURE = 3.0
@@ -48,8 +49,9 @@ def testimony(columns: Sequence[tuple[pl.Series, pl.Series]], had: Mask, has: Ma
         return "genuine"
     is_sure = place * gap > SURE * np.hypot(_error(genuine), _error(now))
     # Writing over a column leaves the others as they were. A narrow population can land on their mean, too.
-    are_unmoved = ks_distance(np.sort(ours), np.sort(theirs)) < UNMOVED + ks_noise(len(ours), len(theirs))
-    return "overwritten" if is_sure and are_unmoved and abs(place - expected) < expected / 2 else "unknown"
+    if ks_distance(np.sort(ours), np.sort(theirs)) > UNMOVED + ks_noise(len(ours), len(theirs)):
+        return "moved"
+    return "overwritten" if is_sure and abs(place - expected) < expected / 2 else "unknown"
 
 
 def _levels(known: pl.Series, seen: pl.Series) -> tuple[Ints, Ints]:

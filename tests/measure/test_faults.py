@@ -71,6 +71,11 @@ BROKEN = {
     "minus one": (clicks, lambda r, x: partly(r, x, 0.6, -1), "placeholder"),
     "nines": (ages, lambda r, x: partly(r, x, 0.4, 999), "placeholder"),
     "a word": (colours, lambda r, x: partly(r, x, 0.6, "UNKNOWN"), "placeholder"),
+    "a word among numbers": (
+        lambda r, n: ages(r, n).astype(str),
+        lambda r, x: partly(r, x, 0.6, "ERR"),
+        "placeholder",
+    ),
     "metres": (heights, lambda r, x: (x / 100).round(2), 0.01),
     "inches": (heights, lambda r, x: x / 2.54, 0.394),
     "cents": (amounts, lambda r, x: (x * 100).round(), 100),
