@@ -21,6 +21,11 @@ CHECKS = {
         "tag_unmatched": "a weighted tag matches no example",
         "tag_rare": "a weighted tag has fewer than 10 examples",
     },
+    "The labels": {
+        "conflicting_labels": "many rows give one example different labels, and no `annotator` is named",
+        "tied_labels": "annotators tie on examples, which so have no label",
+        "low_agreement": "Krippendorff's alpha of the annotators is under 2/3, on 30 examples or more",
+    },
     "Nights": {
         "freshness": "the run's date has no logs",
         "day_not_ended": "the run's date is today or later, and a dataset is production or has a window",

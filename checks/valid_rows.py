@@ -36,6 +36,7 @@ EVERY_TASK: Schema = {
     "fold": Expect("text", needed="always"),
     "time": Expect("time", needed="in a window"),
     "label_time": Expect("time"),
+    "annotator": Expect("id", needed="with a label"),
     "tag": Expect("tags"),
 }
 

@@ -136,6 +136,8 @@ class Columns(Section):
     """When the prediction was made. It sets the window, and the latest row of an id wins. Used only when named."""
     label_time: Name | None = None
     """When the label was given. The latest label of an id wins. Used only when named."""
+    annotator: Name | None = None
+    """Who gave the label, where an example has several. The majority or the mean counts. Used only when named."""
     fold: Name | None = None
     """The cross-validation fold. Used only when named."""
     group: Name | None = None

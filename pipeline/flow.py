@@ -26,6 +26,7 @@ from .prepare import prepare, read
 from .steps.decision import decide_on_model
 from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
+from .steps.labels.agreement import measure_agreement
 from .steps.metric.break_even import find_break_evens
 from .steps.metric.preferences import check_gates_and_preferences
 from .steps.models.baselines import judge_models
@@ -115,6 +116,7 @@ def _steps(
     )
     outputs = [
         accounted,
+        clock.run("Comparing annotators", measure_agreement, night),
         measured,
         compared,
         fairness,
@@ -152,8 +154,8 @@ def validate(
     settings, clock = Settings(**engine), Clock(progress)
     validate_checks(config)
     with opened(config, date, settings, clock) as night:
-        accounted = account_for_inputs(night)
-    return tables_of(night, [accounted], clock, settings.name)
+        outputs = [account_for_inputs(night), measure_agreement(night)]
+    return tables_of(night, outputs, clock, settings.name)
 
 
 def what_if(

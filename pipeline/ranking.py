@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ..checks.ranking import places
 from .figures import number
-from .results import AnyRow
-from .store.tables import ComparisonRow, CvRow, DriftRow, GapRow, MetricRow, WeightGapRow
+from .results import AnyRow, groups
+from .store.tables import AgreementRow, ComparisonRow, CvRow, DriftRow, GapRow, MetricRow, WeightGapRow
 
 if TYPE_CHECKING:
     from .measure.metric import Metric
@@ -90,3 +90,9 @@ def largest_gaps(rows: list[GapRow]) -> list[GapRow]:
     """The slices of `gaps` that account for most come first."""
     slices = (row for row in rows if row["segment"] != "all")
     return sorted(slices, key=lambda row: -abs(row["mix"] or 0) - abs(row["unexplained"] or 0))
+
+
+def annotators_by_error(rows: list[AgreementRow]) -> list[list[AgreementRow]]:
+    """Each annotator's rows of one dataset's `agreement`, the largest error first."""
+    own = groups((row for row in rows if row["annotator"] is not None), "annotator").values()
+    return sorted(own, key=lambda errors: (errors[0]["value"] is None, -(errors[0]["value"] or 0)))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from . import (
+    agreement,
     compare,
     confusion,
     cv,
@@ -41,6 +42,7 @@ COMMANDS: list[Callable[..., None]] = [
     cv.cv,
     slices.slices,
     mistakes.mistakes,
+    agreement.agreement,
     drift.drift,
     history.history,
     report.report,

@@ -52,7 +52,7 @@ class Field:
     """As the user knows it."""
     kind: Kind
     part: Part
-    """Rows of one id must agree on a fact; a grade is of one item. A bad feature only becomes null."""
+    """Rows of one id must agree on a fact; a grade is of one item or annotator. A bad feature only becomes null."""
     expect: Expect = ANYTHING
     in_version: bool = False
     """Whether it goes into the dataset's version."""

@@ -12,6 +12,8 @@ from .outputs import FileOutputs
 
 _TELLING = ("weight", "group", "prediction", "score", "probability", "confidence")
 """Columns whose absence from a dataset changes what its numbers mean."""
+_WITH_LABELS = ("weight", "sample_weight", "label_time", "annotator")
+"""Columns that may come only when the labels do."""
 
 
 def absences(
@@ -48,7 +50,7 @@ def _absent_keys(
     awaits_labels = task.label is not None and "actual" not in present
     for key in (*ALIASES, *task.outputs, "model"):
         name = getattr(catalog.columns, key)
-        if not name or key in present or (awaits_labels and key in ("weight", "sample_weight", "label_time")):
+        if not name or key in present or (awaits_labels and key in _WITH_LABELS):
             continue
         if getattr(catalog.dataset.columns, key) or (anywhere is not None and key not in anywhere):
             raise catalog.missing_value(name, f"columns.{key} names", "Mend the name, or take it out.")

@@ -162,8 +162,8 @@ class Catalog:
             return f"but it cannot serve as {' and as '.join(keys)} at once"
         inputs = " and ".join(input for input, header in self.headers.items() if fold(name) in header)
         return (
-            f"but only in its {inputs}. Outputs and `time` are read from the predictions, the truth and "
-            "`label_time` from the labels, and `tag` from the tags"
+            f"but only in its {inputs}. Outputs and `time` are read from the predictions, the truth, "
+            "`annotator` and `label_time` from the labels, and `tag` from the tags"
         )
 
     def missing_in_rule(self, key: str, text: str, within: tuple[str, ...] = ()) -> BoresightError:

@@ -1,7 +1,7 @@
 """How one dataset's files become staged rows: which input supplies each column, under which alias."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...checks.valid_rows import Expect
 from ..config import Role
@@ -17,7 +17,7 @@ from .outputs import FileOutputs, Outputs
 from .window import Window, is_dated
 
 ALIASES = {"weight": "weight", "sample_weight": "sample_weight", "group": "grp", "fold": "fold"}
-ALIASES |= {"time": "time", "label_time": "label_time", "tag": "tagset"}
+ALIASES |= {"time": "time", "label_time": "label_time", "annotator": "annotator", "tag": "tagset"}
 """Of the keys of `[columns]` that any task may have."""
 OUTPUT_KINDS: dict[str, OutputKind] = {
     "prediction": "predicted",
@@ -199,10 +199,23 @@ class Builder:
             )
         if labels_from:
             self._stage("label_time", "time", labels_from)
+            self._annotator(labels_from[0])
         for key in self.task.row_keys:
             for input in ("predictions", *labels_from):
                 if not self._stage(key, "key", [input]) and self.task.schema[key].needed == "always":
                     raise self._absent(key, f"names the {key}", f"Name it with {key} under [columns].", input)
+
+    def _annotator(self, input: str) -> None:
+        """With annotators, the rows of one id need not agree on the label."""
+        if not self._stage("annotator", "key", [input]):
+            return
+        fields = self.plan.inputs[input].fields
+        if not self.plan.has_id:
+            why = "tells whose labels are of one example"
+            raise self.catalog.missing_value("id", why, "Name it with id under [columns].")
+        if fields["actual"].expect.holds not in ("class", "number"):
+            raise BoresightError("columns.annotator needs a label that is one class or one number.")
+        fields["actual"] = replace(fields["actual"], part="grade")
 
     def _label(self, key: str) -> str | None:
         """Stages the truth, and returns the input that has it."""
@@ -268,7 +281,10 @@ class Builder:
                 self._carry(self.plan.roots[root], root, part)
 
     def _where(self) -> None:
-        """A condition on the predictions sifts their rows, if the task agrees. Any other sifts examples."""
+        """A condition on the predictions sifts their rows, if the task agrees, and one on annotators their labels.
+
+        Any other sifts examples.
+        """
         catalog, key = self.catalog, f"datasets.{self.plan.name}.where"
         if not catalog.dataset.where:
             return
@@ -276,9 +292,12 @@ class Builder:
             raise catalog.missing_in_rule(key, catalog.dataset.where)
         columns = {fold(root.name) for root in rule.roots()}
         keys = {key for key in self.task.schema if columns & set(map(fold, catalog.all_named(key)))}
-        if catalog.owner(rule, ["predictions"]) and self.task.where_sifts_rows(keys):
-            self.plan.inputs["predictions"].where = rule
-            for layout in catalog.layouts["predictions"]:
+        sifted = "predictions" if self.task.where_sifts_rows(keys) else None
+        if "annotator" in keys and "annotator" in self.plan.aliases:
+            sifted = self.plan.labels_from
+        if sifted and catalog.owner(rule, [sifted]):
+            self.plan.inputs[sifted].where = rule
+            for layout in catalog.layouts[sifted]:
                 self._needed([rule], layout)
         else:
             self._defer("keep", rule, "fact")

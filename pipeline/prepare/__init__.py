@@ -14,6 +14,7 @@ from .join import Joiner
 from .names import Names, first_vocabulary, names_of, revised_vocabulary, seen_classes, unknown_names
 from .sides import class_findings
 from .staging import StagedDataset, stage_dataset
+from .votes import Votes
 
 __all__ = ["Examples", "Model", "Prepared", "PreparedDataset", "prepare", "read"]
 
@@ -29,6 +30,8 @@ class PreparedDataset:
     """What metrics are computed on. None where the window has no logs."""
     fresh: Examples | None = None
     """What drift looks at: the same, unless labels are waited for."""
+    votes: Votes | None = None
+    """The annotators' labels of the measured examples, where it names annotators."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,8 @@ def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[Sta
                 for span in spans
             ]
             accounted = list(accounts(engine, dataset, spans[0], ids))
-            prepared = replace(prepared, accounts=accounted, measured=examples[0], fresh=examples[-1])
+            prepared = replace(
+                prepared, accounts=accounted, measured=examples[0], fresh=examples[-1], votes=spans[0].votes
+            )
         datasets[dataset.plan.name] = prepared
     return Prepared(engine, names, datasets, findings)

@@ -80,6 +80,9 @@ def _joined(joined: Joined, name: str) -> Counter[str]:
         del counts["quarantined"]
     if name not in ("predictions", "labels"):
         counts["used"] += counts.pop("unlabelled", 0)
+    if name == "labels" and joined.votes:
+        counts["used"] -= joined.votes.abstentions
+        counts["unlabelled"] += joined.votes.abstentions
     return counts
 
 

@@ -1,6 +1,7 @@
 """Joins a dataset's staged inputs into a row per id, one bucket of ids at a time."""
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from .joined import Joined, ModelColumns, summarise
 from .names import Names
 from .settle import Settler, within
 from .staging import StagedDataset
+from .votes import Poll, poll_of
 
 FEW_MODELS = 3
 MOST_UNSTEADY = 0.01
@@ -59,8 +61,9 @@ class Joiner:
         """The predictions of these days, or all, with what the other inputs say of them."""
         engine, buckets = self.engine, range(self.staged.buckets)
         settlers = {name: Settler(engine, self.staged, name) for name in self.dataset.inputs}
+        poll = poll_of(engine, settlers[self.dataset.labels_from]) if self.dataset.labels_from else None
         with engine.joining_as_written():
-            folders = engine.together(lambda bucket: self._bucket(bucket, days, settlers), buckets)
+            folders = engine.together(lambda bucket: self._bucket(bucket, days, settlers, poll), buckets)
         if self.dataset.late:
             folders = self._with_rules(folders)
         models = [
@@ -72,12 +75,15 @@ class Joiner:
             )
             for model in self.models
         ]
-        return summarise(
+        joined = summarise(
             engine, self.task, self.dataset, engine.attach(folders), models, self.flags, settlers
         )
+        return replace(joined, votes=poll.votes(joined.table)) if poll else joined
 
-    def _bucket(self, bucket: int, days: Days | None, settlers: dict[str, Settler]) -> Path:
-        inputs, disputed = {}, None
+    def _bucket(
+        self, bucket: int, days: Days | None, settlers: dict[str, Settler], poll: Poll | None
+    ) -> Path:
+        inputs, dropped = {}, None
         for name, settler in settlers.items():
             folder = self.staged.folder / name / str(bucket)
             table = self.engine.attach([folder])
@@ -85,10 +91,13 @@ class Joiner:
                 table = within(self.engine, table, days)
             inputs[name] = settler.settle(table, folder) if self.dataset.has_id else table
             if name == self.dataset.defaulted_input:
-                disputed = self._disputed(name, settler.dropped.get(table))
+                dropped = settler.dropped.get(table)
             if bucket == 0 and self.dataset.has_id:  # a bucket is a random sample of the ids
                 self.unsteady |= self._unsteady(name, inputs[name])
-        predictions, *others = (self._side(name, table) for name, table in inputs.items())
+        every_row, votes = dict(inputs), None
+        if poll:
+            every_row[poll.input], inputs[poll.input], votes = poll.count(inputs[poll.input])
+        predictions, *others = (self._side(name, table) for name, table in every_row.items())
         columns = ["k1", "k2", *(f"n_{name}" for name in inputs)]
         columns += [c.alias for name in inputs for c in self._columns(name) if c.alias != "actual"]
         if self.dataset.weights:
@@ -98,18 +107,22 @@ class Joiner:
             columns=columns,
             labelled=bool(self.dataset.labels_from),
             default_label=self._default_label(days),
-            disputed=disputed,
+            disputed=self._disputed(dropped, votes),
             predictions=predictions,
             others=others,
         )
         joined_by_task = self.task.join(Table(joined, [*columns, "actual"]), inputs, self.joining)
         return self.engine.materialise("prepare/bucket", joined=joined_by_task, has_id=self.dataset.has_id)
 
-    def _disputed(self, name: str, dropped: Path | None) -> str:
-        """The ids that have a quarantined row in an input."""
+    def _disputed(self, dropped: Path | None, votes: str | None) -> str | None:
+        """The ids that must not get `default_label`, since a label of theirs is quarantined or tied."""
+        name = self.dataset.defaulted_input
+        if self.dataset.default_label is None or not (name or votes):
+            return None
         return sql.subquery(
             "prepare/disputed",
-            rejected=self.engine.attach([self.staged.folder / name / "rejected"]),
+            rejected=self.engine.attach([self.staged.folder / name / "rejected"]) if name else None,
+            votes=votes,
             dropped=self.engine.attach([dropped]) if dropped else None,
         )
 

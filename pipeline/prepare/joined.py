@@ -12,6 +12,7 @@ from ..inputs.spec import OutputColumn
 from ..plan import DatasetPlan
 from ..tasks import JoinedModel, Task
 from .settle import Settler
+from .votes import Votes
 
 
 class ModelColumns(NamedTuple):
@@ -41,6 +42,7 @@ class Joined:
     rows: dict[str, Counter[str]]
     """Each input's rows, by the outcome of their id."""
     settlers: dict[str, Settler]
+    votes: Votes | None = None
 
     @property
     def n(self) -> int:

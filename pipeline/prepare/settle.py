@@ -47,11 +47,16 @@ class Settler:
     def settle(self, staged: str, folder: Path | None = None) -> str:
         """The rows that stand. Where `staged` is a bucket, its `folder` allows a quick look for repeats first."""
         engine, by_bits = self.engine, self.keys == ["model"]
-        if folder and not self.facts and engine.are_distinct(folder, ["k1", *self.keys]):
+        is_crossed = self.name == "predictions" and "annotator" in self.keys
+        if folder and not (self.facts or is_crossed) and engine.are_distinct(folder, ["k1", *self.keys]):
             return staged
         models = self.models if by_bits else []
         quick = engine.materialise(
-            "prepare/suspects", staged=staged, keys=self.keys, models=models, has_facts=bool(self.facts)
+            "prepare/suspects",
+            staged=staged,
+            keys=[] if is_crossed else self.keys,
+            models=models,
+            has_facts=bool(self.facts),
         )
         suspects = engine.attach([quick])
         if not engine.collect("prepare/count", table=suspects).item():
@@ -63,7 +68,9 @@ class Settler:
             suspects=suspects,
             key=key,
             contents=self.contents,
-            agreements=[(column, key) for column in self.contents]
+            agreements=[
+                (column, _agreeing_on(column, key) if is_crossed else key) for column in self.contents
+            ]
             + [(fact, ["k1", "k2"]) for fact in self.facts],
             ranked_by={column.kind: column.alias for column in self.plan.settled_by},
             times=self.plan.aliases("time"),
@@ -87,3 +94,8 @@ class Settler:
         sides = self.engine.collect("prepare/conflicts", dropped=dropped, ids=ids, most=MOST_QUARANTINED)
         rows = [(pos, columns.get(dispute), id and f"id {id}", CONFLICT) for pos, dispute, id in sides.rows()]
         return outcomes, reasons, pl.DataFrame(rows, schema=QUARANTINE, orient="row")
+
+
+def _agreeing_on(column: str, key: list[str]) -> list[str]:
+    """With a row for each model and annotator, a label is the same for all models, and the rest for all annotators."""
+    return [part for part in key if part != ("model" if column == "actual" else "annotator")]

@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 
 from . import (
+    agreement,
     classes,
     curves,
     drift,
@@ -34,7 +35,7 @@ SECTIONS = {
     "Drift": (production, drift),
     "History": (history,),
     "Every metric": (metrics,),
-    "Inputs": (inputs,),
+    "Inputs": (inputs, agreement),
 }
 
 

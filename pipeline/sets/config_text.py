@@ -28,7 +28,7 @@ PREFACE = """\
 # place of the old sets in your own config, with this folder before their paths, and take over [drift] too.
 """
 AS_WRITTEN = {"decimal": ".", "separator": ",", "quote": '"', "encoding": "utf-8", "header_row": 1}
-_MAY_GO = ("time", "label_time", "fold", "sample_weight")
+_MAY_GO = ("time", "label_time", "annotator", "fold", "sample_weight")
 """Keys of `[columns]` that would name a missing column, if only the old sets had it."""
 
 

@@ -9,6 +9,7 @@ from ..config import Config
 from ..plan.dataset import OUTPUT_KINDS
 from ..prepare import Examples
 from ..prepare.settle import Settler, within
+from ..prepare.votes import poll_of
 from ..steps.night import Night
 from ..tasks import WrittenOutput
 from .candidates import KEY
@@ -86,7 +87,10 @@ def staged_rows(night: Night, examples: Examples, input: str, rows: pl.DataFrame
     table = engine.view("sets/chosen_rows", table=table, chosen=engine.register(rows.select(KEY)))
     if (window := staged.plan.window) and input == "predictions":
         table = within(engine, table, (window.measured[0], window.fresh[1]))
-    table = Settler(engine, staged, input).settle(table)
+    settler = Settler(engine, staged, input)
+    table = settler.settle(table)
+    if poll := poll_of(engine, settler):
+        table = poll.count(table).merged
     return engine.collect("sets/chosen_rows", table=table, chosen=engine.register(rows.select(KEY)))
 
 

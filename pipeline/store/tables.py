@@ -231,6 +231,19 @@ class CvRow(_OfModel):
     p_adjusted: _PAdjusted
 
 
+@table("agreement", "How well the annotators agree. Every example counts alike, whatever its weight.")
+class AgreementRow(Stored):
+    dataset: _Dataset
+    annotator: Annotated[str | None, "the annotator; null for `alpha` and `ties`"]
+    statistic: Annotated[
+        str,
+        "Krippendorff's `alpha`; the number of `ties`; or an annotator's `error` against the others' majority, "
+        "or `mse`, `rmse` and `mae` against their mean",
+    ]
+    value: Annotated[float | None, "its value; null where there is nothing to compare"]
+    n: Annotated[int, "the examples, or judged items, that it rests on"]
+
+
 @table("mistakes", "The costliest examples of each model, capped.")
 class MistakeRow(_OfModel):
     id: Annotated[str, "the example"]

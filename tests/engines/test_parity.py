@@ -124,6 +124,27 @@ def defaulted():
     return {"classes": [0, 1], "datasets": {"dev": dev}}
 
 
+def annotated_classes():
+    """With ties, empty labels, a label that is repeated and one that is contradicted."""
+    random = np.random.default_rng(0)
+    labels = {
+        "id": random.integers(0, 30, 120),
+        "who": random.choice(["a", "B", "é", "d", "e"], 120),
+        "label": [None, *random.integers(0, 2, 119).tolist()],
+    }
+    predictions = {"id": range(32), "prediction": random.integers(0, 2, 32)}
+    dev = {"predictions": predictions, "labels": labels, "default_label": 0}
+    return {"datasets": {"dev": dev}, "columns": {"annotator": "who"}}
+
+
+def annotated_numbers():
+    """The labels sit in the predictions."""
+    data = two_models("regression", 20).select("id", "model", "prediction", "label")
+    second = data.with_columns(pl.col("label").round(), who=pl.lit("b")).filter(pl.col("id") != "e3")
+    rows = pl.concat([data.with_columns(who=pl.lit("a")), second])
+    return {"task": "regression", "predictions": rows, "columns": {"annotator": "who"}}
+
+
 def against_users():
     """Users prefer the model that is better on watches, which no tag marks yet."""
     watch = np.arange(400) < 40
@@ -174,7 +195,17 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(distributions, "EXACT", 550)
     monkeypatch.setattr(sample, "WHOLE", 550)
     monkeypatch.setattr(sample, "DRAWN", 110)
-    for project in (binary, multiclass, regression, retrieval, outputs_alone, defaulted, against_users):
+    for project in (
+        binary,
+        multiclass,
+        regression,
+        retrieval,
+        outputs_alone,
+        defaulted,
+        annotated_classes,
+        annotated_numbers,
+        against_users,
+    ):
         duck = run_project(tmp_path / project.__name__ / "duck", **project())
         spark = run_project(
             tmp_path / project.__name__ / "a [spark] run", **project(), options={"spark": session}
