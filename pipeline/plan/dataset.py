@@ -75,7 +75,9 @@ class DatasetPlan:
         """The input whose ids are kept as text. Labels have them once, and predictions once for each model."""
         if not self.has_id:
             return None
-        return "labels" if "labels" in self.inputs and not self.names_unlabelled else "predictions"
+        if self.names_unlabelled or self.default_label is not None:  # a default label has no row
+            return "predictions"
+        return "labels" if "labels" in self.inputs else "predictions"
 
     @property
     def labels_from(self) -> str | None:
