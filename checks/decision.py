@@ -50,6 +50,8 @@ class Field:
     """By challenger and incumbent: on production first, and then on the set that models are chosen on."""
     barred: Mapping[str, str] = field(default_factory=dict)
     """Why a model may not be promoted."""
+    unfit: Collection[str] = ()
+    """Those of the barred that miss a requirement. Such a champion gives way to a model that is no better."""
     refuted: Collection[tuple[str, str]] = ()
     """A challenger and an incumbent whose order on dev is contradicted by a held-out set or by production's mix."""
 
@@ -97,6 +99,8 @@ def decide(field: Field) -> Decision | None:
 
 def _against_champion(field: Field, champion: str) -> Decision:
     challengers = [model for model in field.models if model != champion]
+    if champion in field.unfit and (replaced := _replacement(field, champion)):
+        return replaced
     losses = [
         (contest.lead, model, contest)
         for model in challengers
@@ -113,7 +117,31 @@ def _against_champion(field: Field, champion: str) -> Decision:
         model = max(allowed, key=lambda model: (wins[model].is_live, wins[model].lead))
         return Decision("promote", model, f"{_told(field, model, champion, wins[model])}.")
     judged = [model for model in challengers if field.deciding(model, champion)]
-    return Decision("stay", champion, _why_not(field, next(iter([*wins, *judged, *challengers])), champion))
+    why = _why_not(field, next(iter([*wins, *judged, *challengers])), champion)
+    if champion in field.unfit:
+        is_alone = all(model in field.barred for model in challengers)
+        instead = f"{challengers[0]} {field.barred[challengers[0]]}." if is_alone else why
+        why = f"{champion} {field.barred[champion]}, but no other model may take its place: {instead}"
+    return Decision("stay", champion, why)
+
+
+def _replacement(field: Field, champion: str) -> Decision | None:
+    """The best model that may ship, for a champion that may not."""
+    contests = {
+        model: contest
+        for model in field.models
+        if model not in field.barred and (contest := field.deciding(model, champion))
+    }
+    if not contests:
+        return None
+    unbeaten = [model for model in contests if not any(field.win(other, model) for other in contests)]
+    model = max(unbeaten or contests, key=lambda model: contests[model].lead - contests[model].allowance)
+    return Decision(
+        "promote",
+        model,
+        f"{champion} {field.barred[champion]}, and {model} is the best model that meets every gate. "
+        f"{_standing(field, model, champion, contests[model])}.",
+    )
 
 
 def _among_equals(field: Field) -> Decision:
@@ -134,15 +162,17 @@ def _among_equals(field: Field) -> Decision:
             allowed[0],
             f"{allowed[0]} is the only model in the running: {other} {field.barred[other]}.",
         )
+    leader = field.models[0]
+    out = f"{leader} ranks first, but {field.barred[leader]}. " if leader in field.barred else ""
     for model in allowed:
         wins = {
             other: contest for other in allowed if other != model and (contest := field.win(model, other))
         }
         if len(wins) == len(allowed) - 1:
             nearest = min(wins, key=lambda other: wins[other].lead)
-            return Decision("promote", model, f"{_told(field, model, nearest, wins[nearest])}.")
+            return Decision("promote", model, f"{out}{_told(field, model, nearest, wins[nearest])}.")
     unbeaten = next(other for other in allowed[1:] if not field.win(allowed[0], other))
-    return Decision("stay", None, _why_not(field, allowed[0], unbeaten))
+    return Decision("stay", None, out + _why_not(field, allowed[0], unbeaten))
 
 
 def _told(field: Field, challenger: str, incumbent: str, contest: Contest) -> str:
@@ -153,13 +183,23 @@ def _told(field: Field, challenger: str, incumbent: str, contest: Contest) -> st
     )
 
 
+def _standing(field: Field, challenger: str, incumbent: str, contest: Contest) -> str:
+    if field.is_clear(contest):
+        return _told(field, challenger, incumbent, contest)
+    return (
+        f"{contest.dataset} cannot tell {challenger} from {incumbent}: {challenger} is {figure(abs(contest.lead))} ± "
+        f"{figure(contest.half, 2)} {'ahead' if contest.lead > 0 else 'behind'} in {field.metric}, "
+        f"on {contest.n:,} labels"
+    )
+
+
 def _why_not(field: Field, challenger: str, incumbent: str) -> str:
     if not (contest := field.deciding(challenger, incumbent)):
         return (
             f"{challenger} and {incumbent} have no sound labels on like examples to be compared by. "
             "Score both on a labelled dev set."
         )
-    told = _told(field, challenger, incumbent, contest)
+    told = _standing(field, challenger, incumbent, contest)
     if field.is_clear(contest):
         if contest.lead < 0:
             return f"{told}."
@@ -168,11 +208,7 @@ def _why_not(field: Field, challenger: str, incumbent: str) -> str:
         if contest.allowance:
             return f"{told}, but the examples that it skipped could undo that."
         return f"{told}, but another set, or production's mix, ranks them the other way."
-    told = (
-        f"{contest.dataset} cannot tell {challenger} from {incumbent}: {challenger} is {figure(abs(contest.lead))} ± "
-        f"{figure(contest.half, 2)} {'ahead' if contest.lead > 0 else 'behind'} in {field.metric}, "
-        f"on {contest.n:,} labels."
-    )
+    told += "."
     if not (wanted := max(abs(contest.lead), contest.margin)):
         return told
     if (needed := labels_needed(contest.n, contest.half, wanted, field.level(contest))) <= contest.n:

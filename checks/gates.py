@@ -47,6 +47,10 @@ class Limit:
     bound: float
     severity: Severity
     confident: bool
+    model: str | None = None
+    """The one model that it is about, if it names one."""
+    is_requirement: bool = False
+    """It asks for something that the primary metric does not claim to measure, such as speed."""
 
     def is_missed_by(self, value: float) -> bool:
         """A value that is off the limit by rounding alone is on it."""
@@ -127,8 +131,11 @@ def judge(
 def outclassed(
     model: str, judged: Sequence[Judged], models: Sequence[str], is_beaten: IsBeaten
 ) -> Iterator[Outclassed]:
-    """A rival must miss the gate nowhere, pass wherever the model misses, and be significantly better there."""
-    misses = [result for result in judged if result.outcome == "missed"]
+    """A rival must miss the gate nowhere, pass wherever the model misses, and be significantly better there.
+
+    Requirements do not count: the metric is not meant to know of them.
+    """
+    misses = [result for result in judged if result.outcome == "missed" and not result.limit.is_requirement]
     passes = {(result.model, result.limit, result.place) for result in judged if result.outcome == "passed"}
     for gate in sorted({miss.limit.gate for miss in misses if miss.model == model}):
         own = [miss for miss in misses if miss.limit.gate == gate and miss.model == model]

@@ -30,7 +30,7 @@ from .steps.labels.agreement import measure_agreement
 from .steps.metric.break_even import find_break_evens
 from .steps.metric.preferences import check_gates_and_preferences
 from .steps.models.baselines import judge_models
-from .steps.models.comparisons import compare_models
+from .steps.models.comparisons import compare_finalists, compare_models
 from .steps.models.fairness import check_fairness
 from .steps.models.folds import cross_validate
 from .steps.models.metrics import measure_models
@@ -114,6 +114,7 @@ def _steps(
     vetted = clock.run(
         "Checking gates and preferences", check_gates_and_preferences, night, measured, compared, fairness
     )
+    compared = compare_finalists(night, measured, compared, vetted.barred)
     outputs = [
         accounted,
         clock.run("Comparing annotators", measure_agreement, night),

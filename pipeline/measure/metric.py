@@ -107,6 +107,11 @@ class Metric(ABC):
         return self.name.replace("@", "_at_")
 
     @property
+    def measure(self) -> int | None:
+        """The number of the user's measure that it is of; None for a built-in metric."""
+        return None
+
+    @property
     def perfect(self) -> float:
         return {"lower": self.bounds[0], "higher": self.bounds[1], "zero": 0.0}[self.better]
 

@@ -43,6 +43,7 @@ def decide_on_model(
         models=list(dict.fromkeys([*ranked, *night.prepared.names.models])),
         contests=contests,
         barred=vetted.barred,
+        unfit=vetted.unfit,
         refuted=refuted,
     )
     decision = checks.decide(field)

@@ -95,7 +95,7 @@ class Search:
                     # A handful of examples can be no surer than as many coins that all fall alike.
                     found[row.segment, row.slice] = max(row.p_value, 2.0 ** (1 - row.n))
         for gate in self.conflicts.gates:
-            if gate.outcome == "missed" and gate.model in self.barred:
+            if gate.outcome == "missed" and gate.model in self.barred and not gate.limit.is_requirement:
                 found[gate.place.segment or "", gate.place.slice or ""] = 0.0
         return found
 
@@ -202,10 +202,15 @@ class Search:
         return {(actual, predicted): share for actual, predicted, share in found if actual != predicted}
 
     def _primaries(self) -> Iterator[Change]:
-        """A metric that a model can ace by giving up, such as recall, is no target. Gated ones come first."""
+        """A metric that a model can ace by giving up, such as recall, is no target, nor is another measure.
+
+        Gated ones come first.
+        """
         gated = {gate.metric for gate in self.config.gates}
         for metric in sorted(self.night.plan.metrics, key=lambda metric: metric.name not in gated):
             if metric.name.removeprefix("macro_") in ONE_SIDED or metric.for_each_class:
+                continue
+            if metric.measure not in (None, self.night.primary.measure):
                 continue
             if self.agrees(self.measured.badness(self.examples, metric), self.barred):
                 words = f"Rank by {metric.name} in place of {self.night.primary.name}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ....checks import gates, preferences
+from ....checks import gates, preferences, requirements
 from ....checks.findings import Finding
 from ....checks.gates import IsBeaten, Judged
 from ....checks.values import Comparison, Value
@@ -22,6 +22,7 @@ from .gates import Gates
 class Conflicts:
     gates: list[Judged]
     """Without the misses that are muted."""
+    muted: set[Judged]
     is_beaten: IsBeaten
     findings: list[Finding]
     """Those of the gates too."""
@@ -29,6 +30,10 @@ class Conflicts:
     """For each unmuted reason to change the metric: a model that should be ahead, and the model that is."""
     held: list[tuple[str, str]]
     """The preferences that a new metric must agree with."""
+    explained: list[tuple[str, str]]
+    """The preferences that a requirement accounts for."""
+    unconfirmed: list[tuple[str, str]]
+    """Those that the metric is at odds with, but within the noise."""
 
     def barred(self, models: list[str]) -> set[str]:
         return gates.barred(models, self.gates, self.is_beaten)
@@ -36,20 +41,26 @@ class Conflicts:
 
 def conflicts_of(night: Night, measured: Measured, compared: Compared, fairness: Fairness) -> Conflicts:
     found = Gates(night, measured, compared, fairness)
-    judged, examples, metric = found.judged, night.judged, night.primary
-    findings = [gate.finding for gate in judged if gate.finding]
-    judged = [
+    examples, metric = night.judged, night.primary
+    muted = {
         gate
-        for gate in judged
-        if not (gate.outcome == "missed" and gate.finding and night.is_muted(gate.finding))
+        for gate in found.judged
+        if gate.outcome == "missed" and gate.finding and night.is_muted(gate.finding)
+    }
+    findings = [
+        gate.finding for gate in requirements.graded(found.judged, night.champion, muted) if gate.finding
     ]
+    judged = [gate for gate in found.judged if gate not in muted]
     if examples is None:
-        return Conflicts(judged, found.is_beaten, findings, [], [])
+        return Conflicts(judged, muted, found.is_beaten, findings, [], [], [], [])
     results = list(_tests(night, measured, compared, examples, examples.name in fairness.biased))
     findings += [result for result in results if isinstance(result, Finding)]
     tests = [result for result in results if not isinstance(result, Finding)]
-    wanted, held = [], []
+    wanted, held, explained, unconfirmed = [], [], [], []
     for test, p_value in zip(tests, holm([test.p_value for test in tests]), strict=True):
+        if requirements.explain(test.better, test.worse, judged, found.is_beaten):
+            explained.append((test.better, test.worse))
+            continue
         own = list(
             preferences.judge(
                 test._replace(p_value=p_value), examples.name, metric.name, night.config.alarms.alpha
@@ -59,11 +70,12 @@ def conflicts_of(night: Night, measured: Measured, compared: Compared, fairness:
         if not any(map(night.is_muted, own)):
             held.append((test.better, test.worse))
             wanted += [held[-1] for finding in own if finding.evidence_for == "change_metric"]
+            unconfirmed += [held[-1] for finding in own if finding.evidence_for != "change_metric"]
     for outclassed in gates.leader_outclassed(measured.badness(examples), judged, found.is_beaten):
         findings.append(preferences.gate_against_ranking(outclassed, examples.name, metric.name))
         if not night.is_muted(findings[-1]):
             wanted.append((outclassed.rivals[0], str(outclassed.miss.model)))
-    return Conflicts(judged, found.is_beaten, findings, wanted, held)
+    return Conflicts(judged, muted, found.is_beaten, findings, wanted, held, explained, unconfirmed)
 
 
 def _tests(

@@ -17,6 +17,7 @@ from ..night import Night
 from .changes import Change, Search
 from .conflicts import Conflicts, conflicts_of
 from .gates import covers
+from .requirements import is_better_in_quality, propose_requirement
 
 MOST_TRIALS = 5
 
@@ -56,6 +57,10 @@ def advise(
             "Every model misses a gate that another passes, so no metric can help. Mend a model, or a gate.",
             None,
         )
+    gate = propose_requirement(night, measured, compared, fairness, conflicts, conflicts.wanted)
+    by_gate = gate and (f"{gate.words} Paste this at the end of the config.", gate.toml)
+    if by_gate and not is_better_in_quality(night, compared, conflicts.wanted):
+        return by_gate
     for change in itertools.islice(search.changes(), MOST_TRIALS):
         trial = _trial(night, night.judged, change)
         changed, remeasured = trial.datasets[night.judged.name], measure_models(trial)
@@ -71,6 +76,8 @@ def advise(
                 f"{change.words}. Recomputed that way, {trial.primary.name} agrees: {result}. {where}",
                 toml,
             )
+    if by_gate:
+        return by_gate
     if barred_favourites := [better for better, _ in conflicts.held if better in search.barred]:
         return (
             f"Users prefer {barred_favourites[0]}, but it misses a gate that a rival passes, and no metric was found "

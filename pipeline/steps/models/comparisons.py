@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,6 +51,29 @@ def compare_models(night: Night, measured: Measured) -> Compared:
         pairs = pairs_to_compare(night, measured, examples)
         own = [row for a, b in pairs for row in _Pair(night, measured, examples, a, b).rows()]
         rows += _adjusted(own, math.comb(len(examples.models), 2) / max(len(pairs), 1))
+    return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
+
+
+def compare_finalists(
+    night: Night, measured: Measured, compared: Compared, barred: Collection[str]
+) -> Compared:
+    """With many models and no champion, compares the best that may ship with the others that may."""
+    if night.champion or not barred:
+        return compared
+    rows = []
+    for examples in night.labelled:
+        pairs = pairs_to_compare(night, measured, examples)
+        own = [row for row in compared.rows if row.dataset == examples.name]
+        allowed = [examples.models[name] for name in measured.ranking(examples) if name not in barred]
+        added = [
+            (a, b)
+            for a, b in itertools.combinations(examples.models.values(), 2)
+            if a in allowed and b in allowed and allowed[0] in (a, b) and (a, b) not in pairs
+        ]
+        if added:
+            own += [row for a, b in added for row in _Pair(night, measured, examples, a, b).rows()]
+            own = _adjusted(own, math.comb(len(examples.models), 2) / (len(pairs) + len(added)))
+        rows += own
     return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
 
 
