@@ -96,3 +96,24 @@ def test_the_size_that_would_tell_two_models_apart():
     row = Comparison("dev", "all", "all", "{}", "error", "A", "B", True, 1000, 0.01, -0.01, 0.03, 0.33)
     assert [found.bound for found in sets.too_small(row, "B", 0.005, 0.05)] == [8200]
     assert not list(sets.too_small(row, "B", 0.03, 0.05))
+
+
+def test_an_estimate_does_not_cancel_a_doubt_that_labels_raise():
+    steady = {"estimated": [move(0, 0.01)], "with_noise": move(0, 0.02)}
+    assert judged(**steady, measured=move(0.07, 0.07)) == {"too_uncertain": "inconclusive"}
+    assert judged(**steady, measured=move(0.01, 0.07)) == {"no_production_labels": "unchecked"}
+
+
+def test_estimates_that_disagree_ask_for_labels_until_labels_settle_it():
+    known = {"estimated": [move(0, 0.01)], "by_class_shares": move(0.1, 0.03)}
+    assert judged(**known)["estimates_disagree"] == "inconclusive"
+    assert judged(**known, measured=move(0, 0.02)) == {}
+    assert "estimates_disagree" not in judged(estimated=[move(0, 0.01)], by_class_shares=move(0.03, 0.03))
+    assert "estimates_disagree" not in judged(estimated=[move(0.09, 0.02)], by_class_shares=move(0.1, 0.03))
+
+
+def test_only_ample_labels_show_no_change():
+    assert production.show_no_change([move(0.005, 0.02), None])
+    assert not production.show_no_change([move(0, 0.06)])
+    assert not production.show_no_change([move(0.025, 0.02)])
+    assert not production.show_no_change([move(0, 0.02), move(0.1, 0.06)])

@@ -117,6 +117,20 @@ def outputs_alone():
     }
 
 
+def sampled():
+    """Production is a weighted sample with some labels, and two columns of the predictions differ by model."""
+    rows = two_models("regression", 40).with_columns(
+        inverse="weight", latency=pl.int_range(pl.len()), trace=pl.concat_list("prediction", "weight")
+    )
+    production = rows.with_columns(label=pl.when(pl.col("id") < "e2").then("label"))
+    return {
+        "task": "regression",
+        "datasets": {"dev": {"predictions": rows}, "production": {"predictions": production}},
+        "columns": {"sample_weight": "inverse"},
+        "drift": {"columns": ["*"]},
+    }
+
+
 def defaulted():
     """Most examples have the default label. One label is invalid, and two conflict."""
     labels = {"id": [0, 1, 2, 2, 3], "label": ["1", "1", "1", "0", "x"]}
@@ -204,6 +218,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
         defaulted,
         annotated_classes,
         annotated_numbers,
+        sampled,
         against_users,
     ):
         duck = run_project(tmp_path / project.__name__ / "duck", **project())

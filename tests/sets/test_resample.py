@@ -403,3 +403,24 @@ def test_new_sets_keep_what_default_labels_class_names_and_confidences_mean():
     assert config.datasets["dev"].default_label is None  # a blank that a labeller leaves is no negative
     brier = share(rows, (pl.col("score") - (pl.col("label") == "cat")) ** 2)
     assert value(run(config, date=DATE), "brier", dataset="dev") == pytest.approx(brier)
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-reuse"]])
+def test_new_sets_match_what_a_sample_of_production_stands_for(flags):
+    """Half of the logged rows are of watches, which are a tenth of production."""
+    for name, watch in (("dev", 1.0), ("test", 1.0), ("production", 1 / 9)):
+        rows = pl.DataFrame({"device": ["watch", "phone"] * 1000, "inverse": [watch, 1.0] * 1000})
+        rows = rows.with_columns(
+            id=pl.format(name + "{}", pl.int_range(2000)), width=1, prediction=pl.lit("cat")
+        )
+        rows = (
+            rows
+            if name == "production"
+            else rows.with_columns(label=pl.Series(["cat", "cat", "dog", "dog"] * 500))
+        )
+        rows.write_csv(f"{name}.csv")
+    Path("boresight.toml").write_text(CONFIG.format(extra='columns = { sample_weight = "inverse" }'))
+    assert main(["resample", "--size", "400", "--out", "new", *flags]) == 0
+    for name in SETS:
+        rows = pl.read_csv(f"new/{name}.csv")
+        assert np.average(rows["device"] == "watch", weights=rows["inverse"]) == pytest.approx(0.1, abs=0.01)

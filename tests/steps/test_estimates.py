@@ -217,3 +217,33 @@ def test_the_census_day_with_other_people(tmp_path):
     )
     assert estimate(result, "loss_model")["value"] == pytest.approx(0.7662, abs=0.01)
     assert "mix_moves_metric" in evidence(result)
+
+
+def test_what_only_one_side_has_is_listed_and_labels_are_not_denied(tmp_path):
+    dev = counted(a=(200, 20), b=(200, 20)).with_columns(pages=pl.int_range(400), score=0.2)
+    production = counted(a=(200, 1), b=(200, 0)).with_columns(
+        browser=pl.lit("old"), label=pl.when(pl.int_range(400) < 5).then("label")
+    )
+    result = run(tmp_path, dev, production, drift={"columns": ["*"]})
+    listed = {(row["column_name"], row["dataset"]) for row in findings(result, "not_compared")}
+    assert listed == {("pages", "production"), ("score", "production"), ("browser", "dev")}
+    assert "too few labelled examples" in findings(result, "no_production_labels")[0]["message"]
+
+
+def test_labels_that_miss_what_is_uncovered_do_not_overrule_it(tmp_path):
+    production = counted(a=(3000, 300), b=(1000, 500)).with_columns(label=pl.when(quality="a").then("label"))
+    assert evidence(run(tmp_path, counted(a=(3000, 300)), production)) == {"uncovered"}
+
+
+@pytest.mark.parametrize("labelled", [0, 0.5, 1])
+def test_a_sample_of_production_counts_by_its_weights(tmp_path, labelled):
+    """Half of the rows are of `b`, which is a tenth of production, as it is of dev."""
+    production = counted(a=(500, 50), b=(500, 250)).with_columns(
+        label=pl.when(pl.int_range(1000) % 2 < 2 * labelled).then("label"),
+        inverse=pl.when(quality="a").then(9.0).otherwise(1.0),
+    )
+    dev = counted(a=(900, 90), b=(100, 50)).with_columns(inverse=1.0)
+    result = run(tmp_path, dev, production, columns={"sample_weight": "inverse"})
+    assert not findings(result, "drift")
+    assert estimate(result)["value"] == pytest.approx(0.14)
+    assert estimate(result, "loss_model")["value"] == pytest.approx(0.14, abs=0.005)
