@@ -36,6 +36,9 @@ def estimates(folder: Path, days: list[int] | None = None) -> pl.DataFrame:
     }
     with tempfile.TemporaryDirectory() as store:
         found = run(load_config(config), store=Path(store)).tables["estimates"]
+    found = found.filter(
+        pl.col("method") != "prior_shift"
+    )  # it gives no figure on the days with other people
     labelled = production.join(pl.read_parquet(folder / "production_labels.parquet"), "id")
     truth = labelled.group_by("day").agg(truth=(pl.col("prediction") == pl.col("employed")).mean())
     found = found.with_columns(day=pl.col("dataset").cast(pl.Int64)).join(truth, "day")

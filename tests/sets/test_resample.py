@@ -422,5 +422,7 @@ def test_new_sets_match_what_a_sample_of_production_stands_for(flags):
     Path("boresight.toml").write_text(CONFIG.format(extra='columns = { sample_weight = "inverse" }'))
     assert main(["resample", "--size", "400", "--out", "new", *flags]) == 0
     for name in SETS:
-        rows = pl.read_csv(f"new/{name}.csv")
-        assert np.average(rows["device"] == "watch", weights=rows["inverse"]) == pytest.approx(0.1, abs=0.01)
+        rows = pl.read_csv(f"new/{name}.csv").join(pl.read_parquet(f"new/{name}_features.parquet"), "id")
+        assert np.average(rows["device"] == "watch", weights=rows["sample_weight"]) == pytest.approx(
+            0.1, abs=0.01
+        )
