@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -19,23 +19,42 @@ def init(
     ],
     config: options.ConfigPath = None,
     store: options.Store = None,
+    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of the truth.")] = None,
+    id: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The column that identifies an example. Repeat it for several."),
+    ] = None,
+    prediction: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The predicted class or number. Repeat it for several models."),
+    ] = None,
+    score: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The column of scores. Repeat it for several models."),
+    ] = None,
+    task: Annotated[
+        Literal["binary", "multiclass", "regression", "retrieval"] | None,
+        typer.Option(help="What the models do."),
+    ] = None,
 ) -> None:
     """Draft a config from your files.
 
     Works out the task, the columns, the models, the datasets and likely segments, and marks its guesses.
+    It tries its reading on the first rows, and says what it cannot tell: the flags settle that.
     Paths that say train, dev, test or production become that dataset. It overwrites nothing.
 
     Example: boresight init predictions.csv labels.csv
     """
+    from ..draft.choices import Choices
     from ..draft.text import draft
 
     path = config or DEFAULT_CONFIG
     if os.path.lexists(path):
         raise BoresightError(f"{path} exists, and init overwrites nothing. Pass --config with another path.")
     folder = path.resolve().parent
-    drafted = draft(
-        files, folder, os.path.relpath(options.store_path(None, store), folder) if store else None
-    )
+    choices = Choices(task, id or (), label, prediction or (), score or ())
+    store_path = os.path.relpath(options.store_path(None, store), folder) if store else None
+    drafted = draft(files, folder, choices, store_path)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
@@ -50,4 +69,6 @@ def init(
         command += ["--config", str(config)]
     if drafted.last_day:
         command += ["--date", str(drafted.last_day)]
+    for warning in drafted.warnings:
+        note(f"\nCheck: {warning}")
     note(f"\nWrote {path}. Check its guesses, and then: {shlex.join(command)}")

@@ -11,8 +11,8 @@ def _words(text: str) -> tuple[str, ...]:
 
 # Whole names, the likeliest first.
 LABELS = _words(
-    "label labels y_true truth ground_truth true_label actual actuals target gold gt true obs observed "
-    "outcome y class"
+    "y_true ytrue truth ground_truth groundtruth true_label y_test y_val y_actual actual actuals gold "
+    "label labels target gt true obs observed outcome y class"
 )
 TAGS = _words("tag tags")
 MODELS = _words("model model_name model_id model_version classifier algorithm system")
@@ -25,12 +25,24 @@ RELEVANCES = _words("relevance rel relevant judgment judgement grade label ratin
 RANKS = _words("rank position")
 
 # Words within names.
-ID_WORDS = {"id", "uuid", "guid", "key", "idx", "index", "file", "filename", "path"}
-LABEL_WORDS = {"label", "truth", "true", "actual", "target", "gold", "observed"}
-PREDICTION_WORDS = set(_words("pred preds prediction predictions predicted ypred yhat hat forecast output"))
-SCORE_WORDS = set(_words("score scores p prob probs proba probability confidence logit similarity"))
-FILLER_WORDS = {"y", "label", "class", "value", "model", "positive"}
-NOT_OUTPUT_WORDS = ID_WORDS | set(_words("time date at ms latency lower upper low high std count"))
+ID_WORDS = {"id", "uuid", "guid", "key", "idx", "index", "row", "file", "filename", "path"}
+TRUTH_WORDS = {"truth", "groundtruth", "true", "actual", "gold"}
+LABEL_WORDS = TRUTH_WORDS | {"label", "labels", "target", "observed"}
+SURE_PREDICTION_WORDS = set(_words("pred preds predict prediction predictions predicted ypred yhat"))
+PREDICTION_WORDS = SURE_PREDICTION_WORDS | {"hat", "forecast", "fitted", "output"}
+SCORE_WORDS = set(
+    _words("score scores p prob probs proba probability probabilities confidence logit similarity")
+)
+FILLER_WORDS = {"y", "label", "class", "value", "model", "positive", "point"}
+BOUND_WORDS = {"lower", "upper", "lwr", "upr", "lo", "hi"}
+ASIDE_WORDS = BOUND_WORDS | set(
+    _words(
+        "low high time date at ms latency std count type size indices mode encoding correct error resid residual"
+    )
+)
+"""Of a column that only says something about an output or a label."""
+NOT_OUTPUT_WORDS = ID_WORDS | ASIDE_WORDS
+NEGATIVE_WORDS = set(_words("no non not neg negative absent normal benign healthy ham legit legitimate"))
 CALENDAR_WORDS = {"year", "month", "week", "day", "date", "time", "timestamp"}
 SEGMENT_WORDS = set(
     _words(
@@ -43,6 +55,13 @@ ROLE_WORDS = {
     "test": ("test", "holdout"),
     "production": ("production", "prod", "live", "serving"),
 }
+
+# Words within the names of files.
+OUTPUT_FILE_WORDS = PREDICTION_WORDS | set(
+    _words("forecasts fcst score scores outputs out submission submissions submit")
+)
+TRUTH_FILE_WORDS = LABEL_WORDS | set(_words("actuals targets solution solutions answer answers gt y"))
+
 OUTPUT_WORDS = PREDICTION_WORDS | SCORE_WORDS
 PLAIN_OUTPUT_WORDS = OUTPUT_WORDS | FILLER_WORDS
 SEPARATORS = "_-./: "

@@ -1,52 +1,80 @@
-"""The task, and the columns that hold the models' outputs."""
+"""The columns that are called outputs, and the patterns by which a config names them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from ..inputs.classes import binary_key
 from . import names
-from .sample import NEARLY_ALL, SampledColumn, share
+from .sample import SampledColumn, share
 
-FEW_CLASSES = 20
-USEFUL_AUC = 0.55
+FEWEST_TO_SHOW_CONFIDENCE = 20
+
+ByClass = dict[str, dict[str, SampledColumn]]
+"""By a pattern such as `p_{class}`, each class's column."""
 
 
 @dataclass
 class Outputs:
-    patterns: dict[str, str] = field(default_factory=dict)
-    """By their key of `[columns]`."""
-    columns: list[SampledColumn] = field(default_factory=list)
-    models: list[str] = field(default_factory=list)
-    """Empty unless the config must list them."""
+    found: dict[str, list[SampledColumn]] = field(default_factory=dict)
+    """By their key of `[columns]`, a column for each model."""
+    by_class: ByClass = field(default_factory=dict)
     classes: list[str] = field(default_factory=list)
     """Empty unless the config must list them."""
     positive: str | None = None
-    has_threshold: bool = True
-    """False for scores that are no probabilities, and come with no predicted class."""
+    """None where the config need not name it."""
+    is_named: bool = True
+    """False where the columns were found by their values alone."""
 
+    def of(self, key: str) -> list[SampledColumn]:
+        return self.found.get(key, [])
 
-Resemblance = Callable[[SampledColumn, SampledColumn], float]
-"""Of an output and the truth: above 0 where the output is closer to the truth than a constant is."""
+    @property
+    def columns(self) -> list[SampledColumn]:
+        probabilities = [column for group in self.by_class.values() for column in group.values()]
+        return [*(column for columns in self.found.values() for column in columns), *probabilities]
 
+    @property
+    def used(self) -> list[SampledColumn]:
+        """The columns that `patterns` names."""
+        patterns, _ = self.patterns([])
+        columns = [column for key in patterns for column in self.of(key)]
+        if "probability" in patterns:
+            columns += [column for group in self.by_class.values() for column in group.values()]
+        return columns
 
-@dataclass(frozen=True)
-class GuessedTask:
-    """A task with a row for each example, and how its outputs are found among a file's columns, given the truth."""
+    @property
+    def has_threshold(self) -> bool:
+        """False for scores that are no probabilities, and come with no predicted class."""
+        return bool(self.of("prediction")) or all(score.is_probability for score in self.of("score"))
 
-    name: str
-    outputs: Callable[[SampledColumn | None, Sequence[SampledColumn]], Outputs]
-    resemblance: Resemblance
+    def patterns(self, beside: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+        """What `[columns]` says, and `models` if the patterns need it to tell the outputs from the columns `beside`.
+
+        Where one kind of output has a column for each model, only such kinds are kept.
+        """
+        found = {key: [column.name for column in columns] for key, columns in self.found.items() if columns}
+        if self.by_class and not self.of("score"):
+            found["probability"] = list(self.by_class)
+        if all(len(some) == 1 for some in found.values()):
+            return {key: some[0] for key, some in found.items()}, []
+        templates = {key: names.template(some, "{model}") for key, some in found.items() if len(some) > 1}
+        models = max((models for _, models in templates.values()), key=len)
+        patterns = {key: pattern for key, (pattern, own) in templates.items() if set(own) <= set(models)}
+        start, _, end = next(iter(patterns.values())).partition("{model}")
+        matching = sum(name.startswith(start) and name.endswith(end) for name in beside)
+        return patterns, models if matching != len(models) or not start + end else []
 
 
 def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[SampledColumn]]:
     """The columns that are called predictions, and those that are called scores."""
+    columns = list(columns)
     predictions, scores = [], []
     for column in columns:
         is_output = column.words & names.OUTPUT_WORDS and not column.words & names.NOT_OUTPUT_WORDS
-        if not is_output or column.kind in ("time", "vector", None):
+        if not is_output or column.part or column.kind in ("time", "vector", None):
             continue
         # `credit_score` is a feature, while `score_a` and `a.score` may be models'.
         is_named = names.words(column.name)[0] in names.PLAIN_OUTPUT_WORDS or column.name.endswith(".score")
@@ -54,144 +82,32 @@ def named(columns: Iterable[SampledColumn]) -> tuple[list[SampledColumn], list[S
             predictions.append(column)
         elif column.kind == "number" and (column.is_probability or is_named):
             scores.append(column)
+    predictions.sort(key=lambda column: not column.words & names.SURE_PREDICTION_WORDS)
+    scores.sort(key=lambda column: not column.is_probability)
 
-    def plainest(some: list[SampledColumn]) -> list[SampledColumn]:
-        return [column for column in some if column.words <= names.PLAIN_OUTPUT_WORDS][:1] or some
+    def best(some: list[SampledColumn], part: str) -> list[SampledColumn]:
+        known = [column for column in columns if column.part == part]
+        return known or [column for column in some if column.words <= names.PLAIN_OUTPUT_WORDS][:1] or some
 
-    return plainest(predictions), plainest(scores)
-
-
-def task_of(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> GuessedTask:
-    """The task that the labels and outputs suggest. `truth` has a row for each row of `columns`."""
-    predictions, scores = named(columns)
-    shown = truth or next(iter(predictions), None)
-    if shown is None:
-        return _BINARY
-    if shown.has_fractions:
-        return _REGRESSION
-    counts = [count for _, count in shown.classes.values()]
-    if len(counts) <= 2 or (len(scores) == 1 and not predictions and sum(counts[:2]) >= 0.99 * sum(counts)):
-        return _BINARY
-    if shown.kind != "number" or _by_class(shown, columns):
-        return _MULTICLASS
-    if predictions and truth:
-        exact = share(predictions[0].keys == truth.keys)
-        is_class = not predictions[0].has_fractions and (len(counts) <= FEW_CLASSES or exact > 0.5)
-    else:
-        is_class = len(counts) <= FEW_CLASSES and not any(column.has_fractions for column in columns)
-    return _MULTICLASS if is_class else _REGRESSION
+    return best(predictions, "prediction"), best(scores, "score")
 
 
-def _multiclass(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
-    predictions, _ = named(columns)
-    shown = truth or next(iter(predictions), None)
-    by_class = _by_class(shown, columns) if shown else {}
-    probabilities = [column for group in by_class.values() for column in group.values()]
-    predictions = [column for column in predictions if column not in probabilities]
-    if truth and not by_class:
-        predictions = _or_alike(predictions, truth, columns, _same_classes)
-    outputs = _combined({"prediction": _names(predictions), "probability": list(by_class)}, columns)
-    outputs.columns = [*predictions, *probabilities]
-    if outputs.patterns.get("probability") == "{class}":
-        outputs.classes = _names(probabilities)
-    return outputs
+def is_confidence(score: SampledColumn, predicted: SampledColumn) -> bool:
+    """Whether a score is that of whichever class was predicted: it is never below an even share."""
+    classes = len(predicted.classes)
+    if not score.is_probability or predicted.has_fractions or classes < 2:
+        return False
+    return score.numbers.count() >= FEWEST_TO_SHOW_CONFIDENCE and share(score.numbers >= 1 / classes) == 1
 
 
-def _regression(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
-    predictions, scores = named(columns)
-    predictions = predictions or scores
-    if truth:
-        predictions = _or_alike(predictions, truth, columns, _near_numbers)
-    outputs = _combined({"prediction": _names(predictions)}, columns)
-    outputs.columns = predictions
-    return outputs
+def adds_up(columns: Iterable[SampledColumn]) -> bool:
+    total = pl.select(pl.sum_horizontal(column.numbers for column in columns)).to_series()
+    return share(total.is_between(0.95, 1.05)) > 0.8
 
 
-def _or_alike(
-    predictions: list[SampledColumn],
-    truth: SampledColumn,
-    columns: Sequence[SampledColumn],
-    resemblance: Resemblance,
-) -> list[SampledColumn]:
-    """The columns that are called predictions; or else those that resemble the truth, each as a model."""
-    # Among models with names of their own, one may happen to be called ForecastPro.
-    by_chance = len(predictions) == 1 and not predictions[0].words <= names.PLAIN_OUTPUT_WORDS
-    if predictions and not by_chance:
-        return predictions
-    alike = [column for column in columns if resemblance(column, truth) > 0]
-    return alike if len(alike) > 2 * len(predictions) else predictions
-
-
-def _near_numbers(output: SampledColumn, truth: SampledColumn) -> float:
-    both = pl.DataFrame({"output": output.numbers, "truth": truth.numbers}).drop_nulls()
-    error = (pl.col("output") - pl.col("truth")).abs().sum()
-    spread = (pl.col("truth") - pl.col("truth").median()).abs().sum()
-    return float(both.select((1 - error / spread).fill_nan(0)).item())
-
-
-def _same_classes(output: SampledColumn, truth: SampledColumn) -> float:
-    if output.has_fractions or share(output.keys.is_in(list(truth.classes))) < NEARLY_ALL:
-        return 0
-    counts = [count for _, count in truth.classes.values()]
-    return share(output.keys == truth.keys) - sum(count**2 for count in counts) / sum(counts) ** 2 - 0.05
-
-
-def _binary(truth: SampledColumn | None, columns: Sequence[SampledColumn]) -> Outputs:
-    predictions, scores = named(columns)
-    scores = scores or [column for column in predictions if column.has_fractions]
-    predictions = [column for column in predictions if not column.has_fractions]
-    shown = truth or next(iter(predictions), None)
-    classes = list(shown.classes)[:2] if shown else ["1"]
-    by_class = _by_class(shown, columns) if shown else {}
-    if predictions:  # the confidence in whichever class was predicted says nothing of the positive one
-        scores = [
-            column for column in scores if not (column.is_probability and share(column.numbers >= 0.5) == 1)
-        ]
-    if set(classes) <= {"0", "1"}:
-        positive = "1"
-    elif by_class:
-        positive = next(iter(next(iter(by_class.values()))))
-    elif shown and scores:
-        spoken = [key for key in classes if key in scores[0].words]
-        positive = max(
-            spoken or classes, key=lambda key: _auc(scores[0], next(iter(predictions), shown), key)
-        )
-    else:
-        positive = classes[-1]
-    if by_class:
-        scores = [group[positive] for group in by_class.values()]
-    if truth and not predictions and not scores:
-        predictions = [column for column in columns if _same_classes(column, truth) > 0]
-    if truth and not predictions and not scores:
-        numeric = [column for column in columns if column.kind == "number"]
-        candidates = [column for column in numeric if not column.words & names.SEGMENT_WORDS]
-        scores = [column for column in candidates if _auc(column, truth, positive) > USEFUL_AUC]
-    outputs = _combined({"prediction": _names(predictions), "score": _names(scores)}, columns)
-    probabilities = [column for group in by_class.values() for column in group.values()]
-    outputs.columns = [*predictions, *scores, *probabilities]
-    outputs.has_threshold = "prediction" in outputs.patterns or all(score.is_probability for score in scores)
-    if shown and not set(classes) <= {"0", "1"}:
-        outputs.positive = shown.classes[positive][0]
-    if shown and len(shown.classes) > 2:
-        outputs.classes = [shown.classes[key][0] for key in classes]
-    return outputs
-
-
-def _names(columns: Iterable[SampledColumn]) -> list[str]:
-    return [column.name for column in columns]
-
-
-def _auc(score: SampledColumn, truth: SampledColumn, positive: str) -> float:
-    both = pl.DataFrame({"score": score.numbers, "is": truth.keys == positive}).drop_nulls()
-    positives = int(both["is"].sum())
-    pairs = positives * (both.height - positives)
-    ranks = float(both["score"].rank().filter(both["is"]).sum())
-    return (ranks - positives * (positives + 1) / 2) / pairs if pairs else 0.5
-
-
-def _by_class(truth: SampledColumn, columns: Sequence[SampledColumn]) -> dict[str, dict[str, SampledColumn]]:
-    """Patterns such as `p_{class}` whose columns cover the classes and add up to 1."""
-    found: dict[str, dict[str, SampledColumn]] = {}
+def by_class(truth: SampledColumn, columns: Sequence[SampledColumn]) -> ByClass:
+    """The patterns whose columns cover the classes and add up to 1."""
+    found: ByClass = {}
     for column in filter(lambda column: column.is_probability, columns):
         name = column.name
         edges = [0, *(match.end() for match in re.finditer(r"[\W_]|(?<=\D)(?=\d)", name))]
@@ -199,31 +115,8 @@ def _by_class(truth: SampledColumn, columns: Sequence[SampledColumn]) -> dict[st
         for start, end in ((start, end) for start in edges for end in ends if start < end):
             if (key := binary_key(name[start:end])) in truth.classes:
                 found.setdefault(f"{name[:start]}{{class}}{name[end:]}", {})[key] = column
-
-    def adds_up(group: dict[str, SampledColumn]) -> bool:
-        total = pl.select(pl.sum_horizontal(column.numbers for column in group.values())).to_series()
-        return share(total.is_between(0.9, 1.05)) > 0.8
-
     return {
         pattern: group
         for pattern, group in found.items()
-        if len(group) == len(truth.classes) > 1 and adds_up(group)
+        if len(group) == len(truth.classes) > 1 and adds_up(group.values())
     }
-
-
-def _combined(found: dict[str, list[str]], columns: Sequence[SampledColumn]) -> Outputs:
-    """A pattern for each kind of output. Where one kind has a column for each model, all that are kept do."""
-    found = {key: some for key, some in found.items() if some}
-    if all(len(some) == 1 for some in found.values()):
-        return Outputs({key: some[0] for key, some in found.items()})
-    templates = {key: names.template(some, "{model}") for key, some in found.items() if len(some) > 1}
-    models = max((models for _, models in templates.values()), key=len)
-    patterns = {key: pattern for key, (pattern, own) in templates.items() if set(own) <= set(models)}
-    start, _, end = next(iter(patterns.values())).partition("{model}")
-    matching = sum(column.name.startswith(start) and column.name.endswith(end) for column in columns)
-    return Outputs(patterns, models=models if matching != len(models) or not start + end else [])
-
-
-_BINARY = GuessedTask("binary", _binary, _same_classes)
-_MULTICLASS = GuessedTask("multiclass", _multiclass, _same_classes)
-_REGRESSION = GuessedTask("regression", _regression, _near_numbers)

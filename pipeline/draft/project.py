@@ -1,34 +1,46 @@
-"""What holds across the files: which datasets there are, and what to slice them by."""
+"""What holds across the files: which datasets there are, which model is served, and what to slice them by."""
 
 from collections.abc import Sequence
+
+import polars as pl
 
 from ..errors import BoresightError
 from ..inputs.read import fold
 from . import names
-from .dataset import Guess, guess_dataset
+from .choices import Choices
+from .dataset import guess_dataset
+from .guess import Guess
 from .outputs import named
+from .request import Request
 from .sample import Sample, SampledColumn, called
 
 ORDER = ("dev", "test", "train", "production")
 MOST_SEGMENTS = 4
 MOST_SLICES = 12
 FEWEST_IN_A_SLICE = 10
+EVERY_EXAMPLE = 0.99
 
 
-def guess_datasets(by_role: dict[str | None, list[Sample]]) -> dict[str, Guess]:
-    """A guess for each role. After the first, a dataset that is unclear or has another task is left out."""
+def guess_datasets(
+    by_role: dict[str | None, list[Sample]], choices: Choices
+) -> tuple[dict[str, Guess], list[str]]:
+    """A guess for each role, and why any is left out: after the first, one that is unclear or has another task."""
     guesses: dict[str, Guess] = {}
+    reasons = []
     for role, samples in _members(by_role).items():
         lead = next(iter(guesses.values()), None)
         try:
-            guess = guess_dataset(samples, role, lead)
-        except BoresightError:
+            guess = guess_dataset(Request(samples, role, choices, lead))
+        except BoresightError as error:
             if lead is None:
                 raise
+            reasons.append(f"The dataset {role} is left out. {error}")
         else:
             if lead is None or guess.task == lead.task:
                 guesses[role] = guess
-    return guesses
+            else:
+                reasons.append(f"The dataset {role} is left out, as its task seems to be {guess.task}.")
+    return guesses, reasons
 
 
 def _members(by_role: dict[str | None, list[Sample]]) -> dict[str, list[Sample]]:
@@ -50,17 +62,40 @@ def _members(by_role: dict[str | None, list[Sample]]) -> dict[str, list[Sample]]
 
 
 def _predicts(samples: Sequence[Sample]) -> bool:
-    return any(any(named(sample)) for sample in samples)
+    return any(any(named(sample)) or sample.side == "outputs" for sample in samples)
+
+
+def guess_champion(production: Guess) -> str | None:
+    """The model that scored most of the sampled examples, unless another scored them all too."""
+    sample, model = production.inputs["predictions"][0], production.columns.get("model")
+    ids = production.columns.get("id")
+    if not isinstance(model, str) or not isinstance(ids, list):
+        return None
+    rows = pl.DataFrame({"model": sample.column(model).cells, "id": sample.key(ids), "file": sample.files})
+    # The first rows of each model's own file say nothing of their shares.
+    if not sample.is_whole and rows.n_unique(["file", "model"]) == rows.n_unique("file"):
+        return None
+    scored = rows.drop_nulls().group_by("model").agg(pl.col("id").n_unique() / rows.n_unique("id"))
+    ranked = scored.sort("id", descending=True).rows()
+    if (
+        len(ranked) < 2
+        or ranked[0][1] <= 0.5
+        or ranked[1][1] >= EVERY_EXAMPLE
+        or ranked[0][1] == ranked[1][1]
+    ):
+        return None
+    return str(ranked[0][0])
 
 
 def guess_segments(guesses: Sequence[Guess]) -> list[str]:
     """Columns of a few values that every dataset has, those with a usual name first."""
     everywhere = set.intersection(*({fold(column.name) for column in guess.spare} for guess in guesses))
     lead = guesses[0]
+    unlike = names.CALENDAR_WORDS | names.SCORE_WORDS | names.TRUTH_WORDS | {"label"}
 
     def fits(column: SampledColumn) -> bool:
         slices = column.cells.drop_nulls().n_unique()
-        if fold(column.name) not in everywhere or column.words & (names.CALENDAR_WORDS | names.SCORE_WORDS):
+        if fold(column.name) not in everywhere or column.words & unlike:
             return False
         is_named = bool(column.words & names.SEGMENT_WORDS)
         if column.kind not in ("text", "boolean") and not (is_named and column.kind == "number"):

@@ -1,22 +1,26 @@
 """The first rows of files that have the same columns."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import polars as pl
 
 from ..inputs.cells import is_missing
 from ..inputs.classes import binary_key
-from ..inputs.numbers import readings
-from ..inputs.read import Kind, Layout, batches, fold, guess_kinds
+from ..inputs.delimited import JoinedRowsError
+from ..inputs.numbers import readings, vectors
+from ..inputs.read import Kind, Layout, batches, fold, guess_kinds, inspect
 from .names import words
 
 MOST_ROWS = 200_000
 MOST_CELLS = 4_000_000
 MOST_FILES = 20
 NEARLY_ALL = 0.95
+LONGEST_VECTOR = 100
+
+Side = Literal["outputs", "truth"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,10 @@ class SampledColumn:
     kind: Kind | None
     cells: pl.Series
     """As text."""
+    part: Literal["label", "prediction", "score"] | None = None
+    """What it is known to be, whatever its name."""
+    rule: str | None = None
+    """Its entry of `[derive]`, if no file has it."""
 
     @cached_property
     def words(self) -> set[str]:
@@ -57,11 +65,11 @@ class SampledColumn:
         )
         return {key: (cell, count) for key, cell, count in counted.rows()}
 
-    @property
+    @cached_property
     def has_fractions(self) -> bool:
         return self.kind == "number" and share(self.numbers != self.numbers.floor()) > 1 - NEARLY_ALL
 
-    @property
+    @cached_property
     def is_probability(self) -> bool:
         return self.kind == "number" and share(self.numbers.is_between(0, 1)) >= NEARLY_ALL
 
@@ -73,20 +81,41 @@ class Sample:
     """By folded name."""
     files: pl.Series
     """The number of the file that each row is from."""
+    is_whole: bool
+    """Whether it has every row of every file."""
+    side: Side | None = None
+    """What the names of the files say that they hold."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """What its input must say beside the path, for a run to see these columns."""
 
     @classmethod
-    def of(cls, layouts: Sequence[Layout]) -> Self:
+    def of(cls, layouts: Sequence[Layout], side: Side | None = None) -> Self:
+        """Where quotes would join lines that look like rows, they are taken for plain characters."""
+        try:
+            return cls._read(layouts, side)
+        except JoinedRowsError:
+            return cls._read([reread(layout, quote="") for layout in layouts], side)
+
+    @classmethod
+    def _read(cls, layouts: Sequence[Layout], side: Side | None) -> Self:
+        """Of many files it takes the last, which are the newest where they are filed by day."""
         names = layouts[0].columns
         rows = min(MOST_ROWS, MOST_CELLS // len(names)) // min(len(layouts), MOST_FILES)
-        heads = [_head(layout, names, rows) for layout in layouts[:MOST_FILES]]
+        sampled = layouts[-MOST_FILES:]
+        heads = [_head(layout, names, rows) for layout in sampled]
         frame = pl.concat(heads)
         longest = max(range(len(heads)), key=lambda at: len(heads[at]))
-        kinds = guess_kinds(layouts[longest], names)
+        kinds = guess_kinds(sampled[longest], names)
         columns = {
             fold(name): SampledColumn(name, kinds[name], frame[:, at]) for at, name in enumerate(names)
         }
+        for vector in [column for column in columns.values() if column.kind == "vector"]:
+            for column in _probabilities(vector):
+                columns.setdefault(fold(column.name), column)
         files = pl.concat(pl.repeat(number, len(head), eager=True) for number, head in enumerate(heads))
-        return cls(layouts, columns, files)
+        is_whole = len(sampled) == len(layouts) and len(heads[longest]) < rows
+        settings = layouts[0].source.settings.model_dump(include={"header", "quote"}, exclude_none=True)
+        return cls(layouts, columns, files, is_whole, side, settings)
 
     def __iter__(self) -> Iterator[SampledColumn]:
         return iter(self.columns.values())
@@ -96,17 +125,56 @@ class Sample:
         """That of its first file."""
         return self.layouts[0].source.name
 
+    @property
+    def height(self) -> int:
+        return len(self.files)
+
+    def column(self, name: str) -> SampledColumn:
+        return self.columns[fold(name)]
+
+    def with_columns(self, columns: Iterable[SampledColumn]) -> Self:
+        return replace(self, columns=self.columns | {fold(column.name): column for column in columns})
+
+    def of_file(self, layout: Layout) -> Self:
+        """The rows of one of its files."""
+        rows = self.files == self.layouts[-MOST_FILES:].index(layout)
+        columns = {
+            key: replace(column, cells=column.cells.filter(rows)) for key, column in self.columns.items()
+        }
+        return replace(self, layouts=[layout], columns=columns, files=self.files.filter(rows))
+
+    def with_setting(self, key: str, value: object) -> Self:
+        return replace(self, settings={**self.settings, key: value})
+
+    def renamed(self, old: str, new: str) -> Self:
+        """As it is read when the config gives a column another name."""
+        kept = [column for column in self if fold(column.name) != fold(new) or fold(old) == fold(new)]
+        columns = [replace(column, name=new) if fold(column.name) == fold(old) else column for column in kept]
+        sample = replace(self, columns={fold(column.name): column for column in columns})
+        if "header" in self.settings:
+            return sample.with_setting("header", [column.name for column in columns if not column.rule])
+        before = self.settings.get("rename", {})
+        assert isinstance(before, dict)
+        in_file = next((theirs for theirs, ours in before.items() if ours == old), old)
+        return sample.with_setting("rename", before | {in_file: new})
+
     def has(self, names: Iterable[str]) -> bool:
         return all(fold(name) in self.columns for name in names)
 
     def key(self, names: Sequence[str]) -> pl.Series:
-        cells = [self.columns[fold(name)].cells for name in names]
+        cells = [self.column(name).cells for name in names]
         return pl.select(pl.concat_str(cells, separator="\x1f")).to_series()
 
     def is_unique(self, names: Sequence[str]) -> bool:
         """Whether these columns tell the rows of a file apart, but for a few repeats."""
         rows = pl.DataFrame({"file": self.files, "key": self.key(names)})
         return rows.n_unique() >= NEARLY_ALL * rows.height
+
+
+def reread(layout: Layout, **settings: object) -> Layout:
+    """The file as it is read with these settings beside its path."""
+    source = replace(layout.source, settings=layout.source.settings.model_copy(update=settings))
+    return inspect(source, layout.formats, layout.columns)
 
 
 def called(columns: Iterable[SampledColumn], names: Sequence[str]) -> SampledColumn | None:
@@ -118,6 +186,17 @@ def called(columns: Iterable[SampledColumn], names: Sequence[str]) -> SampledCol
 def share(flags: pl.Series) -> float:
     """Of the flags that are not null, how many are true."""
     return int(flags.sum()) / (flags.count() or 1)
+
+
+def _probabilities(vector: SampledColumn) -> Iterator[SampledColumn]:
+    """A column for each place of a vector whose numbers add up to 1."""
+    lists = vectors(vector.cells)
+    length = int(lists.list.len().to_frame().max().item() or 0)
+    if 2 <= length <= LONGEST_VECTOR and share(lists.list.sum().is_between(0.95, 1.05)) >= NEARLY_ALL:
+        quoted = '"' + vector.name.replace('"', '""') + '"'
+        for place in range(length):
+            cells = lists.list.get(place, null_on_oob=True).cast(pl.String)
+            yield SampledColumn(f"{vector.name}_{place}", "number", cells, rule=f"{quoted}[{place + 1}]")
 
 
 def _head(layout: Layout, names: Sequence[str], rows: int) -> pl.DataFrame:

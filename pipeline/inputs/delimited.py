@@ -17,6 +17,10 @@ LONGEST_QUOTED = 1 << 20
 CHARACTERS_PER_CELL = 8
 
 
+class JoinedRowsError(BoresightError):
+    """Quotes join lines that look like rows, and only the setting `quote` can say whether they are."""
+
+
 @dataclass(frozen=True)
 class Delimited:
     text: Text
@@ -111,7 +115,7 @@ class _Parser:
     def _refuse_swallowed(self, row: Sequence[str]) -> None:
         if self.dialect.is_quote_assumed and swallows_rows(row, self.dialect.separator):
             first, *others = self.dialect.separator.join(row).split("\n")
-            raise BoresightError(
+            raise JoinedRowsError(
                 f"{self.file}: quotes join {len(others) + 1:,} lines that look like rows into one, from the row "
                 f'{first[:80]!r}. Under [formats], set quote = "" if a quote is a character like any other, as '
                 "in plain TSV; or quote = '\"' if those lines are one field."

@@ -2,53 +2,14 @@ import datetime as dt
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 import pytest
 from boresight.pipeline import flow
 from boresight.pipeline.cli import main
 from boresight.pipeline.config_file import load_config
+from drafts import frame
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
-N = 200
-RNG = np.random.default_rng(0)
-TRUTH = RNG.random(N) < 0.3
-COLUMNS = pl.DataFrame(
-    {
-        "id": range(N),
-        "bit": TRUTH.astype(int),
-        "mail": np.where(TRUTH, "spam", "ham"),
-        "animal": RNG.choice(["cat", "dog", "fox"], N),
-        "price": RNG.normal(100, 20, N),
-        "p": np.clip(TRUTH * 0.4 + RNG.random(N) * 0.6, 0, 1),
-        "noise": RNG.normal(0, 3, N),
-        "device": RNG.choice(["phone", "laptop"], N),
-    }
-).with_columns(
-    said=pl.when(pl.col("p") > 0.5).then(pl.lit("spam")).otherwise(pl.lit("ham")),
-    near=pl.col("price") + pl.col("noise"),
-)
-
-
-def frame(*names, **renamed):
-    return COLUMNS.select(*names, **renamed)
-
-
-@pytest.fixture
-def init(tmp_path, monkeypatch):
-    """Writes the frames, drafts a config from them, checks that it uses every prediction, and gives it."""
-    monkeypatch.chdir(tmp_path)
-
-    def drafted(files, date=None):
-        for name, rows in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            rows.write_ndjson(name) if name.endswith(".jsonl") else rows.write_csv(name)
-        assert main(["init", *files]) == 0
-        counts = flow.validate(load_config(), date=date)["row_counts"]
-        assert set(counts.filter(pl.col("n") > 0, input="predictions")["outcome"]) == {"used"}
-        return tomllib.loads(Path("boresight.toml").read_text(encoding="utf-8"))
-
-    return drafted
+DATA = Path(__file__).parents[3] / "shared" / "data"
 
 
 def test_own_names_need_no_columns(init):
@@ -87,7 +48,7 @@ def test_the_positive_class_is_the_one_that_scores_speak_for(init):
 
 def test_confidence_in_the_predicted_class_is_no_score(init):
     rows = frame(label="mail", prediction="said", confidence=pl.max_horizontal("p", 1 - pl.col("p")))
-    assert "columns" not in init({"a.csv": rows})
+    assert init({"a.csv": rows})["columns"] == {"confidence": "confidence"}
 
 
 def test_a_column_for_each_model(init):
