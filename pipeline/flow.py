@@ -156,7 +156,7 @@ def validate(
     validate_checks(config)
     with opened(config, date, settings, clock) as night:
         outputs = [account_for_inputs(night), measure_agreement(night)]
-    return tables_of(night, outputs, clock, settings.name)
+        return tables_of(night, outputs, clock, settings.name)
 
 
 def what_if(
