@@ -32,6 +32,7 @@ class Guess:
     class_names: dict[str, str] = field(default_factory=dict)
     missing_labels: list[str] = field(default_factory=list)
     default_label: int | None = None
+    where: str | None = None
     is_last_resort: bool = False
     """Whether it rests on so little that a reading with a doubt, which may be right, comes first."""
     doubt: Doubt | None = None

@@ -17,6 +17,7 @@ LABELS = _words(
 TAGS = _words("tag tags")
 MODELS = _words("model model_name model_id model_version classifier algorithm system")
 FOLDS = _words("fold cv_fold fold_id kfold resample")
+SPLITS = _words("split set subset partition dataset data_split data_type phase stage")
 WEIGHTS = _words("weight weights importance")
 GROUPS = _words("group user_id customer_id patient_id subject_id session_id series")
 QUERIES = _words("query query_id qid topic topic_id question_id user user_id")

@@ -1,10 +1,11 @@
 """What holds across the files: which datasets there are, which model is served, and what to slice them by."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from ..errors import BoresightError
+from ..errors import BoresightError, listing
 from ..inputs.read import fold
 from . import names
 from .choices import Choices
@@ -37,10 +38,25 @@ def guess_datasets(
             reasons.append(f"The dataset {role} is left out. {error}")
         else:
             if lead is None or guess.task == lead.task:
-                guesses[role] = guess
+                guesses[role] = guess if role == "train" else _without_training_rows(guess)
             else:
                 reasons.append(f"The dataset {role} is left out, as its task seems to be {guess.task}.")
     return guesses, reasons
+
+
+def _without_training_rows(guess: Guess) -> Guess:
+    """A file may hold every split, and the rows that a model was fitted on flatter it."""
+    for column in guess.spare:
+        if not called([column], names.SPLITS):
+            continue
+        splits = column.cells.drop_nulls().unique().sort()
+        fitted = [split for split in splits if set(names.words(split)) & set(names.ROLE_WORDS["train"])]
+        if 0 < len(fitted) < len(splits):
+            texts = ", ".join("'" + split.replace("'", "''") + "'" for split in fitted)
+            note = f"The rows whose {column.name!r} is {listing(fitted)} are left out, as training data."
+            where = f"coalesce({column.in_sql}, '') not in ({texts})"
+            return replace(guess, where=where, notes=[*guess.notes, note])
+    return guess
 
 
 def _members(by_role: dict[str | None, list[Sample]]) -> dict[str, list[Sample]]:

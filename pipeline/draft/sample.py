@@ -38,6 +38,10 @@ class SampledColumn:
     def words(self) -> set[str]:
         return set(words(self.name))
 
+    @property
+    def in_sql(self) -> str:
+        return '"' + self.name.replace('"', '""') + '"'
+
     @cached_property
     def numbers(self) -> pl.Series:
         plain = self.cells.cast(pl.Float64, strict=False)
@@ -193,10 +197,11 @@ def _probabilities(vector: SampledColumn) -> Iterator[SampledColumn]:
     lists = vectors(vector.cells)
     length = int(lists.list.len().to_frame().max().item() or 0)
     if 2 <= length <= LONGEST_VECTOR and share(lists.list.sum().is_between(0.95, 1.05)) >= NEARLY_ALL:
-        quoted = '"' + vector.name.replace('"', '""') + '"'
         for place in range(length):
             cells = lists.list.get(place, null_on_oob=True).cast(pl.String)
-            yield SampledColumn(f"{vector.name}_{place}", "number", cells, rule=f"{quoted}[{place + 1}]")
+            yield SampledColumn(
+                f"{vector.name}_{place}", "number", cells, rule=f"{vector.in_sql}[{place + 1}]"
+            )
 
 
 def _head(layout: Layout, names: Sequence[str], rows: int) -> pl.DataFrame:

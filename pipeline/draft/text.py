@@ -177,6 +177,8 @@ def _optional(guess: Guess) -> Iterator[str]:
 
 def _dataset(role: str, guess: Guess, lead: Guess, choices: Choices, folder: Path) -> list[str]:
     lines = [_input(input, guess, folder) for input in INPUTS if input in guess.inputs]
+    if guess.where:
+        lines.append(_line("where", guess.where, "guess"))
     if guess.default_label is not None:
         lines.append(_line("default_label", guess.default_label, "guess: only positives are recorded"))
     if days := paths.days(guess.inputs["predictions"][0].layouts):

@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 from boresight.pipeline import flow
+from boresight.pipeline.cli import main
 from boresight.pipeline.config_file import load_config
 from drafts import COLUMNS, frame
 from sklearn import metrics
@@ -135,6 +136,17 @@ SHAPES = {
         },
         ACCURACY,
     ),
+    "training rows among the others": (
+        {
+            "a.csv": pl.concat(
+                [
+                    frame(split=pl.lit("train"), y_true="price", y_pred="price"),
+                    frame(split=pl.lit("test"), y_true="price", y_pred="near"),
+                ]
+            )
+        },
+        R2,
+    ),
     "only positives": (
         {"a.csv": frame("id", score="p"), "b.csv": frame("id", label="bit").filter(label=1)},
         AUC,
@@ -143,9 +155,9 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_an_unedited_draft_is_right(init, shape):
+def test_an_unedited_draft_is_right(write, shape):
     files, expected = SHAPES[shape]
-    init(files)
+    assert main(["init", *write(files)]) == 0
     found = flow.run(load_config()).tables["metrics"].filter(segment="all")
     for metric, values in expected.items():
         assert sorted(found.filter(metric=metric)["value"]) == pytest.approx(values)
