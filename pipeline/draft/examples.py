@@ -41,12 +41,14 @@ def readings(request: Request) -> Iterator[Guess]:
 def _pairs(request: Request, ways: list[Join]) -> Iterator[tuple[Join, Label | None]]:
     """Each way to join the files, with each column that may then be the truth."""
     earlier = str(request.like.columns.get("label", "")) if request.like else ""
+    is_chosen = any(column.part == "label" for sample in request.samples for column in sample)
     is_labelled = False
     for join in ways:
         for label in labels.by_name(join, earlier)[:MOST_LABELS_TRIED]:
-            is_labelled = True
-            yield join, label
-    if request.role != "production" and not request.choices.label:
+            if label.column.part == "label" or not is_chosen:
+                is_labelled = True
+                yield join, label
+    if request.role != "production" and not is_chosen:
         for join in ways:
             for label in labels.by_values(join):
                 yield join, label
@@ -249,7 +251,7 @@ def _why_not(request: Request, ways: list[Join], others: list[Sample]) -> Boresi
     if len(predictions.layouts) > 1 and not any(named(predictions)) and not others:
         fix = "If one file holds the predictions, give it first, with --prediction NAME --label NAME"
         return unclear([predictions], "a model's output from the truth, in files with the same columns", fix)
-    if any(labels.by_name(join, "") for join in ways) or request.role not in ("dev", "test"):
+    if next(_pairs(request, ways), None):
         return unclear(
             [predictions], "which column holds a model's output", "Name it with --prediction or --score"
         )

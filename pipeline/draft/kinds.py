@@ -87,7 +87,8 @@ def _regression(truth: SampledColumn | None, columns: Columns) -> Outputs:
 
 def _binary(truth: SampledColumn | None, columns: Columns) -> Outputs:
     predictions, scores = named(columns)
-    scores = scores or [column for column in predictions if column.has_fractions]
+    fractions = [column for column in predictions if column.has_fractions]
+    scores = [column for column in [*scores, *fractions] if column.part] or scores or fractions
     predictions = [column for column in predictions if not column.has_fractions]
     shown = truth or next(iter(predictions), None)
     is_chosen = any(column.part for column in scores)

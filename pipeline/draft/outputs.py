@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ..inputs.classes import binary_key
-from . import names
+from . import names, skill
 from .sample import SampledColumn, share
 
-FEWEST_TO_SHOW_CONFIDENCE = 20
+FEWEST_TO_SHOW_CONFIDENCE = 5
 
 ByClass = dict[str, dict[str, SampledColumn]]
 """By a pattern such as `p_{class}`, each class's column."""
@@ -97,6 +97,8 @@ def is_confidence(score: SampledColumn, predicted: SampledColumn) -> bool:
     classes = len(predicted.classes)
     if not score.is_probability or predicted.has_fractions or classes < 2:
         return False
+    if classes == 2 and abs(skill.of_scores(score, predicted, next(iter(predicted.classes)))) == 1:
+        return False  # a threshold above 0.5 made the classes
     return score.numbers.count() >= FEWEST_TO_SHOW_CONFIDENCE and share(score.numbers >= 1 / classes) == 1
 
 

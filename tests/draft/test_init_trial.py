@@ -101,6 +101,20 @@ def test_flags_settle_retrieval(init):
     assert config["columns"] == {"query": "q", "item": "d", "score": "s", "relevance": "good"}
 
 
+def test_a_chosen_label_never_gives_way_to_another(refusal):
+    files = {"a.csv": frame(label="bit", score="p"), "b.csv": frame(Won="bit")[1:]}
+    assert "which id joins the files" in refusal(files, "--label Won")
+
+
+def test_a_chosen_prediction_comes_before_a_named_score(init):
+    config = init({"a.csv": frame(label="bit", score="noise", mine="p")}, flags="--prediction mine")
+    assert config["columns"] == {"score": "mine"}
+
+
+def test_scores_that_are_all_high_are_no_confidence(init):
+    assert "columns" not in init({"a.csv": frame(label="bit", prediction="guessed", score=0.5 + P / 2)})
+
+
 def test_a_flag_must_name_a_column(refusal):
     message = refusal({"a.csv": frame(truth="bit", score="p")}, "--label truht")
     assert "--label: no file has a column 'truht'. Did you mean 'truth'?" in message
