@@ -25,13 +25,16 @@ def commands_of(night: Night, store: Path, draws_sets: bool) -> Commands:
     yesterday = dt.datetime.now(zoneinfo.ZoneInfo(config.timezone)).date() - dt.timedelta(1)
     has_windows = any(dataset.window for dataset in night.plan.datasets.values())
     is_newest = not store.is_dir() or all(run.date <= date for run in layout.runs(store))
-    named_store = store_folder(config) if config.path and "${" not in config.store else None
+    # A config that is no file came from Python. Its tables should not depend on where they are stored.
+    is_known = not config.path or (
+        "${" not in config.store and store_folder(config).resolve() == store.resolve()
+    )
     labelled = night.reference.n_labelled if night.reference else 0
     return Commands(
         config=_typed(config.path)
         if config.path and config.path != Path("boresight.toml").resolve()
         else None,
-        store=None if named_store and named_store.resolve() == store.resolve() else _typed(store),
+        store=None if is_known else _typed(store),
         date=str(date) if has_windows or date != yesterday else None,
         stored_date=None if is_newest else str(date),
         new_sets=_unused(config.folder, f"sets-{date}"),

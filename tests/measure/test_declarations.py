@@ -1,14 +1,15 @@
 """What a metric says of itself, so that its callers need not ask which task it is."""
 
-from boresight.pipeline.measure.metrics import declared, for_task, lookup
+from boresight.pipeline.measure.metrics import declared, lookup
+from boresight.pipeline.tasks import TASKS
 
 
 def test_a_metric_has_a_value_for_each_class_only_where_no_class_is_the_positive_one():
-    by_class = {metric.name for metric in for_task("multiclass") if metric.for_each_class}
+    by_class = {metric.name for metric in TASKS["multiclass"].metrics() if metric.for_each_class}
     assert by_class == {"precision", "recall", "f1", "fpr", "specificity", "auc", "average_precision"}
-    assert lookup("F1", "multiclass").for_each_class
+    assert TASKS["multiclass"].metric("F1").for_each_class
     for task in ("binary", "regression", "retrieval"):
-        assert not any(metric.for_each_class for metric in for_task(task, [3]))
+        assert not any(metric.for_each_class for metric in TASKS[task].metrics([3]))
 
 
 def test_a_metric_centres_labels_if_its_terms_use_the_centre():
