@@ -36,6 +36,8 @@ class Reading(NamedTuple):
     reason: str | None = None
     at_worst: float | None = None
     """The value with the examples that the model skipped all wrong, where it skipped any."""
+    is_withheld: bool = False
+    """The model has examples there, and lacks so many values of the measure that it cannot be judged."""
 
 
 @dataclass(frozen=True)
@@ -106,14 +108,19 @@ def judge(
         return Judged(limit, model, place, "unjudged", finding("warn", message, action, "unchecked"))
 
     if reading.value is None:
-        return unjudged(reading.reason or "it has no value", "Check the gate's names, and the data.")
+        result = unjudged(reading.reason or "it has no value", "Check the gate's names, and the data.")
+        return result._replace(outcome="evaded") if reading.is_withheld else result
     shown = _shown(reading, limit, champion)
     if reading.n < min_n:
-        return unjudged(f"it is {shown}, and min_n is {min_n}", "Label more examples there.")
+        result = unjudged(f"it is {shown}, and min_n is {min_n}", "Label more examples there.")
+        return result._replace(outcome="evaded") if reading.is_withheld else result
     if not limit.is_missed_by(reading.value):
         if reading.at_worst is not None and limit.is_missed_by(reading.at_worst):
             why = f"it is {shown}, but the examples that {model} skipped could take it past the limit"
-            return unjudged(why, "Log a prediction for every example.")._replace(outcome="evaded")
+            why += f" ({reading.reason})" if reading.reason else ""
+            return unjudged(why, "Log a prediction, and each measure, for every example.")._replace(
+                outcome="evaded"
+            )
         return Judged(limit, model, place, "passed", None)
     message = f"{subject} is {shown}; {wanted}."
     if limit.confident:

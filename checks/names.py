@@ -52,6 +52,7 @@ CHECKS = {
         "worse_on_slice": "the best model is significantly worse than a rival on a slice",
         "weak_slice": "a pocket is confirmed in which a model does much worse",
         "skips_examples": "a model leaves labelled examples unscored",
+        "missing_values": "a model lacks values of a measure",
         "fails_when_served": "a model does much worse in production than on dev, while a rival holds on like traffic",
         "folds_incomplete": "a model did not score every fold whole",
     },

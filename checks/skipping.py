@@ -32,3 +32,16 @@ def skips(dataset: str, model: str, skipped: Skipped) -> Finding:
     )
     action = "Log a prediction for every example: where the model fails, what users got instead."
     return Finding("skips_examples", "warn", message, action, dataset, model, value=skipped.share)
+
+
+def missing_values(dataset: str, model: str, measure: str, missing: int, n: int) -> Finding:
+    message = (
+        f"{model} lacks a value of {measure} for {missing:,} of the {n:,} examples that it scored in {dataset}, in "
+        "one try or all. It is ranked on the examples that it shares with its rivals, and passes a gate or is "
+        "promoted only if it would with those values as bad as they can be."
+    )
+    action = (
+        "Log a value for every try; or say what a missing one counts as, with coalesce(COLUMN, NUMBER) as the "
+        "measure's `value`. If only a sample is graded, give it a `sample_weight`."
+    )
+    return Finding("missing_values", "warn", message, action, dataset, model, metric=measure, value=missing)

@@ -70,3 +70,5 @@ RETRIEVAL: Schema = {
     "score": Expect("number", needed="from each model"),
     "rank": Expect("number", needed="from each model"),
 }
+
+SCORES: Schema = {**EVERY_TASK, "trial": IDENTIFIER}

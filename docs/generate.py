@@ -96,6 +96,9 @@ def metrics() -> Iterable[str]:
     )
     for task in TASKS.values():
         yield f"## {task.name}"
+        if not task.metrics():
+            yield "Its metrics are those of the config's [measures](../measures.md). The first is the default primary."
+            continue
         yield f"The default primary metric is `{task.primary}`."
         yield table(
             ["metric", "meaning", "formula", "best", "needs"],

@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     PlainSerializer,
     PrivateAttr,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -140,6 +141,8 @@ class Columns(Section):
     """Who gave the label, where an example has several. The majority or the mean counts. Used only when named."""
     fold: Name | None = None
     """The cross-validation fold. Used only when named."""
+    trial: Name | None = None
+    """Scores: what tells apart one model's repeated tries of one example. Used only when named."""
     group: Name | None = None
     """What makes examples dependent, such as a user. Intervals and tests allow for it. Used only when named."""
 
@@ -222,6 +225,35 @@ class Dataset(Section):
     """Overrides `[formats]` for this dataset."""
 
 
+Tries = Annotated[
+    list[Annotated[int, Field(ge=1, strict=True)]],
+    BeforeValidator(_as_list),
+    AfterValidator(lambda numbers: sorted(set(numbers))),
+    Field(max_length=20),
+]
+
+
+class Measure(Section):
+    """A number for each model and example, such as a grade, a latency or a cost. Its mean is a metric."""
+
+    value: Name | None = None
+    """A column, or a SQL expression over the label, the features and the model's outputs. Takes `{model}`. By
+    default, the column of the measure's name."""
+    better: Literal["lower", "higher"]
+    """Which values are better."""
+    any_of: Tries = []
+    """For each K, the metric `NAME@K`: the chance that at least one of K tries passes."""
+    all_of: Tries = []
+    """For each K, the metric `NAME^K`: the chance that all of K tries pass."""
+    percentiles: Annotated[
+        list[Annotated[Number, Field(gt=0, lt=100)]],
+        BeforeValidator(_as_list),
+        AfterValidator(lambda numbers: sorted(set(numbers))),
+        Field(max_length=20),
+    ] = []
+    """For each P, between 0 and 100, the metric `NAME_pP`."""
+
+
 class Cost(Section):
     """The cost of one kind of mistake. Any other mistake costs 1."""
 
@@ -237,7 +269,8 @@ class Target(Section):
     """The target, defined apart from any model."""
 
     primary: MetricName | None = None
-    """The metric that ranks models: by default `error`; `mse` for regression; `map` for retrieval."""
+    """The metric that ranks models: by default `error`; `mse` for regression; `map` for retrieval; the first
+    measure for scores."""
     weights: dict[Name, Amount] = {}
     """The weight of each tag. An example takes the largest among its listed tags, or 1."""
     costs: list[Cost] = []
@@ -356,10 +389,18 @@ class Mute(Section):
     """Mute it for this model alone."""
 
 
+def _as_spelled(metric: str, info: ValidationInfo) -> str:
+    """A metric's name in lower case, as `[measures]` spells it if it is a measure's."""
+    for name in sorted(info.data.get("measures", ()), key=len, reverse=True):
+        if found := re.fullmatch(rf"{re.escape(name.lower())}([@^]\d+|_p[\d.]+)?", metric):
+            return f"{name}{found[1] or ''}"
+    return metric
+
+
 class Config(Section):
     """A project: its task, its data and its target."""
 
-    task: Literal["binary", "multiclass", "regression", "retrieval"]
+    task: Literal["binary", "multiclass", "regression", "retrieval", "scores"]
     """What the models do."""
     positive: Name | None = None
     """Binary: the positive class. May be left out for 0/1, true/false and yes/no labels."""
@@ -391,6 +432,7 @@ class Config(Section):
     tags: dict[Name, Name] = {}
     """Tags by rule, each a SQL condition, never on a model's output."""
     datasets: Annotated[dict[Name, Dataset], Field(min_length=1)]
+    measures: Annotated[dict[Name, Measure], Field(max_length=50)] = {}
     metric: Target = Target()
     gates: list[Gate] = []
     preferences: list[Preference] = []
@@ -425,6 +467,18 @@ class Config(Section):
 
     def role(self, dataset: str) -> Role:
         return self.datasets[dataset].role or ROLES[ROLES.index(dataset)]
+
+    @field_validator("metric")
+    @classmethod
+    def _primary_as_spelled(cls, target: Target, info: ValidationInfo) -> Target:
+        if not target.primary:
+            return target
+        return target.model_copy(update={"primary": _as_spelled(target.primary, info)})
+
+    @field_validator("gates")
+    @classmethod
+    def _gates_as_spelled(cls, gates: list[Gate], info: ValidationInfo) -> list[Gate]:
+        return [gate.model_copy(update={"metric": _as_spelled(gate.metric, info)}) for gate in gates]
 
     @field_validator("timezone")
     @classmethod

@@ -23,6 +23,7 @@ from .local import local_path
 from .measure.late import importing
 from .plan import Plan, make_plan, naming_only_labelled
 from .prepare import prepare, read
+from .prepare.scales import with_scales
 from .steps.decision import decide_on_model
 from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
@@ -217,7 +218,7 @@ def opened(
         progress("Joining")
         with importing(*late):
             prepared = prepare(engine, plan, *staged)
-        yield Night(plan, prepared, day)
+        yield Night(with_scales(plan, prepared.examples), prepared, day)
 
 
 def run_date(date: dt.date | str | None, timezone: str) -> dt.date:

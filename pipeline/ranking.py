@@ -2,28 +2,33 @@
 
 import functools
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import Any
 
 from ..checks.ranking import places
 from .figures import number
 from .results import AnyRow, groups
 from .store.tables import AgreementRow, ComparisonRow, CvRow, DriftRow, GapRow, MetricRow, WeightGapRow
 
-if TYPE_CHECKING:
-    from .measure.metric import Metric
-
 
 @functools.cache
-def _declared(name: str) -> "Metric | None":
+def _declared(name: str) -> str | None:
     from .measure.metrics import lookup
 
-    return lookup(name)
+    metric = lookup(name)
+    return metric.better if metric else None
 
 
-def badness(metric: str, value: float | None) -> float:
-    """Lower is better. An undefined value comes last."""
-    declared = _declared(metric)
-    return math.inf if value is None or declared is None else declared.badness(value)
+def better_of(row: Mapping[str, Any]) -> str | None:
+    """Which values of a row's metric are better: as stored, or as declared where an old run did not store it."""
+    return row.get("better") or _declared(row["metric"])
+
+
+def badness(row: Mapping[str, Any], value: float | None) -> float:
+    """Of a value of the row's metric. Lower is better, and an undefined value comes last."""
+    if value is None or not (better := better_of(row)):
+        return math.inf
+    return {"lower": value, "higher": -value, "zero": abs(value)}[better]
 
 
 def ranked(rows: list[AnyRow], column: str = "value") -> list[tuple[int | None, AnyRow]]:
@@ -32,7 +37,7 @@ def ranked(rows: list[AnyRow], column: str = "value") -> list[tuple[int | None, 
     Models that scored different examples are ranked by their `comparable` values.
     """
     values = (row[column] if row.get("comparable") is None else row["comparable"] for row in rows)
-    scores = dict(enumerate(badness(row["metric"], value) for row, value in zip(rows, values, strict=True)))
+    scores = dict(enumerate(badness(row, value) for row, value in zip(rows, values, strict=True)))
     return [
         (place if math.isfinite(scores[number]) else None, rows[number])
         for number, place in places(scores).items()
@@ -44,13 +49,13 @@ def ahead(row: ComparisonRow | WeightGapRow, value_a: float | None, value_b: flo
 
     By the difference, since it is on shared examples; by the values where nearer zero is better.
     """
-    metric = _declared(row["metric"])
-    if metric is None or not row["difference"]:
+    better = better_of(row)
+    if better is None or not row["difference"]:
         return None
-    if metric.better == "zero":
-        lead = badness(metric.name, value_a) - badness(metric.name, value_b)
+    if better == "zero":
+        lead = badness(row, value_a) - badness(row, value_b)
     else:
-        lead = row["difference"] if metric.better == "lower" else -row["difference"]
+        lead = row["difference"] if better == "lower" else -row["difference"]
     if lead < 0:
         return row["model_a"]
     return row["model_b"] if lead > 0 else None

@@ -45,7 +45,7 @@ def history(
     """
     with open_store(config, store, date) as opened:
         night = Night.stored(opened)
-        names = [name.strip().lower() for name in metric or [night.run["primary_metric"]]]
+        names = [name.strip() for name in metric or [night.run["primary_metric"]]]
         points = opened.query(
             sql.text("store/history"), {"metrics": names, "sliced": bool(segment or slice_)}
         )

@@ -87,7 +87,7 @@ def _worst(sliced: Rows[MetricRow], least: int, limit: int) -> Rows[MetricRow]:
         [
             row
             for rows in groups(judged.dicts(), *_QUESTION).values()
-            for row in sorted(rows, key=lambda row: -badness(row["metric"], row["value"]))[:limit]
+            for row in sorted(rows, key=lambda row: -badness(row, row["value"]))[:limit]
         ]
     )
 

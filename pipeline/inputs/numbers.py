@@ -9,9 +9,14 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ..errors import BoresightError
-from .cells import CELL, apply, booleans, is_missing, spelled
+from .cells import CELL, TRUTHS, apply, booleans, by_distinct, is_missing, spelled
 
 MAJORITY = 0.8
+GRADES = {
+    **{word: float(truth) for word, truth in TRUTHS.items()},
+    **dict.fromkeys(["pass", "passed", "correct", "success"], 1.0),
+    **dict.fromkeys(["fail", "failed", "incorrect", "failure", "wrong"], 0.0),
+}
 LONGEST_RESPELLED = 64
 """A longer vector is an embedding, which no threshold cuts, and is slow to spell out."""
 FRACTION = re.compile(r" *-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,})) ?%? *")
@@ -155,6 +160,19 @@ def _without_nan(values: pl.Series) -> pl.Series:
 def _truths_as_numbers(text: pl.Series) -> pl.Series:
     """A column of nothing but yes and no, as judgments often are, counts as 1 and 0."""
     return booleans(text).cast(pl.Float64)
+
+
+def grades(cells: pl.Series, parse: Callable[[pl.Series], pl.Series] | None = None) -> pl.Series:
+    """Numbers, among which booleans and words such as pass and fail are 1 and 0. `parse` reads the numbers."""
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return _without_nan(_as_written(cells).cast(pl.Float64))
+    text = spelled(cells)
+    words = by_distinct(
+        text,
+        lambda some: some.str.to_lowercase().replace_strict(GRADES, default=None, return_dtype=pl.Float64),
+    )
+    others = text.set(words.is_not_null(), None)
+    return words.fill_null(parse(others) if parse else _without_nan(others.cast(pl.Float64, strict=False)))
 
 
 def vectors(cells: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -19,7 +19,7 @@ from .stamp import Stamp, unchanged
 
 __all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect"]
 
-Kind = Literal["id", "text", "number", "boolean", "time", "tags", "vector"]
+Kind = Literal["id", "text", "number", "grade", "boolean", "time", "tags", "vector"]
 HEAD_ROWS = 2000
 MOSTLY = 0.8
 ROUNDED = "has lost digits: a spreadsheet or a float column rounded it; save ids as text"
@@ -168,7 +168,11 @@ def batches(layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: st
         values, unreadable = {}, {}
         nowhere = pl.repeat(False, chunk.height, eager=True)
         for (name, kind), parse in parsers.items():
-            column = _of_whole_records(raw[name], chunk[PROBLEM]) if kind in ("number", "time") else raw[name]
+            column = (
+                _of_whole_records(raw[name], chunk[PROBLEM])
+                if kind in ("number", "grade", "time")
+                else raw[name]
+            )
             values[name, kind] = parse(column)
             fails = (
                 kind not in ("id", "text", "tags") and values[name, kind].null_count() > column.null_count()
@@ -240,10 +244,11 @@ def _parser(layout: Layout, name: str, kind: Kind, timezone: str) -> Callable[[p
         return (_of_whole_records(chunk.to_series(), chunk[PROBLEM]) for chunk in _chunks(layout, [name]))
 
     where = f"{layout.source.name}, column {name!r}"
-    if kind == "number":
+    if kind in ("number", "grade"):
         dialect = layout.table.dialect if isinstance(layout.table, Delimited) else None
         mark = dialect.decimal if dialect else None
-        return numbers.Numbers(where, layout.formats.decimal, whole_column, mark, native=dialect is None)
+        parse = numbers.Numbers(where, layout.formats.decimal, whole_column, mark, native=dialect is None)
+        return parse if kind == "number" else partial(numbers.grades, parse=parse)
     if kind == "time":
         return times.Times(where, layout.formats.date_order, whole_column, timezone)
     return {

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..errors import BoresightError
-from . import cells, times
+from . import cells, numbers, times
 from .read import Kind
 
 DTYPES: dict[Kind, pl.DataType] = {
     "id": pl.String(),
     "text": pl.String(),
     "number": pl.Float64(),
+    "grade": pl.Float64(),
     "boolean": pl.Boolean(),
     "time": pl.Datetime("us", "UTC"),
     "tags": pl.List(pl.String()),
@@ -73,6 +74,10 @@ class Rule:
             raise BoresightError(f"{self.name}: {self.text!r} must be a condition, such as width < 200.")
         if self.kind in ("id", "text", "tags"):
             return {"id": cells.ids, "text": cells.texts, "tags": cells.tags}[self.kind](result)
+        if self.kind == "grade":
+            if result.dtype.is_temporal() or result.dtype.is_nested():
+                raise BoresightError(f"{self.name}: {self.text!r} must give a number or a condition.")
+            return numbers.grades(result)
         if self.kind == "time":
             clock = cells.spelled(result)
             return times.Times(self.name, None, lambda: iter([clock]), self.timezone)(clock)
@@ -96,9 +101,9 @@ class Bins:
         return self.value.roots()
 
     def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
-        numbers = self.value.evaluate(fetch, height)
-        position = pl.Series(self.edges, dtype=pl.Float64).search_sorted(numbers, side="right")
-        return pl.Series(bin_names(self.edges)).gather(position).set(numbers.is_null(), None)
+        values = self.value.evaluate(fetch, height)
+        position = pl.Series(self.edges, dtype=pl.Float64).search_sorted(values, side="right")
+        return pl.Series(bin_names(self.edges)).gather(position).set(values.is_null(), None)
 
 
 Value = FileColumn | Rule | Bins

@@ -23,8 +23,9 @@ QUARANTINE = pl.Schema({"pos": pl.Int64, "column_name": pl.String, "value": pl.S
 Part = Literal["key", "output", "time", "grade", "fact", "feature"]
 Named = Literal["label", "prediction", "model", "tags"]
 """What a column of names tells of."""
-OutputKind = Literal["predicted", "score", "place", "p", "squares"]
-"""`place` is a rank, `p` the probability of one class, and `squares` the sum of the squares of those."""
+OutputKind = Literal["predicted", "score", "place", "p", "squares", "answered"]
+"""`place` is a rank, `p` the probability of one class, and `squares` the sum of the squares of those.
+`answered` marks the examples that a model has a row for, in a task with no outputs."""
 
 
 class OutputColumn(NamedTuple):

@@ -14,6 +14,7 @@ from .spec import Job
 FAULTS = pl.Schema({"index": pl.Int64, "column_name": pl.String, "value": pl.String, "reason": pl.String})
 KINDS = {
     "number": "a number",
+    "grade": "a number, or a word such as pass or fail",
     "boolean": "true or false",
     "time": "a date or time",
     "vector": "a list of numbers",
@@ -71,6 +72,7 @@ class Validator:
         gave = {
             slot: pl.any_horizontal(pl.col([column.alias for column in columns]).is_not_null())
             for slot, columns in reading.outputs.items()
+            if columns
         }
         for slot in gave:
             # A row with no output at all lacks the first model's.

@@ -13,14 +13,14 @@ class DriftColumn(NamedTuple):
     name: str
     alias: str
     kind: Literal["number", "category", "coded", "vector"]
-    source: Literal["feature", "segment", "tag", "output", "label"]
+    source: Literal["feature", "segment", "tag", "output", "label", "measure"]
     levels: tuple[str, ...] = ()
     """The names of a coded column's values, which count from 0."""
 
     @property
     def describes(self) -> bool:
         """Whether it tells of the example itself, and not of its answer."""
-        return self.source not in ("output", "label")
+        return self.source not in ("output", "label", "measure")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .intervals import Design, Interval
 from .sampling import Sampling
-from .tallies import Floats, Rows, Sums
+from .tallies import Floats, Rows, Spread, Sums
 
 NO_EXAMPLES = "no labelled example has a weight above 0"
 NEAR_PERFECT = 0.01
@@ -79,6 +79,8 @@ class Tally:
     """By the name of a function of ranks, and the class that it sets against the rest."""
     shared: dict[str, Any] = field(default_factory=dict)
     """Work that several metrics need, kept by the first that does it."""
+    spreads: Mapping[int, Spread] = field(default_factory=dict)
+    """By the number of a measure that has percentiles."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +93,7 @@ class Metric(ABC):
     bounds: Interval = (0.0, 1.0)
     bounds_by_task: tuple[tuple[str, Interval], ...] = ()
     """Narrower bounds in some tasks. `for_task` and `lookup` put them in place of `bounds`."""
-    needs: Literal["prediction", "score", "probability", "ranking"] = "prediction"
+    needs: Literal["prediction", "score", "probability", "ranking", "value"] = "prediction"
     per_class: bool = False
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
     for_each_class: bool = False
@@ -110,6 +112,11 @@ class Metric(ABC):
     def measure(self) -> int | None:
         """The number of the user's measure that it is of; None for a built-in metric."""
         return None
+
+    @property
+    def fewest_tested(self) -> int:
+        """The examples that it takes to test a difference in it."""
+        return 0
 
     @property
     def perfect(self) -> float:

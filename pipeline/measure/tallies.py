@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,10 @@ class Sums:
     def total(self, column: str) -> float:
         return float(self.columns[column].sum())
 
+    def emptied(self) -> Self:
+        """The sums of no examples."""
+        return replace(self, columns={name: values[:0] for name, values in self.columns.items()})
+
     @property
     def w_max(self) -> float:
         return float(self.columns["w_max"].max(initial=0))
@@ -84,6 +88,15 @@ class Ranks:
     negative_w2: Floats
     positive_s: Floats
     negative_s: Floats
+
+
+class Spread(NamedTuple):
+    """The weight at each value of a measure, lowest first. A value may stand several times."""
+
+    value: Floats
+    w: Floats
+    w2: Floats
+    s: Floats
 
 
 @dataclass(frozen=True)

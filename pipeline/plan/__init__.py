@@ -20,6 +20,7 @@ from .catalog import Catalog, Kinds
 from .conditions import Taggable, taggable
 from .dataset import Builder, DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
+from .measures import Formula, columns_of_measures, formulas_of, refuse_absent_measures, refuse_clashing_names
 from .outputs import FileOutputs, outputs_of
 from .target import metrics_of
 
@@ -50,6 +51,8 @@ class Plan:
 
 def naming_only_labelled(plan: Plan) -> Plan:
     """The plan, keeping ids as text only for labelled examples. That is enough for a run, and far fewer."""
+    if plan.primary.measure is not None:  # its worst examples may have no label
+        return plan
     return replace(
         plan,
         datasets={name: replace(dataset, names_unlabelled=False) for name, dataset in plan.datasets.items()},
@@ -58,21 +61,28 @@ def naming_only_labelled(plan: Plan) -> Plan:
 
 def make_plan(config: Config, date: dt.date, scratch: Path) -> Plan:
     """Inputs that are not files are copied to `scratch`, which must last for as long as the plan is used."""
-    task, kinds = TASKS[config.task], Kinds()
+    task, kinds = TASKS[config.task].configured(config), Kinds()
+    refuse_clashing_names(task.measures)
     metrics, primary = metrics_of(config, task)
     refuse_idle_gates(config, task)
     catalogs = [Catalog(config, name, date, kinds, scratch) for name in config.datasets]
-    outputs = {catalog.name: _outputs(catalog, task) for catalog in catalogs}
+    formulas = formulas_of(config, task, catalogs)
+    outputs = {catalog.name: _outputs(catalog, task, formulas) for catalog in catalogs}
     present = [catalog for catalog in catalogs if outputs[catalog.name]]
     output_names = _output_names([file for files in outputs.values() for file in files])
+    output_names |= columns_of_measures(formulas, present)
     attributes = attributes_of(config, present, output_names.union(*(_taken(c, task) for c in catalogs)))
     values = {catalog.name: attributes.values(catalog) for catalog in present}
     _refuse_tags_on_outputs(attributes, list(values.values()), output_names)
     classes = _probability_classes(config, outputs)
     datasets = {
-        c.name: Builder(c, task, attributes).build(outputs[c.name], classes, values.get(c.name, {}))
+        c.name: Builder(c, task, attributes, formulas).build(outputs[c.name], classes, values.get(c.name, {}))
         for c in catalogs
     }
+    if len(present) == len(catalogs) and all(all(catalog.layouts.values()) for catalog in catalogs):
+        refuse_absent_measures(
+            formulas, {name: plan.measures for name, plan in datasets.items()}, catalogs, task
+        )
     findings = [*absences(present, datasets, outputs, attributes, task)]
     findings += [
         finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)
@@ -89,16 +99,17 @@ def _taken(catalog: Catalog, task: Task) -> set[str]:
     return {fold(name) for key in keys for name in catalog.all_named(key)}
 
 
-def _outputs(catalog: Catalog, task: Task) -> list[FileOutputs]:
+def _outputs(catalog: Catalog, task: Task, formulas: Sequence[Formula]) -> list[FileOutputs]:
     layouts = catalog.layouts["predictions"]
     if not layouts and not catalog.window:
         raise BoresightError(
             f"The predictions of dataset {catalog.name!r} are empty: there is not even a header."
         )
     known: dict[object, FileOutputs] = {}
+    measured = [name for formula in formulas for name in formula.names]
     for layout in layouts:
         if (header := (layout.columns, layout.source.model)) not in known:
-            known[header] = outputs_of(catalog, task, layout, _taken(catalog, task))
+            known[header] = outputs_of(catalog, task, layout, _taken(catalog, task), measured)
     return [known[layout.columns, layout.source.model] for layout in layouts]
 
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..config import INPUTS, Config, overridden
@@ -101,13 +101,26 @@ class Catalog:
                 return FileColumn(header[folded], kind or self.kinds.known.get(folded, "text"))
         return None
 
-    def rule(self, key: str, text: str, kind: Kind | None, within: tuple[str, ...] = ()) -> Rule | None:
-        """None where it needs a column that this dataset lacks. Its columns are read in the first way that fits."""
+    def rule(
+        self,
+        key: str,
+        text: str,
+        kind: Kind | None,
+        within: tuple[str, ...] = (),
+        meanings: Mapping[str, str | Sequence[Value]] | None = None,
+    ) -> Rule | None:
+        """None where it needs a column that this dataset lacks. Its columns are read in the first way that fits.
+
+        `meanings` give some of its names another column, or the values to try in its place.
+        """
         text = re.sub("(?i)'(true|false)'", lambda word: word[0].lower(), text)  # as cells are spelled
         names = list(dict.fromkeys(parse(key, text).meta.root_names()))
-        options = []
+        options: list[Sequence[Value]] = []
         for name in names:
-            if (value := self.value(name, None, within)) is None:
+            if not isinstance(meant := (meanings or {}).get(name, name), str):
+                options.append(meant)
+                continue
+            if (value := self.value(meant, None, within)) is None:
                 return None
             options.append(self._readings(value, key, text) if isinstance(value, FileColumn) else [value])
         errors = []

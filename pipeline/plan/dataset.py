@@ -13,6 +13,7 @@ from ..inputs.spec import Field, OutputColumn, OutputKind, Part, Reading, kind_o
 from ..tasks import Task
 from .attributes import Attributes
 from .catalog import FACT_ORDER, Catalog, has
+from .measures import Formula, MeasuresPlan, measures_plan, refuse_shared_columns
 from .outputs import FileOutputs, Outputs
 from .window import Window, is_dated
 
@@ -69,6 +70,14 @@ class DatasetPlan:
     """The aliases of the columns that those are made of."""
     gaps: list[tuple[str, str]] = field(default_factory=list)
     """A column and a file that lacks it, while other files of the input have it."""
+    measures: MeasuresPlan = field(default_factory=MeasuresPlan)
+
+    def layer_of(self, model: str) -> int:
+        """What the staged rows that have this model's own columns hold in `model`."""
+        slot = self.slots.index(model)
+        return next(
+            reading.layer for reading in self.inputs["predictions"].readings if slot in reading.outputs
+        )
 
     @property
     def ids_from(self) -> str | None:
@@ -102,8 +111,10 @@ class DatasetPlan:
 
 
 class Builder:
-    def __init__(self, catalog: Catalog, task: Task, attributes: Attributes) -> None:
-        self.catalog, self.task, self.attributes = catalog, task, attributes
+    def __init__(
+        self, catalog: Catalog, task: Task, attributes: Attributes, formulas: Sequence[Formula] = ()
+    ) -> None:
+        self.catalog, self.task, self.attributes, self.formulas = catalog, task, attributes, formulas
         names = {input: catalog.newest_names(input) for input in catalog.layouts}
         self.plan = DatasetPlan(catalog.name, catalog.config.role(catalog.name), catalog.window, names)
         self.values: dict[str, dict[str, Value]] = {
@@ -136,6 +147,7 @@ class Builder:
                 f"datasets.{self.plan.name}.predictions: some paths name the model with {{model}} and some do not. "
                 "Use it in all of them, or in none."
             )
+        self._measures(files)
         for input, plan in self.plan.inputs.items():
             plan.repeats = input == "tags" or bool(plan.aliases("key"))
             for number, layout in enumerate(self.catalog.layouts[input]):
@@ -152,10 +164,34 @@ class Builder:
             self._refuse_segments_of_rows(attributes[alias] for alias in self.attributes.segments.values())
         return self.plan
 
+    def _measures(self, files: Sequence[FileOutputs]) -> None:
+        """Stages the columns that measures are made of. The measures themselves wait for the join."""
+        models = self.plan.slots or sorted(
+            {file.model if isinstance(file.model, str) else "" for file in files}
+        )
+        own = measures_plan(self.catalog, self.task, self.formulas, models, bool(self.plan.labels_from))
+        self.plan.measures = own
+        if self.plan.slots:
+            refuse_shared_columns(self.formulas, own)
+        for column, alias in own.of_rows.items():
+            expect = Expect("number" if column.kind == "grade" else "anything")
+            self.plan.inputs["predictions"].fields[alias] = Field(
+                column.name, column.kind, "output", expect, True
+            )
+        for column, alias in own.of_examples.items():
+            if self.plan.inputs[self.catalog.owner(column) or "predictions"].aliases("key"):
+                raise BoresightError(
+                    f"measures: {column.name!r} has a value for each item, and a measure is of a whole example. "
+                    "Use the columns of the predictions or the features."
+                )
+            self._carry(alias, column, "feature")
+
     def _refuse_segments_of_rows(self, segments: Iterable[Value | None]) -> None:
         """The rows of one id would disagree on such a segment, and all be quarantined."""
         predictions = self.plan.inputs["predictions"]
-        of_rows = {fold(predictions.fields[alias].name) for alias in predictions.aliases("output", "key")}
+        fields = [predictions.fields[alias] for alias in predictions.aliases("output", "key")]
+        # A column that a measure's expression reads may just describe the example.
+        of_rows = {fold(field.name) for field in fields if field.expect.holds != "anything"}
         of_rows |= {fold(r.model.name) for r in predictions.readings if isinstance(r.model, FileColumn)}
         for root in (root for segment in segments if segment for root in segment.roots()):
             if fold(root.name) in of_rows:
@@ -327,6 +363,7 @@ class Builder:
         """A predictions file's reading, with its models' outputs."""
         file, values, slots = files[number], dict(reading.values), {}
         confidences = []
+        values |= {alias: c for c, alias in self.plan.measures.of_rows.items() if has(reading.layout, c)}
         for model, outputs in file.outputs.items():
             slot = self.plan.slots.index(model) if model else 0
             columns = self._outputs(slot, outputs, classes)

@@ -51,6 +51,7 @@ def layouts_of(config: Config, name: str, columns: Columns, window: Window | Non
         *OWN_NAMES,
         *(key for key in keys if not re.search("[{}]", key)),
         *itertools.chain(*config.segments),
+        *(measure.value or key for key, measure in config.measures.items()),
     ]
     formats = overridden(config.formats, dataset.formats)
     layouts = {
@@ -72,6 +73,8 @@ def _named(config: Config, name: str, keys: Sequence[str]) -> set[str]:
     if dataset.where:
         rules[f"datasets.{name}.where"] = dataset.where
     names = [*keys, *itertools.chain(*config.segments), *config.drift.columns]
+    values = [measure.value or key for key, measure in config.measures.items()]
+    names += [*values, *(word for value in values for word in re.findall(r"\w+", value))]
     names += [root for key, text in rules.items() for root in parse(key, text).meta.root_names()]
     names += [
         old for input in INPUTS for entry in getattr(dataset, input) or () for old in as_input(entry).rename

@@ -1,6 +1,7 @@
 """Where a predictions file holds each model's output: a column that names the model, a file each, or columns each."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,8 +40,10 @@ class _Match(NamedTuple):
     class_name: str | None
 
 
-def outputs_of(catalog: Catalog, task: Task, layout: Layout, taken: set[str]) -> FileOutputs:
-    """`taken` are the folded names of columns that have another use."""
+def outputs_of(
+    catalog: Catalog, task: Task, layout: Layout, taken: set[str], measured: Sequence[str] = ()
+) -> FileOutputs:
+    """`taken` are the folded names of columns that have another use, and `measured` those that measures read."""
     patterns = {key: name for key in task.outputs if (name := catalog.named(key))}
     wide = any("{model}" in name for name in patterns.values())
     if wide:
@@ -64,6 +67,12 @@ def outputs_of(catalog: Catalog, task: Task, layout: Layout, taken: set[str]) ->
             is_merged = class_name and catalog.config.class_names and place in into
             into[place] = _added(into[place], value) if is_merged else value
         names = [name for name in names if name not in {match.column for match in matches}]
+    if not task.outputs:  # the measures' columns then say which models there are
+        for pattern in sorted((name for name in measured if "{model}" in name), key=len, reverse=True):
+            matches = _matches(catalog, task, pattern, names, models, list(found))
+            found |= {match.model: Outputs() for match in matches}
+            names = [name for name in names if name not in {match.column for match in matches}]
+        wide, found = bool(found), found or {"": Outputs()}
     if not found:
         key = next((key for key in patterns if getattr(catalog.columns, key)), next(iter(patterns)))
         fix = f"Name the column under [columns], as {' or '.join(task.outputs)}."

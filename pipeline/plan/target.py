@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import re
 
 from ..config import Config
 from ..errors import BoresightError, listing, suggestion
@@ -33,8 +34,9 @@ def _metric(key: str, name: str, config: Config, task: Task) -> Metric:
     metric = task.metric(name)
     if metric is None:
         known = [metric.name for metric in task.metrics(config.metric.k)]
+        how = " A measure has those that its any_of, all_of and percentiles list." if task.measures else ""
         raise BoresightError(
-            f"{key}: {name!r} is not a {task.name} metric.{suggestion(name, known)} There are: {listing(known)}."
+            f"{key}: {name!r} is not a {task.name} metric.{suggestion(name, known)} There are: {listing(known)}.{how}"
         )
     return metric
 
@@ -49,7 +51,7 @@ def _refuse_foreign_keys(config: Config, task: Task) -> None:
         "metric.costs": config.metric.costs or None,
         "metric.min_relevance": config.metric.min_relevance,
     }
-    for key in ("prediction", "score", "probability", "confidence", "rank"):
+    for key in ("prediction", "score", "probability", "confidence", "rank", "trial"):
         given[f"columns.{key}"] = next(
             filter(None, (getattr(columns, key) for columns in config.all_columns)), None
         )
@@ -79,6 +81,12 @@ def definition(config: Config, task: Task, primary: Metric) -> str:
     derived = {name.casefold(): text for name, text in config.derive.items()}
     used = [name.casefold() for text in rules.values() for name in parse("tags", text).meta.root_names()]
     used += _label_and_weights(config, task)
+    for name, measure in config.measures.items():
+        used += [
+            key
+            for key in derived
+            if re.search(rf"(?<!\w){re.escape(key)}(?!\w)", (measure.value or name).casefold())
+        ]
     for name in used:  # grows as it goes
         if name in derived and f"derive.{name}" not in rules:
             rules[f"derive.{name}"] = derived[name]
@@ -94,6 +102,12 @@ def definition(config: Config, task: Task, primary: Metric) -> str:
         ),
         "rules": rules,
     }
+    if config.measures:
+        parts["measures"] = {
+            name.casefold(): [measure.better, measure.value or name]
+            for name, measure in config.measures.items()
+        }
+        parts["trial"] = sorted({columns.trial.casefold() for columns in config.all_columns if columns.trial})
     if config.metric.min_relevance:
         parts["min_relevance"] = float(config.metric.min_relevance)
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]

@@ -41,6 +41,11 @@ class Prepared:
     datasets: dict[str, PreparedDataset]
     findings: list[Finding]
 
+    @property
+    def examples(self) -> list[Examples]:
+        """Those of every dataset and window."""
+        return [own for dataset in self.datasets.values() for own in (dataset.measured, dataset.fresh) if own]
+
 
 def read(engine: Engine, plan: Plan) -> tuple[Vocabulary, list[StagedDataset]]:
     """Stages every dataset; and again, if what the files held changes how their rows are to be judged."""
@@ -69,9 +74,8 @@ def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[Sta
         joiner, window = Joiner(engine, plan, names, dataset), dataset.plan.window
         joined[dataset.plan.name] = [joiner.join(days) for days in (window.spans if window else [None])]
         unsteady = dict.fromkeys(joiner.unsteady, dataset.plan.name) | unsteady
-        if (
-            not plan.task.row_keys
-        ):  # else the examples only sum up their rows, which `resample` copies from the buckets
+        # Where the examples only sum up their rows, `resample` copies those from the buckets.
+        if not plan.task.row_keys and not plan.task.measures:
             dataset.discard_buckets(engine)
     # A model's scores are probabilities only if they lie in [0, 1] in every dataset.
     models = [model for spans in joined.values() for span in spans for model in span.models]

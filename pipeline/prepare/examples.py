@@ -1,7 +1,7 @@
 """A dataset as one wide table, a row per example: what every tally and sample is taken from."""
 
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,11 +9,13 @@ import polars as pl
 
 from ..config import Role
 from ..engines import Engine
+from ..measure.metric import Metric
 from ..measure.tallies import Floats
 from ..plan import DatasetPlan, Feature, Plan
 from ..tasks import Model, Table, Task
 from .joined import Joined
 from .names import Names
+from .valued import Valued, valued_of, with_measures
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,11 @@ class Examples:
     scored_by: tuple[int, ...] = ()
     kept: dict[tuple[str, ...], Any] = field(default_factory=dict, compare=False)
     """Results that several steps need, by the view that they are of. Reweighed copies share it."""
+    valued: Mapping[int, Valued] = field(default_factory=dict)
+    """By the number of a measure."""
+    part_of: "Examples | None" = field(default=None, compare=False, repr=False)
+    """Set where these are the examples as one measure sees them."""
+    _views: dict[int, "Examples"] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @functools.cached_property
     def table(self) -> str:
@@ -81,6 +88,65 @@ class Examples:
         """The examples that all these models scored. Its counts stay those of the whole, as upper bounds."""
         return replace(self, scored_by=tuple(model.number for model in models))
 
+    @property
+    def whole(self) -> "Examples":
+        """The examples as the task's own metrics see them."""
+        return self.part_of or self
+
+    def seen_by(self, metric: Metric) -> "Examples":
+        """The examples as this metric counts them. Every tally then serves a measure as it does any metric.
+
+        For a measure, an example is `measurable`, and counts in `n_labelled`, if some model has a value for it; and a
+        model that has none for such an example has not scored it.
+        """
+        return self.whole if metric.measure is None else self.with_measure(metric.measure)
+
+    def views(self, metrics: Iterable[Metric]) -> list[tuple["Examples", list[Metric]]]:
+        """The metrics, grouped by the examples that they count. The whole comes first, even with none."""
+        found: dict[str, tuple[Examples, list[Metric]]] = {self.whole.unweighed: (self.whole, [])}
+        for metric in metrics:
+            view = self.seen_by(metric)
+            found.setdefault(view.unweighed, (view, []))[1].append(metric)
+        return list(found.values())
+
+    def counts(self, metric: Metric) -> bool:
+        """Whether the metric is measured on these examples."""
+        return bool(self.n_labelled) and (
+            self.part_of is None or self.seen_by(metric).unweighed == self.unweighed
+        )
+
+    def with_measure(self, number: int) -> "Examples":
+        whole = self.whole
+        if whole.valued[number].is_like(whole.n_labelled):
+            return whole
+        if number not in whole._views:
+            whole._views[number] = whole._viewed(whole.valued[number])
+        return whole._views[number]
+
+    def _viewed(self, valued: Valued) -> "Examples":
+        numbers = [model.number for model in self.models.values()]
+        replaced = {"measurable", "s", "b", *(model.column("scored") for model in self.models.values())}
+        columns = self.engine.collect("prepare/columns", table=self.unweighed).columns
+        view = self.engine.view(
+            "prepare/seen_by",
+            examples=self.unweighed,
+            measure=valued.measure,
+            uses_label=valued.uses_label,
+            sampled=valued.is_sampled,
+            models=numbers,
+            others=[column for column in columns if column not in replaced],
+        )
+        return replace(
+            self,
+            unweighed=view,
+            n_labelled=valued.n,
+            models={
+                name: replace(model, n=model.n - valued.dropped[name]) for name, model in self.models.items()
+            },
+            has=self.has if valued.is_sampled else self.has - {"sample_weight"},
+            part_of=self,
+        )
+
 
 def examples_of(
     engine: Engine,
@@ -98,6 +164,8 @@ def examples_of(
         replace(model, scores_in_unit=model.number not in beyond_unit) for model in joined.models if model.n
     ]
     models = [task.model(model, plan.config, names.classes) for model in scoring]
+    valued = list(valued_of(engine, dataset, joined, models, task.measures))
+    models = [with_measures(model, valued) for model in models]
     features = tuple(
         feature for feature in attributes.features if feature.column in present and feature not in left_out
     )
@@ -106,6 +174,7 @@ def examples_of(
     described = dict.fromkeys(["grp", "fold", *segments, *(feature.column for feature in features)])
     columns = ["k1", "k2", "actual", "measurable", *(alias for alias in described if alias in present)]
     columns += [column for model in scoring for column in model.columns]
+    columns += [measure.valued for measure in task.measures]
     absent = [alias for alias in segments if alias not in present]
     common = engine.view(
         "prepare/examples",
@@ -146,6 +215,7 @@ def examples_of(
             spelled.get(name.casefold(), name): weight for name, weight in plan.config.metric.weights.items()
         },
         costs=task.cost_matrix(plan.config.metric.costs, names.classes),
+        valued={own.measure.number: own for own in valued},
     )
 
 

@@ -16,6 +16,7 @@ from ..plan import Plan
 from ..plan.window import Days
 from ..tasks import Joining, StagedModel, Table
 from .joined import Joined, ModelColumns, summarise
+from .measuring import Measuring
 from .names import Names
 from .settle import Settler, within
 from .staging import StagedDataset
@@ -56,6 +57,7 @@ class Joiner:
         self.joining = Joining(self.models, plan.metrics, classes, self.dataset.labels_from, plan.config)
         self.unsteady: set[str] = set()
         """The aliases of the features that differ among the rows of one id, as latency does by model."""
+        self.measuring = Measuring(engine, plan, names, self.dataset, self.models)
 
     def join(self, days: Days | None) -> Joined:
         """The predictions of these days, or all, with what the other inputs say of them."""
@@ -70,8 +72,9 @@ class Joiner:
             ModelColumns(
                 model.name,
                 model.number,
-                [column.of(model.number) for column in self.task.carried_outputs(model)],
-                self.task.added_in_join(model, self.joining),
+                [column.of(model.number) for column in self.task.carried_outputs(model)]
+                + self.measuring.outputs(model),
+                self.task.added_in_join(model, self.joining) + self.measuring.added(model),
             )
             for model in self.models
         ]
@@ -112,7 +115,8 @@ class Joiner:
             others=others,
         )
         joined_by_task = self.task.join(Table(joined, [*columns, "actual"]), inputs, self.joining)
-        return self.engine.materialise("prepare/bucket", joined=joined_by_task, has_id=self.dataset.has_id)
+        folder = self.engine.materialise("prepare/bucket", joined=joined_by_task, has_id=self.dataset.has_id)
+        return self.measuring.join(folder, inputs["predictions"]) if self.task.measures else folder
 
     def _disputed(self, dropped: Path | None, votes: str | None) -> str | None:
         """The ids that must not get `default_label`, since a label of theirs is quarantined or tied."""

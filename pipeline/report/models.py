@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..figures import number, probability
-from ..measure.metrics import lookup
-from ..ranking import ahead, is_weighted, note
+from ..ranking import ahead, better_of, is_weighted, note
 from ..results import alarm, groups
 from ..store.tables import ComparisonRow, MetricRow
 from .page import Block, Cell, Table, bars, count, estimate, left_out, once, pair_name, short, span
@@ -27,9 +26,9 @@ def blocks(source: Source) -> Iterator[Block]:
     yield differences(source, MOST_PAIRS)
 
 
-def direction(metric: str) -> str:
-    declared = lookup(metric)
-    return _BETTER[declared.better] if declared else "this version does not know which way is better"
+def direction(source: Source) -> str:
+    better = better_of({"metric": source.metric, "better": source.run["primary_better"]})
+    return _BETTER[better] if better else "this version does not know which way is better"
 
 
 def ranking(source: Source, most: int) -> Block:
@@ -50,8 +49,7 @@ def ranking(source: Source, most: int) -> Block:
     declared = source.task.metric(source.metric)
     about = f", {declared.about}" if declared else ""
     reading = (
-        f"Models are ranked by {source.metric}{about}; {direction(source.metric)}. "
-        "Brackets hold the 95% interval."
+        f"Models are ranked by {source.metric}{about}; {direction(source)}. Brackets hold the 95% interval."
     )
     notes += left_out(len(source.standings), MOST_DATASETS, "dataset", "compare")
     return Block("Ranking", reading, tables, notes=once(notes, 8))

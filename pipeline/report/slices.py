@@ -31,7 +31,7 @@ def _worst(source: Source) -> Block:
             found = source.frame(MetricRow, dataset=dataset, model=model, metric=source.metric, class_=None)
             found = found.filter(~pl.col("segment").is_in(["all", *folds]))
             judged = found.filter(pl.col("value").is_not_null(), pl.col("n") >= least)
-            bad = pl.Series([badness(source.metric, value) for value in judged["value"]], dtype=pl.Float64)
+            bad = pl.Series([badness(row, row["value"]) for row in judged.to_dicts()], dtype=pl.Float64)
             rows = as_rows(
                 MetricRow, judged.sort(bad, descending=True, maintain_order=True).head(MOST_SLICES)
             )

@@ -38,7 +38,7 @@ class Source:
         return as_rows(row_type, self.frame(row_type, **where))
 
     def history(self, **where: Wanted) -> pl.DataFrame:
-        asked = {"metrics": [self.metric.lower()], "sliced": False}
+        asked = {"metrics": [self.metric], "sliced": False}
         return self._fetch(sql.text("store/history"), asked, {"class_": None, **where})
 
     @property

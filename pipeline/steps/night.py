@@ -33,18 +33,26 @@ class Night:
     def primary(self) -> Metric:
         return self.plan.primary
 
+    @property
+    def loss(self) -> Metric:
+        """What says how bad one example is, where the primary metric cannot: the task's loss, or a measure's mean."""
+        task, measure = self.plan.task, self.primary.measure
+        return self.metric(task.loss if measure is None else task.measures[measure].name)
+
     def metric(self, name: str) -> Metric:
         return next(metric for metric in self.plan.metrics if metric.name == name)
 
     @property
     def datasets(self) -> dict[str, Examples]:
-        """What metrics are computed on. A dataset with no examples is left out."""
-        return {name: d.measured for name, d in self.prepared.datasets.items() if d.measured and d.measured.n}
+        """What metrics are computed on, as the primary one sees it. A dataset with no examples is left out."""
+        found = {name: d.measured for name, d in self.prepared.datasets.items()}
+        return {name: own.seen_by(self.primary) for name, own in found.items() if own and own.n}
 
     @property
     def fresh(self) -> dict[str, Examples]:
         """What drift looks at: the same objects, unless a dataset waits for its labels."""
-        return {name: d.fresh for name, d in self.prepared.datasets.items() if d.fresh and d.fresh.n}
+        found = {name: d.fresh for name, d in self.prepared.datasets.items()}
+        return {name: own.seen_by(self.primary) for name, own in found.items() if own and own.n}
 
     @property
     def labelled(self) -> list[Examples]:
@@ -74,7 +82,7 @@ class Night:
         )
         if self.config.champion or not live or len(self.prepared.names.models) < 2:
             return self.config.champion
-        return traffic_of(live[0]).busiest
+        return traffic_of(live[0].whole).busiest
 
     def with_role(self, role: Role) -> list[Examples]:
         """The dataset that is named for the role comes first."""

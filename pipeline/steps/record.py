@@ -92,4 +92,10 @@ def tables_of(
         "run_date": night.date,
         "definition": definition(night.config, plan.task, plan.primary),
     }
-    return {name: conform(name, [rows for table, rows in parts if table == name], **run) for name in TABLES}
+    tables = {name: conform(name, [rows for table, rows in parts if table == name], **run) for name in TABLES}
+    directions = {metric.name: metric.better for metric in plan.metrics}
+    better = pl.col("metric").replace_strict(directions, default=None, return_dtype=pl.String)
+    return {
+        name: table.with_columns(better=better) if "better" in table.columns else table
+        for name, table in tables.items()
+    }

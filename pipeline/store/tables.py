@@ -22,6 +22,7 @@ _Examples = Annotated[int, "the number of examples"]
 _Weight = Annotated[float, "the sum of their weights"]
 _PValue = Annotated[float | None, "the two-sided p-value"]
 _PAdjusted = Annotated[float | None, "after Holm's correction"]
+_Better = Annotated[str | None, "which values of the metric are better: `lower`, `higher`, or nearer `zero`"]
 _Reason = Annotated[str | None, "why the value is null, or what it leaves out"]
 _Segment = Annotated[str, "`all`, a column, crossed columns such as `device,country`, or `tag`"]
 _Slice = Annotated[str, "`all`, a value, crossed values, a tag, `(missing)` or `(other)`"]
@@ -140,6 +141,8 @@ class MetricRow(_OfModel, _OfSlice, _OfClass):
         "what models are ranked by where they scored different examples: the value of the model that scored most, "
         "plus this model's difference from it on like examples. Null where `value` serves",
     ]
+    missing: Annotated[int | None, "of a measure: the model's examples that lack a value, in one try or all"]
+    better: _Better
 
 
 @table(
@@ -216,6 +219,7 @@ class ComparisonRow(Stored):
     paired: Annotated[bool | None, "whether it is on the examples that both scored"]
     n: _Examples
     reason: Annotated[str | None, "for the arms of a test, which differences in their traffic it allows for"]
+    better: _Better
 
 
 @table("cv", "Cross-validation. Each fold is a slice in `metrics`, under the fold column's name.")
@@ -229,6 +233,7 @@ class CvRow(_OfModel):
     best: Annotated[bool | None, "whether it has the best mean among the models scored on every fold"]
     p_value: Annotated[float | None, "against the best, by the corrected t-test"]
     p_adjusted: _PAdjusted
+    better: _Better
 
 
 @table("agreement", "How well the annotators agree. Every example counts alike, whatever its weight.")
@@ -292,6 +297,7 @@ class WeightGapRow(Stored):
     difference: Annotated[float | None, "a minus b at that weight"]
     low: _Low
     high: _High
+    better: _Better
 
 
 @table("drift", "How far each column has moved between two datasets.")

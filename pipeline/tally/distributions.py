@@ -116,7 +116,7 @@ class Population:
         for place, column in enumerate(columns):
             own_knots = knots.get(column, []) if self.is_large else []
             scaled = [Knot(low, scale * parts) for low, scale in own_knots]
-            weighted = self.weighted or (column.source == "label" and "sample_weight" in self.examples.has)
+            weighted = self.weighted or self._is_sampled(column)
             by_weighting[weighted].append(Scanned(place, column.alias, column.kind == "coded", scaled))
         grain, rate = (grain, self.rate_in_slices) if grain else (self.whole, 1)
         frame = self._collect(
@@ -139,6 +139,13 @@ class Population:
             slices = grain.split(arrays["cell"][order])
             tallied[column] = {slice_: self._merged(column, arrays, order[rows]) for slice_, rows in slices}
         return tallied
+
+    def _is_sampled(self, column: DriftColumn) -> bool:
+        """Whether only the examples that `sample_weight` speaks of have the column."""
+        examples = self.examples
+        measures = (valued.measure.value for valued in examples.valued.values() if valued.is_sampled)
+        is_partial = column.source == "label" or column.alias.rpartition("_")[0] in measures
+        return is_partial and "sample_weight" in examples.has
 
     def _merged(
         self, column: DriftColumn, arrays: Mapping[str, NDArray[Any]], rows: Ints

@@ -83,7 +83,7 @@ def sample_of(
     for model in models:
         columns += model.output_columns
         outputs[model.number] = _outputs(model)
-        for name, column, term in _terms(model, metrics if examples.n_labelled else ()):
+        for name, column, term in _terms(model, list(filter(examples.counts, metrics))):
             outputs[model.number][name] = column
             terms[column] = Snippet(model.sql(term))
     columns = list(dict.fromkeys(columns))

@@ -6,6 +6,7 @@ from .model import LONE_MODEL, JoinedModel, Model, StagedModel
 from .multiclass import Multiclass
 from .regression import Regression
 from .retrieval import Retrieval
+from .scores import Scores
 
 __all__ = [
     "LONE_MODEL",
@@ -19,4 +20,6 @@ __all__ = [
     "WrittenOutput",
 ]
 
-TASKS: dict[str, Task] = {task.name: task for task in (Binary(), Multiclass(), Regression(), Retrieval())}
+TASKS: dict[str, Task] = {
+    task.name: task for task in (Binary(), Multiclass(), Regression(), Retrieval(), Scores())
+}

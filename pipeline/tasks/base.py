@@ -1,7 +1,8 @@
 """What every task supplies. The defaults suit a task with a row per model and example, and no classes."""
 
+import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -15,8 +16,10 @@ from ..errors import BoresightError
 from ..inputs.classes import class_key
 from ..inputs.spec import OutputColumn, Part, Vocabulary
 from ..measure.columns import DriftColumn
+from ..measure.measures import Measure
 from ..measure.metric import Metric
 from ..measure.metrics import for_task, lookup
+from ..measure.of_measures import metrics_of_measure
 from ..measure.tallies import Floats
 from .classes import SeenClasses
 from .model import LONE_MODEL, JoinedModel, Model, StagedModel
@@ -75,6 +78,29 @@ class Task:
     def outputs(self) -> tuple[str, ...]:
         """The keys of `[columns]` that a model's output may sit in."""
         return tuple(key for key, expect in self.schema.items() if expect.needed == "from each model")
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The keys of `[columns]` that a measure's expression may use by those names."""
+        return () if self.row_keys else (*filter(None, [self.label]), *self.outputs)
+
+    measures: tuple[Measure, ...] = ()
+
+    def configured(self, config: Config) -> Self:
+        """The task as this project has it: with the config's measures."""
+        return self.with_measures(
+            Measure(number, name, own.better, tuple(own.any_of), tuple(own.all_of), tuple(own.percentiles))
+            for number, (name, own) in enumerate(config.measures.items())
+        )
+
+    def with_measures(self, measures: Iterable[Measure]) -> Self:
+        task = copy.copy(self)
+        task.measures = tuple(measures)
+        return task
+
+    def threshold(self, config: Config, model: str) -> float | None:
+        """The score from which a model that gives no prediction predicts the positive class, if scores allow it."""
+        return None
 
     def check_config(self, config: Config) -> None:
         """Raises if its own settings make no sense."""
@@ -184,11 +210,13 @@ class Task:
     """The tables of the store that only some tasks fill."""
 
     def metrics(self, cutoffs: Sequence[int] = ()) -> list[Metric]:
-        return [self.adapted(metric) for metric in for_task(self.name, cutoffs)]
+        built_in = [self.adapted(metric) for metric in for_task(self.name, cutoffs)]
+        return [*built_in, *(metric for measure in self.measures for metric in metrics_of_measure(measure))]
 
     def metric(self, name: str) -> Metric | None:
-        declared = lookup(name, self.name)
-        return self.adapted(declared) if declared else None
+        if declared := lookup(name, self.name):
+            return self.adapted(declared)
+        return next((metric for metric in self.metrics() if metric.name == name), None)
 
     def adapted(self, metric: Metric) -> Metric:
         """A declared metric, as this task has it."""

@@ -100,6 +100,10 @@ class Binary(Classification):
             threshold=threshold,
         )
 
+    def threshold(self, config: Config, model: str) -> float:
+        chosen = _chosen_threshold(config, model)
+        return DEFAULT_THRESHOLD if chosen is None else chosen
+
     def examples(self, engine: Engine, examples: Table, models: Sequence[Model]) -> str:
         cut = {model.column("predicted"): model for model in models if model.threshold is not None}
         return engine.view(
@@ -135,8 +139,12 @@ class Binary(Classification):
             yield WrittenOutput(key, scores, classes[number])
 
 
+def _chosen_threshold(config: Config, model: str) -> float | None:
+    return config.threshold.get(model) if isinstance(config.threshold, dict) else config.threshold
+
+
 def _threshold(config: Config, model: JoinedModel) -> float | None:
-    chosen = config.threshold.get(model.name) if isinstance(config.threshold, dict) else config.threshold
+    chosen = _chosen_threshold(config, model.name)
     if chosen is not None:
         return float(chosen)
     return DEFAULT_THRESHOLD if model.scores_in_unit else None

@@ -56,6 +56,10 @@ class Model:
     """By the number of a class, the column that ranks the examples for it. Empty without scores."""
     threshold: float | None = None
     """What makes its predictions from its scores, where it does not give them all."""
+    measure_columns: tuple[str, ...] = ()
+    """Its value of each measure."""
+    without: dict[int, str] = field(default_factory=dict, compare=False)
+    """By a measure's number, why it has no value of that."""
 
     @property
     def output_columns(self) -> tuple[str, ...]:
@@ -65,7 +69,7 @@ class Model:
             columns.append(self.column("predicted"))
         if self.scores:
             columns.append(self.column("score"))
-        return tuple(dict.fromkeys([*columns, *self.score_columns.values()]))
+        return tuple(dict.fromkeys([*columns, *self.score_columns.values(), *self.measure_columns]))
 
     def column(self, name: str) -> str:
         return f"{name}_{self.number}"
@@ -76,6 +80,8 @@ class Model:
 
     def lacks(self, metric: Metric) -> str | None:
         """Why the model cannot have the metric, if it cannot."""
+        if metric.measure is not None:
+            return self.without.get(metric.measure)
         if metric.needs == "prediction" and not self.predicts:
             return "its scores are not all in [0, 1]: set `threshold`, or declare them as columns.probability"
         if metric.needs in ("score", "probability") and not self.scores:

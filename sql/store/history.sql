@@ -5,7 +5,7 @@ with points as (
     select metrics.*, datasets.version, datasets.version_method, datasets.role
     from metrics
     left join datasets using (run_id, dataset)
-    where list_contains($metrics, lower(metrics.metric))
+    where lower(metrics.metric) in (select lower(unnest($metrics)))
         and ($sliced or metrics.segment = 'all')
 ),
 

@@ -1,4 +1,7 @@
 -- One row per costly example of one model, the costliest first; among equals, the most confident.
+{% macro badness() %}
+{% if better == "zero" %}abs{% elif better == "higher" %}-{% endif %}({{ loss }} - {{ perfect }})
+{% endmacro %}
 select
     k1,
     k2,
@@ -8,8 +11,8 @@ select
     {% if has_probabilities %}p_true_{{ model }}{% else %}0e0{% endif %} as doubt,
     u,
     w as weight,
-    w * abs({{ loss }} - {{ perfect }}) as loss
+    w * {{ badness() | snippet }} as loss
 from {{ examples }}
-where scored_{{ model }} and measurable and w * abs({{ loss }} - {{ perfect }}) > 0
+where scored_{{ model }} and measurable and w * {{ badness() | snippet }} > 0
 order by loss desc, doubt, u, k2
 limit {{ most }}

@@ -141,7 +141,7 @@ def _points(tag: str, gap: Gap, weights: list[float], span: float) -> Iterator[d
 def _weights_by_class(measured: Measured, examples: Examples) -> Iterator[Finding]:
     """Weights that are constant within each class, from whatever source, leave metrics such as AUC alone."""
     order = measured.ranking(examples)
-    if order and class_weights(measured.sums[examples.name, order[0]]).differ_by_class_alone:
+    if order and class_weights(measured.whole_sums[examples.name, order[0]]).differ_by_class_alone:
         rows = measured.metrics.filter(dataset=examples.name, segment=ALL.segment).drop_nulls("value")
         still = (pl.col("value") - pl.col("unweighted")).abs().max() < 1e-12
         unmoved = rows.group_by("metric", maintain_order=True).agg(still).filter("value")["metric"]

@@ -195,7 +195,7 @@ class Search:
 
     def _shares(self, model: str) -> dict[tuple[int, int], float]:
         """Of each kind of mistake, by the true and the predicted class."""
-        cells = self.measured.sums[self.examples.name, model].cells
+        cells = self.measured.whole_sums[self.examples.name, model].cells
         found = zip(
             cells.actual.tolist(), cells.predicted.tolist(), (cells.w / np.sum(cells.w)).tolist(), strict=True
         )

@@ -36,7 +36,7 @@ class Gates:
         self.night = night
         self.tables = {
             (examples.name, name): _Tables(measured, compared, fairness, examples, night.metric(name))
-            for examples in night.labelled
+            for examples in night.datasets.values()
             for name in {gate.metric for gate in night.config.gates}
         }
         self.judged: list[Judged] = []
@@ -87,12 +87,17 @@ def _readings(
 ) -> Iterator[tuple[str | None, Place, Reading]]:
     """Whatever the gate names and tonight's data lacks has a reading too, with no value."""
     named = next((name for name in night.config.datasets if fold(name) == fold(gate.dataset or "")), None)
-    datasets = (
-        [examples for examples in night.labelled if examples.name == named] if named else night.held_out
-    )
+    metric = night.metric(gate.metric)
+    datasets = [
+        examples
+        for examples in night.datasets.values()
+        if (examples.name == named if named else examples.role != "train")
+        and examples.seen_by(metric).n_labelled
+    ]
     typed = Place(named, None if gate.slice and covers(gate, ALL.segment) else gate.segment, gate.slice)
     if not datasets:
-        yield gate.model, typed, Reading(reason="there are no labelled examples")
+        reason = "there are no labelled examples" if metric.measure is None else "no example has a value"
+        yield gate.model, typed, Reading(reason=reason)
     against = night.champion if limit.kind == "max_worsening" else None
     has_rival = False
     for examples in datasets:
@@ -160,24 +165,35 @@ class _Tables:
     def __init__(
         self, measured: Measured, compared: Compared, fairness: Fairness, examples: Examples, metric: Metric
     ) -> None:
-        self.examples, self.metric, self.fairness = examples, metric, fairness
+        self.examples, self.metric, self.fairness = examples.seen_by(metric), metric, fairness
         rows = measured.metrics.filter(dataset=examples.name, metric=metric.name)
         fullest = pl.col("weight").max().over("segment", "slice_keys")
         rows = rows.with_columns(skipped=(1 - pl.col("weight") / fullest).fill_nan(0))
+        min_n = measured.night.config.alarms.min_n
+        too_few = pl.col("n") < (pl.col("n") + pl.col("missing")).clip(upper_bound=min_n)
+        is_withheld = too_few & ((pl.col("n") == 0) | (pl.col("n") + pl.col("missing") >= min_n))
+        lacking = rows.filter(is_withheld).select("model", *Slice._fields).rows()
+        self.lacking = {(model, Slice(*slice)) for model, *slice in lacking}
+        """Where a model has no value left, or too few, for those that it lacks."""
         columns = ("model", "class", *Slice._fields, "value", "low", "high", "support", "reason", "skipped")
         self.values: dict[tuple[str, str | None, Slice], Reading] = {}
         for model, class_, *slice, value, low, high, support, reason, skipped in rows.select(columns).rows():
-            at_worst = None if value is None else fairness.at_worst(examples, model, metric, value, skipped)
+            at_worst = measured.at_worst[examples.name, model].get((metric.name, Slice(*slice)), value)
+            if at_worst is not None:
+                at_worst = fairness.at_worst(examples, model, metric, at_worst, skipped)
             self.values[model, class_, Slice(*slice)] = Reading(value, low, high, support, reason, at_worst)
         self.differences = {
             (row.models, row.segment, row.slice, row.slice_keys): row for row in compared.of(examples, metric)
         }
 
     def value(self, model: str, slice: Slice, class_: str | None) -> Reading:
-        if self.examples.name in self.fairness.biased:
+        if (
+            self.examples.name in self.fairness.biased
+            and self.examples.n_labelled <= self.examples.whole.n_labelled
+        ):
             return Reading(reason="which examples have a label depends on a model's output")
         if reading := self.values.get((model, class_, slice)):
-            return reading
+            return reading._replace(is_withheld=(model, slice) in self.lacking)
         if self.metric.for_each_class and not is_detailed(self.examples, slice):
             return Reading(reason=f"with over {MOST_DETAILED_CLASSES} classes, a slice has no value for each")
         return Reading(reason="the model has no such examples")
@@ -224,4 +240,5 @@ class _Tables:
         if reading.low is None or reading.high is None:
             return Estimate(value)
         low, high = sorted(map(self.metric.badness, (reading.low, reading.high)))
-        return Estimate(value, 0.0 if reading.low < self.metric.perfect < reading.high else low, high)
+        spans_zero = self.metric.better == "zero" and reading.low < 0 < reading.high
+        return Estimate(value, 0.0 if spans_zero else low, high)

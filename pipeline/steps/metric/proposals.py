@@ -97,13 +97,13 @@ def _trial(night: Night, judged: Examples, change: Change) -> Night:
     # The step that measures makes `calibration` as it goes.
     needed = tuple(metric for metric in metrics if metric.name in read or isinstance(metric, Calibration))
     changed = {}
-    for examples in night.labelled if config.gates else [judged]:
-        tagged = with_tags(examples, change.tags)
+    for examples in night.datasets.values() if config.gates else [judged]:
+        tagged = with_tags(examples.whole, change.tags)
         spelled = {name.casefold(): name for name in tagged.tags}
         changed[examples.name] = replace(
             tagged,
             weights={spelled.get(name.casefold(), name): w for name, w in config.metric.weights.items()},
             costs=task.cost_matrix(config.metric.costs, examples.classes),
-        )
+        ).seen_by(primary)
     plan = replace(night.plan, config=config, metrics=needed, primary=primary)
     return _Trial(plan, night.prepared, night.date, changed)

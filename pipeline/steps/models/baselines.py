@@ -40,7 +40,7 @@ def _against_baselines(night: Night, measured: Measured, examples: Examples, mod
         measured.overall.get((examples.name, name), {}).get(model)
         for name in ("auc", "macro_auc", "error", "r2")
     )
-    sums = measured.sums[examples.name, model]
+    sums = measured.whole_sums[examples.name, model]
     if reason := measured.why_undefined(examples, model, night.primary):
         yield checks.no_primary(examples.name, model, night.primary.name, reason)
     if area := auc or macro_auc:

@@ -47,9 +47,16 @@ class Compared(Output):
 def compare_models(night: Night, measured: Measured) -> Compared:
     """One pair at a time: two samples of a million rows would not fit in 2 GB."""
     rows = []
-    for examples in night.labelled:
+    for examples in night.datasets.values():
+        views = [(view, metrics) for view, metrics in examples.views(night.plan.metrics) if view.n_labelled]
         pairs = pairs_to_compare(night, measured, examples)
-        own = [row for a, b in pairs for row in _Pair(night, measured, examples, a, b).rows()]
+        own = [
+            row
+            for a, b in pairs
+            for view, metrics in views
+            if metrics
+            for row in _Pair(night, measured, view, metrics, a, b).rows()
+        ]
         rows += _adjusted(own, math.comb(len(examples.models), 2) / max(len(pairs), 1))
     return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
 
@@ -118,7 +125,7 @@ def pairs_to_compare(night: Night, measured: Measured, examples: Examples) -> li
     if len(examples.models) <= ALL_PAIRS_UP_TO:
         return pairs
     top, champion = measured.ranking(examples)[:2], night.champion
-    anchor = champion if champion in examples.models else next(iter(top), None)
+    anchor = champion if champion in examples.models else next(iter([*top, *examples.models]))
     wanted = [set(top), *({preference.better, preference.worse} for preference in night.config.preferences)]
     return [(a, b) for a, b in pairs if anchor in (a.name, b.name) or {a.name, b.name} in wanted]
 
@@ -126,19 +133,20 @@ def pairs_to_compare(night: Night, measured: Measured, examples: Examples) -> li
 class _Pair:
     """Means of losses are compared from exact sums. Other metrics get their variance from the rows of a sample."""
 
-    def __init__(self, night: Night, measured: Measured, examples: Examples, a: Model, b: Model) -> None:
+    def __init__(
+        self, night: Night, measured: Measured, examples: Examples, metrics: list[Metric], a: Model, b: Model
+    ) -> None:
         self.night, self.measured, self.examples, self.models = night, measured, examples, (a, b)
         self.metrics = [
-            metric
-            for metric in night.plan.metrics
-            if not (a.lacks(metric) or b.lacks(metric) or metric.for_each_class)
+            metric for metric in metrics if not (a.lacks(metric) or b.lacks(metric) or metric.for_each_class)
         ]
         self.arms: Arms | None = None
         self.shared: dict[Slice, Paired] = {}
         if traffic_of(examples).are_arms(a.name, b.name):
-            self.arms = measured.standings[examples.name].arms.get((a.name, b.name)) or arms_of(
-                night, examples, a, b
+            known = (
+                measured.standings[examples.name].arms if examples is night.datasets[examples.name] else {}
             )
+            self.arms = known.get((a.name, b.name)) or arms_of(night, examples, a, b)
         else:
             for grain in night.grains(examples):
                 self.shared |= {sums.slice: sums for sums in pairs_of(examples, a, b, self.metrics, grain)}
@@ -149,6 +157,8 @@ class _Pair:
         for slice, metric in itertools.product(self.night.slices(self.examples), self.metrics):
             if slice == ALL or metric.loss or metric.name in judged:
                 difference, n = self._paired(slice, metric) if paired else self._unpaired(slice, metric)
+                if difference and n < metric.fewest_tested:
+                    difference = Difference(difference.difference)
                 if difference:
                     value, low, high, p_value = difference.within(metric.span_under(self.examples.costs))
                     names = (self.examples.name, *slice, metric.name, a.name, b.name)

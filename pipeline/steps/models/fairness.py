@@ -18,6 +18,7 @@ from ...tally.traffic import traffic_of
 from ..night import Night
 from ..output import Output
 from .metrics import Measured
+from .missing import missing_findings
 
 MOST_SAMPLED = 100_000
 SHARE_OF_ALPHA = 0.1
@@ -42,15 +43,18 @@ class Fairness(Output):
 
 
 def check_fairness(night: Night, measured: Measured) -> Fairness:
-    biases = {examples.name: found for examples in night.labelled if (found := label_bias(night, examples))}
+    labelled = [examples.whole for examples in night.datasets.values() if examples.whole.n_labelled]
+    biases = {examples.name: found for examples in labelled if (found := label_bias(night, examples))}
     skipped = {
         (examples.name, model): found
-        for examples in night.held_out
+        for examples in labelled
+        if examples.role != "train"
         for model, found in _skipped(night, measured, examples)
     }
     findings = [
         *biases.values(),
         *(skips(dataset, model, found) for (dataset, model), found in skipped.items()),
+        *missing_findings(night, measured.metrics),
     ]
     return Fairness([], findings, set(biases), skipped)
 
@@ -69,17 +73,19 @@ def label_bias(night: Night, examples: Examples) -> Finding | None:
         has, lacks = (frame[column.alias].cast(pl.Float64).to_numpy() for frame in (labelled, unlabelled))
         alpha = night.config.alarms.alpha * SHARE_OF_ALPHA / len(outputs)
         if uneven := uneven_coverage(has, lacks, examples.n_labelled / examples.n, column.levels, alpha):
-            is_needed = examples is night.judged or examples is night.reference
+            is_needed = any(examples is needed for needed in (night.judged, night.reference))
             return checks.biased_labels(examples.name, column.name, *uneven, is_needed)
     return None
 
 
 def _skipped(night: Night, measured: Measured, examples: Examples) -> Iterator[tuple[str, Skipped]]:
     traffic, unscored = traffic_of(examples), _unscored(night, examples)
-    weights = {model: _by_class(examples, measured.sums[examples.name, model]) for model in examples.models}
+    weights = {
+        model: _by_class(examples, measured.whole_sums[examples.name, model]) for model in examples.models
+    }
     for model, own in weights.items():
         if n := traffic.skipped[model] + unscored:
-            share = n / (n + measured.sums[examples.name, model].total("n_scored"))
+            share = n / (n + measured.whole_sums[examples.name, model].total("n_scored"))
             if not traffic.skipped[model] or traffic.arms:
                 yield model, Skipped(n, share)
                 continue

@@ -23,7 +23,8 @@ def cross_validate(night: Night, measured: Measured) -> Output:
         folds = measured.metrics.filter(
             pl.col("class").is_null(), pl.col("n") > 0, dataset=examples.name, segment=segment
         )
-        sizes = {(model, fold): n for model, fold, n in folds.select("model", "slice", "n").rows()}
+        primary = folds.filter(metric=night.primary.name)
+        sizes = {(model, fold): n for model, fold, n in primary.select("model", "slice", "n").rows()}
         incomplete = list(checks.incomplete_folds(examples.name, list(examples.models), sizes))
         findings += incomplete
         complete = examples.models.keys() - {finding.model for finding in incomplete}

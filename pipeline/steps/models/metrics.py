@@ -2,8 +2,8 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,7 @@ from ...tally.slices import ALL, Grain, Slice
 from ..night import Night
 from ..output import Output, Part, part
 from .curves import Curves
+from .missing import add_missing, at_worst_of, missing_of
 from .scoring import MOST_DETAILED_CLASSES, Scored, score, targets
 from .standings import Standings, standings_of
 
@@ -30,7 +31,11 @@ class Measured(Output):
     overall: dict[tuple[str, str], dict[str, Value]]
     """By dataset and metric: the models that have a value on all examples."""
     sums: dict[tuple[str, str], Sums]
-    """By dataset and model, over all examples."""
+    """By dataset and model, over all the examples that the primary metric counts."""
+    whole_sums: dict[tuple[str, str], Sums]
+    """The same over those that the task's own metrics count. They differ only where the primary is of a measure."""
+    at_worst: dict[tuple[str, str], dict[tuple[str, Slice], float]]
+    """By dataset and model, and then by metric and slice: a value, were the missing values as bad as they can be."""
     standings: dict[str, Standings]
     """By dataset."""
 
@@ -54,7 +59,7 @@ class Measured(Output):
 
     def scale(self, examples: Examples, model: str) -> float:
         """What `tolerance` is a share of: the model's distance from perfect, unless that is too small to be a scale."""
-        return max(self.badness(examples).get(model, 0.0), self.least_scale(examples, model))
+        return max(abs(self.badness(examples).get(model, 0.0)), self.least_scale(examples, model))
 
     def ranking(self, examples: Examples, metric: Metric | None = None) -> list[str]:
         """The models that have a value, the best first."""
@@ -65,6 +70,13 @@ class Measured(Output):
         if self.night.champion in examples.models:
             return self.night.champion
         return next(iter([*self.ranking(examples), *examples.models]), None)
+
+    def missing_share(self, examples: Examples, model: str) -> float:
+        """Of a model's examples, those that lack a value of the primary metric's measure in some try."""
+        rows = self.metrics.filter(
+            dataset=examples.name, model=model, segment=ALL.segment, metric=self.night.primary.name
+        )
+        return float(rows["missing"].sum()) / examples.whole.models[model].n
 
     def why_undefined(self, examples: Examples, model: str, metric: Metric) -> str | None:
         """None where the model has a value."""
@@ -86,23 +98,38 @@ def measure_models(night: Night) -> Measured:
     done = {
         (examples.name, model.name): made for (examples, _, model), made in zip(turns, results, strict=True)
     }
-    parts = [made for examples, _, model in jobs for made in done[examples.name, model.name][0]]
+    parts = [made for examples, _, model in jobs for made in done[examples.name, model.name].parts]
     metrics = conform("metrics", [rows for table, rows in parts if table == "metrics"])
     overall: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
     defined = metrics.filter(pl.col("class").is_null(), segment=ALL.segment).drop_nulls("value")
     for value in itertools.starmap(Value, defined.select(Value._fields).rows()):
         overall[value.dataset, value.metric][value.model] = value
-    standings = {
-        name: standings_of(
-            night, examples, {metric: own for (dataset, metric), own in overall.items() if dataset == name}
-        )
-        for name, examples in night.datasets.items()
-    }
+    standings = {name: _standings(night, examples, overall) for name, examples in night.datasets.items()}
     metrics = _with_standings(metrics, standings)
     parts = [Part("metrics", metrics), *(made for made in parts if made.table != "metrics")]
     return Measured(
-        parts, [], night, metrics, dict(overall), {key: sums for key, (_, sums) in done.items()}, standings
+        parts=parts,
+        findings=[],
+        night=night,
+        metrics=metrics,
+        overall=dict(overall),
+        sums={key: made.sums[night.datasets[key[0]].unweighed] for key, made in done.items()},
+        whole_sums={key: made.sums[night.datasets[key[0]].whole.unweighed] for key, made in done.items()},
+        at_worst={key: made.at_worst for key, made in done.items()},
+        standings=standings,
     )
+
+
+def _standings(
+    night: Night, examples: Examples, overall: Mapping[tuple[str, str], dict[str, Value]]
+) -> Standings:
+    found = Standings({}, {})
+    for view, metrics in examples.views(night.plan.metrics):
+        own = standings_of(night, view, {m.name: overall.get((view.name, m.name), {}) for m in metrics})
+        found.values.update(own.values)
+        if view is examples:
+            found.arms.update(own.arms)
+    return found
 
 
 def _with_standings(metrics: pl.DataFrame, standings: dict[str, Standings]) -> pl.DataFrame:
@@ -118,34 +145,49 @@ def _with_standings(metrics: pl.DataFrame, standings: dict[str, Standings]) -> p
     )
 
 
-def _measure(
-    night: Night, examples: Examples, grains: Sequence[Grain], model: Model
-) -> tuple[list[Part], Sums]:
-    """One model's rows of each table, and its sums over all examples."""
-    curves = Curves(examples, model)
-    metrics = [metric for metric in night.plan.metrics if not model.lacks(metric)]
-    rows: dict[str, dict[Slice, list[dict[str, object]]]] = defaultdict(dict)
-    for scored in score(examples, model, metrics, grains, curves.add):
-        slice, sums = scored.summed.slice, scored.tally.sums
-        found = {"metrics": _metric_rows(night, examples, model, scored)}
-        if examples.n_labelled and model.predicts and "confusion" in examples.task.detail_tables:
-            found["confusion"] = _confusion_rows(examples, sums.cells)
-        if examples.n_labelled and model.probabilities:
-            found["calibration"] = _calibration_rows(sums)
-        for table, new in found.items():
-            rows[table][slice] = [slice._asdict() | row for row in new]
-        if slice == ALL:
-            overall = sums
+@dataclass
+class _OfModel:
+    """What is made of one model in one dataset."""
+
+    parts: list[Part] = field(default_factory=list)
+    sums: dict[str, Sums] = field(default_factory=dict)
+    """Over all examples, by the view that they are of."""
+    at_worst: dict[tuple[str, Slice], float] = field(default_factory=dict)
+    """By metric and slice, where values are missing."""
+
+
+def _measure(night: Night, examples: Examples, grains: Sequence[Grain], model: Model) -> _OfModel:
+    made, curves, lacking = _OfModel(), Curves(examples.whole, model), missing_of(night, examples, model)
+    rows: dict[str, dict[Slice, list[dict[str, object]]]] = defaultdict(lambda: defaultdict(list))
+    for view, metrics in examples.views(night.plan.metrics):
+        own = view.models[model.name]
+        for scored in score(view, own, [m for m in metrics if not own.lacks(m)], grains, curves.add):
+            slice, sums = scored.summed.slice, scored.tally.sums
+            found = {"metrics": list(_metric_rows(night, view, own, metrics, scored))}
+            if view is examples.whole and view.n_labelled:
+                if model.predicts and "confusion" in examples.task.detail_tables:
+                    found["confusion"] = list(_confusion_rows(view, sums.cells))
+                if model.probabilities:
+                    found["calibration"] = list(_calibration_rows(sums))
+            for table, new in found.items():
+                rows[table][slice] += [slice._asdict() | row for row in new]
+            if slice == ALL:
+                made.sums[view.unweighed] = sums
+            made.at_worst |= at_worst_of(metrics, scored, lacking)
+        if view.unweighed not in made.sums:  # the model has no value at all
+            made.sums[view.unweighed] = made.sums[examples.whole.unweighed].emptied()
+    add_missing(night.plan.metrics, rows["metrics"], lacking)
     slices, names = night.slices(examples), {"dataset": examples.name, "model": model.name}
-    parts = [
+    made.parts = [
         part(table, [row for slice in slices for row in own.get(slice, ())], **names)
         for table, own in rows.items()
     ]
-    return [*parts, *(part(table, frame, **names) for table, frame in curves.tables(slices))], overall
+    made.parts += [part(table, frame, **names) for table, frame in curves.tables(slices)]
+    return made
 
 
 def _metric_rows(
-    night: Night, examples: Examples, model: Model, scored: Scored
+    night: Night, examples: Examples, model: Model, metrics: Sequence[Metric], scored: Scored
 ) -> Iterator[dict[str, object]]:
     """A metric that the model cannot have gets its row of nulls on `all`, and on slices only if it is judged."""
     slice, sums = scored.summed.slice, scored.tally.sums
@@ -156,7 +198,7 @@ def _metric_rows(
         "heaviest": sums.w_max,
     }
     judged = {night.primary.name, *(gate.metric for gate in night.config.gates)}
-    for metric in night.plan.metrics:
+    for metric in metrics:
         for target in targets(examples, metric, slice):
             estimate = scored.estimates.get((metric.name, target))
             if estimate or slice == ALL or metric.name in judged:

@@ -28,9 +28,9 @@ def list_mistakes(night: Night) -> Output:
                 examples.task.shown(frame[column], examples.classes) for column in ("actual", "predicted")
             )
             parts.append(part("mistakes", frame.with_columns(shown), dataset=examples.name))
-        if "residuals" in examples.task.detail_tables:
+        if "residuals" in examples.task.detail_tables and examples.whole.n_labelled:
             parts += [
-                part("residuals", _residuals(examples, model), dataset=examples.name, model=model.name)
+                part("residuals", _residuals(examples.whole, model), dataset=examples.name, model=model.name)
                 for model in examples.models.values()
             ]
     return Output(parts, [])
@@ -38,7 +38,7 @@ def list_mistakes(night: Night) -> Output:
 
 def _pricing(night: Night, model: Model) -> Metric | None:
     """What says how bad one example is: the primary metric, if it can."""
-    metrics = (night.primary, night.metric(night.plan.task.loss))
+    metrics = (night.primary, night.loss)
     return next((metric for metric in metrics if metric.loss and not model.lacks(metric)), None)
 
 
@@ -50,6 +50,7 @@ def _costliest(examples: Examples, model: Model, metric: Metric) -> pl.DataFrame
         model=model.number,
         loss=Snippet(model.sql(metric.loss)),
         perfect=metric.perfect,
+        better=metric.better,
         predicts=model.predicts,
         has_score=model.scores,
         has_probabilities=model.probabilities,

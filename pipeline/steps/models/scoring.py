@@ -15,6 +15,7 @@ from ...tally.ranks import Ranker
 from ...tally.sample import sample_of
 from ...tally.slices import ALL, Grain, Slice
 from ...tally.sums import Summed, sums_of
+from ...tally.values import spreads_of
 
 MOST_DETAILED_CLASSES = 20
 """With more classes, what is per class is given on all examples, and not on each slice."""
@@ -55,8 +56,9 @@ def score(
             ranked[slice] |= {(name, target): metric.reduce(ranks) for name, metric in of_ranks.items()}
             if on_ranks:
                 on_ranks(slice, target, ranks)
+        spreads = spreads_of(examples, model, metrics, grain)
         for summed in slices:
-            tally = Tally(summed.sums, examples.classes, ranked[summed.slice])
+            tally = Tally(summed.sums, examples.classes, ranked[summed.slice], spreads=spreads[summed.slice])
             design = designs.get(summed.slice, designs.get(ALL, {}))
             estimates = {
                 (metric.name, target): metric.estimate(

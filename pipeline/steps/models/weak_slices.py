@@ -57,7 +57,7 @@ def find_weak_slices(night: Night, measured: Measured) -> Output:
 
 def _loss(night: Night, measured: Measured, examples: Examples, model: Model) -> Metric | None:
     """The primary metric, if each example has a loss under it; or else the task's own loss."""
-    metrics = (night.primary, night.metric(night.plan.task.loss))
+    metrics = (night.primary, night.loss)
     return next((m for m in metrics if has_sums(m) and model.name in measured.values(examples, m)), None)
 
 
@@ -83,9 +83,8 @@ def _search(
     sampling = sample.sampling
     for model, metric in losses.items():
         scored = sample.frame[model.column("scored")].to_numpy()
-        loss = np.abs(
-            sample.frame[model.column(f"loss_{metric.alias}")].fill_null(0).to_numpy() - metric.perfect
-        )
+        beyond = sample.frame[model.column(f"loss_{metric.alias}")].fill_null(0).to_numpy() - metric.perfect
+        loss = np.maximum(beyond if metric.better == "lower" else -beyond, 0.0)
         worst, unseen, candidates = metric.span, scored & ~first, []
         for pocket in pockets.search(binned, loss, w, scored & first, min_n, worst):
             inside = pockets.members(pocket, binned)
@@ -120,6 +119,6 @@ def _on_all_examples(
     for text, candidate in rules.items():
         inside, outside = sides[text, "in"], sides[text, "rest"]
         value, rest = inside.second[metric.name], outside.second[metric.name]
-        losses = metric.badness(value), metric.badness(rest)
+        losses = max(metric.badness(value), 0.0), max(metric.badness(rest), 0.0)
         if inside.n <= MOST_OF_ALL * (inside.n + outside.n) and pockets.is_much_worse(*losses, metric.span):
             yield Pocket(text, inside.n, value, rest, candidate.p_value or 0.0)

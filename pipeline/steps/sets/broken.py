@@ -46,6 +46,7 @@ def _of_pair(pair: Pair) -> Iterator[Finding]:
         and pair.other.n_labelled >= NEARLY_ALL * pair.other.examples.n
     )
     columns = [column for column in pair.columns if column.source != "label" or has_labels]
+    columns = [column for column in columns if column.source != "measure"]
     models = {alias: model for model in pair.other.examples.models.values() for alias in model.output_columns}
     thresholded = {model.column("predicted") for model in models.values() if model.threshold is not None}
     wanted = [

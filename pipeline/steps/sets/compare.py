@@ -76,7 +76,9 @@ def _drifted(joint: Joint, drift: Drift) -> Iterator[Finding]:
     """A model's outputs on its own training set always differ, so they are no finding."""
     pair = joint.pair
     names = {
-        column.name for column in pair.columns if column.source != "output" or pair.reference.role != "train"
+        column.name
+        for column in pair.columns
+        if column.source not in ("output", "measure") or pair.reference.role != "train"
     }
     return drift_checks.drifted([row for row in drift.rows if row.column_name in names], pair.of_production)
 

@@ -33,7 +33,7 @@ def leaks(night: Night) -> Iterator[Finding]:
 
 def differing_columns(joint: Joint, drift: Drift) -> list[str]:
     """The columns in which two sets differ. Outputs do not count, since overfitting moves them too."""
-    names = {column.name for column in joint.pair.columns if column.source != "output"}
+    names = {column.name for column in joint.pair.columns if column.source not in ("output", "measure")}
     alone = [row.column_name for row in drift.rows if row.drifted and row.segment == ALL.segment]
     return [name for name in dict.fromkeys(alone) if name in names] or (
         joint.telling if joint.drifted else []

@@ -19,7 +19,7 @@ def left_out(pair: Pair, drift: Drift) -> Iterator[LeftOut]:
         else:
             yield checks.from_other_sources(f"tag:{name}", pair.reference.name, pair.other.name)
     # Too few labels are a finding of their own.
-    columns = {column.name for column in pair.columns if column.source != "label"}
+    columns = {column.name for column in pair.columns if column.source not in ("label", "measure")}
     overall = [row for row in drift.rows if row.segment == ALL.segment and row.column_name in columns]
     tested = {row.column_name for row in overall if row.p_value is not None}
     for row in overall:

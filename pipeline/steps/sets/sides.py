@@ -15,6 +15,7 @@ from ...prepare import Examples, Model
 from ...tally.distributions import NEARLY_ALL, Population
 from ...tally.sample import Sample, sample_of
 from ...tally.slices import WHOLE, Slicing, slicings_of
+from ...tasks import LONE_MODEL
 from ..night import Night
 
 MOST_SAMPLED = 100_000
@@ -71,7 +72,17 @@ class Side:
             examples.models.values(), examples.classes, self.n_labelled > 0
         ):
             columns.append(column._replace(name=f"({column.name})") if column.name in taken else column)
+        for column in self._measure_columns():
+            columns.append(column._replace(name=f"({column.name})") if column.name in taken else column)
         return columns
+
+    def _measure_columns(self) -> Iterator[DriftColumn]:
+        """Like a label, a measure is an outcome: it is compared, and never serves to tell or reweigh the sets."""
+        for measure in self.night.plan.task.measures:
+            for model in self.examples.models.values():
+                if measure.number not in model.without:
+                    name = measure.name if model.name == LONE_MODEL else f"{measure.name}:{model.name}"
+                    yield DriftColumn(name, model.column(measure.value), "number", "measure")
 
     def tag_source(self, name: str) -> TagSource:
         rules = {tag.casefold(): alias for tag, alias in self.night.plan.attributes.rule_tags.items()}
@@ -163,7 +174,8 @@ class Traffic(Side):
     @cached_property
     def columns(self) -> list[DriftColumn]:
         held = set(self.sample.frame.columns)
-        return [column for column in self.whole.columns if column.source != "output" or column.alias in held]
+        of_models = ("output", "measure")
+        return [c for c in self.whole.columns if c.source not in of_models or c.alias in held]
 
     @cached_property
     def sample(self) -> Sample:

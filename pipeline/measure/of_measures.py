@@ -1,0 +1,46 @@
+"""The metrics that a measure gives, as `metrics.py` declares the built-in ones."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from .measures import MeanOfMeasure, Measure, OfMeasure, OfTries
+from .percentiles import Percentile
+
+
+def metrics_of_measure(measure: Measure) -> Iterator[OfMeasure]:
+    """Its mean comes first."""
+    name = measure.name
+    shared: dict[str, Any] = {"source": measure, "better": measure.better, "tasks": (), "needs": "value"}
+    yield MeanOfMeasure(
+        name=name,
+        about=f"the mean of {name}",
+        formula="Σ w x / Σ w",
+        bounds=measure.bounds,
+        column=measure.value,
+        term=measure.value + "{m}",
+        **shared,
+    )
+    tries = [(f"{name}@{k}", k, "at least one", "1 - C(n - c, k) / C(n, k)") for k in measure.any_of]
+    tries += [(f"{name}^{k}", k, "each", "C(c, k) / C(n, k)") for k in measure.all_of]
+    for column, (called, k, how_many, formula) in zip(measure.of_tries, tries, strict=True):
+        yield OfTries(
+            name=called,
+            about=f"the chance that {how_many} of {k} tries has {name} = 1",
+            formula=formula,
+            column=column,
+            term=column + "{m}",
+            undefined=f"some examples have fewer than {k} tries with a value",
+            **shared,
+        )
+    median = Percentile(
+        name=name, about="", formula="the lowest x at which Σ w reaches the share", share=0.5, **shared
+    )
+    for percent in measure.percentiles:
+        yield replace(
+            median,
+            name=f"{name}_p{percent:.10g}",
+            about=f"the {name} that {percent:.10g}% of examples are at or under",
+            bounds=measure.bounds,
+            share=percent / 100,
+        )

@@ -1,0 +1,193 @@
+"""Where a dataset's files hold each measure: a column, or an expression over several."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..config import Config
+from ..errors import BoresightError
+from ..inputs.read import Kind, fold
+from ..inputs.rules import FileColumn, Value, parse
+from ..measure.measures import Measure
+from ..measure.metrics import lookup
+from ..measure.of_measures import metrics_of_measure
+from ..tasks import Task
+from .catalog import Catalog
+
+MODEL = "{model}"
+_STAND_IN = "__model__"
+"""For `{model}`, while an expression is parsed."""
+_KINDS_OF_CLASSES: tuple[Kind, ...] = ("text", "number", "boolean")
+
+
+@dataclass(frozen=True)
+class Answer(FileColumn):
+    """The label or a model's output as the metrics see it, whichever columns it came from."""
+
+    key: Literal["label", "prediction", "score"]
+
+
+@dataclass
+class MeasuresPlan:
+    """How one dataset's measures are worked out."""
+
+    values: dict[str, dict[int, Value]] = field(default_factory=dict)
+    """By model, or under the empty name for all; then by the measure's number. Without those that it lacks."""
+    of_rows: dict[FileColumn, str] = field(default_factory=dict)
+    """The aliases of the columns that those are made of, in the predictions."""
+    of_examples: dict[FileColumn, str] = field(default_factory=dict)
+    """The same in the other inputs."""
+    using_label: set[int] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A measure's `value`, once it is known to be a column or an expression."""
+
+    measure: Measure
+    text: str
+    is_column: bool
+
+    @property
+    def key(self) -> str:
+        return f"measures.{self.measure.name}"
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that it reads, some with `{model}`."""
+        if self.is_column:
+            return [self.text]
+        roots = parse(self.key, self.text.replace(MODEL, _STAND_IN)).meta.root_names()
+        return [name.replace(_STAND_IN, MODEL) for name in dict.fromkeys(roots)]
+
+    def value(self, catalog: Catalog, task: Task, model: str) -> Value | None:
+        """For one model; None where the dataset lacks a column."""
+        if self.is_column and not _answers(catalog, task, self.text):
+            return catalog.value(self.text.replace(MODEL, model), "grade")
+        meanings: dict[str, str | Sequence[Value]] = {
+            name.replace(MODEL, _STAND_IN): _answers(catalog, task, name) or name.replace(MODEL, model)
+            for name in self.names
+        }
+        text = '"{}"'.format(self.text.replace('"', '""')) if self.is_column else self.text
+        return catalog.rule(self.key, text.replace(MODEL, _STAND_IN), "grade", meanings=meanings)
+
+
+def refuse_clashing_names(measures: Sequence[Measure]) -> None:
+    taken: dict[str, str] = {}
+    for measure in measures:
+        for metric in metrics_of_measure(measure):
+            if lookup(metric.name):
+                raise BoresightError(
+                    f"measures.{measure.name}: {metric.name!r} is the name of a built-in metric. Give the measure "
+                    f'another name, and name its column with value = "{measure.name}".'
+                )
+            if metric.name.lower() in taken:
+                raise BoresightError(
+                    f"measures.{measure.name}: {metric.name!r} is also a metric of measures."
+                    f"{taken[metric.name.lower()]}. Case does not tell names apart. Rename one."
+                )
+            taken[metric.name.lower()] = measure.name
+
+
+def formulas_of(config: Config, task: Task, catalogs: Sequence[Catalog]) -> list[Formula]:
+    """A `value` that some dataset has as a column is one, even if it could be read as SQL, as `judge-2` can."""
+    columns = [*config.derive, *(name for catalog in catalogs for name in catalog.names())]
+    formulas = []
+    for measure in task.measures:
+        text = config.measures[measure.name].value
+        is_column = not text or any(_fits(text, name) for name in columns)
+        formulas.append(Formula(measure, text or measure.name, is_column))
+    return formulas
+
+
+def _fits(pattern: str, column: str) -> bool:
+    return bool(re.fullmatch(".+".join(map(re.escape, fold(pattern).split(MODEL))), fold(column)))
+
+
+def columns_of_measures(formulas: Sequence[Formula], catalogs: Sequence[Catalog]) -> set[str]:
+    """The folded names of the predictions' columns that are measures as they stand, and so are outputs."""
+    patterns = [formula.text for formula in formulas if formula.is_column and formula.text != MODEL]
+    names = {name for catalog in catalogs for name in catalog.names("predictions")}
+    return {fold(name) for name in names if any(_fits(pattern, name) for pattern in patterns)}
+
+
+def _answers(catalog: Catalog, task: Task, name: str) -> list[Value]:
+    """The ways to read a name that stands for the label or an output. A column with another use keeps its name."""
+    for key in ("label", "prediction", "score", "probability"):
+        if key not in task.answers:
+            continue
+        is_named = fold(name) == fold(catalog.named(key) or "")
+        if is_named or (fold(name) == key and catalog.value(name, "text") is None):
+            kinds = _KINDS_OF_CLASSES if task.schema[key].holds == "class" else ("number",)
+            return [Answer(name, kind, "score" if key == "probability" else key) for kind in kinds]
+    return []
+
+
+def measures_plan(
+    catalog: Catalog, task: Task, formulas: Sequence[Formula], models: Sequence[str], has_labels: bool
+) -> MeasuresPlan:
+    """`models` are those that have columns or files of their own, and the empty name for any others."""
+    plan, truth = MeasuresPlan(), _truth(catalog, task)
+    for model in models:
+        plan.values[model] = {}
+        for formula in formulas:
+            if not (value := formula.value(catalog, task, model)):
+                continue
+            roots = list(value.roots())
+            if any(
+                root.key == "label" if isinstance(root, Answer) else fold(root.name) in truth
+                for root in roots
+            ):
+                plan.using_label.add(formula.measure.number)
+                if not has_labels:
+                    continue
+            plan.values[model][formula.measure.number] = value
+            for root in (root for root in roots if not isinstance(root, Answer)):
+                aliases = plan.of_rows if catalog.owner(root, ["predictions"]) else plan.of_examples
+                aliases.setdefault(root, f"part_{len(plan.of_rows) + len(plan.of_examples)}")
+    return plan
+
+
+def _truth(catalog: Catalog, task: Task) -> set[str]:
+    """The folded names of the columns that the label is made of."""
+    name = catalog.named(task.label) if task.label else None
+    value = catalog.value(name, "text") if name else None
+    return {fold(root.name) for root in value.roots()} if value else set()
+
+
+def refuse_shared_columns(formulas: Sequence[Formula], plan: MeasuresPlan) -> None:
+    """Where each model has columns of its own, a measure must read one of them."""
+    for formula in formulas:
+        values = [
+            own[formula.measure.number] for own in plan.values.values() if formula.measure.number in own
+        ]
+        roots = [root for value in values for root in value.roots()]
+        is_of_outputs = any(isinstance(root, Answer) and root.key != "label" for root in roots)
+        if len(values) > 1 and len(set(values)) == 1 and not is_of_outputs:
+            raise BoresightError(
+                f"{formula.key} is the same for every model, though each has columns of its own. Put {{model}} in "
+                f'its value, as in value = "{formula.names[0] if formula.names else "latency"}_{{model}}".'
+            )
+
+
+def refuse_absent_measures(
+    formulas: Sequence[Formula], plans: Mapping[str, MeasuresPlan], catalogs: Sequence[Catalog], task: Task
+) -> None:
+    """Raises for a measure that no dataset has."""
+    for formula in formulas:
+        number = formula.measure.number
+        if any(number in own for plan in plans.values() for own in plan.values.values()):
+            continue
+        if any(number in plan.using_label for plan in plans.values()):
+            continue
+        catalog = catalogs[0]
+        model = next(iter(plans[catalog.name].values), "")
+        names = [
+            name.replace(MODEL, model or MODEL) for name in formula.names if not _answers(catalog, task, name)
+        ]
+        name = next(name for name in names if catalog.value(name, None) is None)
+        fix = "Name its column, or an expression, with `value`. Text in an expression takes 'single quotes'."
+        if MODEL in name:
+            fix = "Where a column names the model, leave {model} out of `value`."
+        raise catalog.missing_value(name, f"{formula.key} needs", fix)
