@@ -8,7 +8,6 @@ from ...checks.findings import Finding
 from ...checks.values import Comparison, is_significant
 from ...checks.verdict import Verdict
 from ..prepare import Examples
-from ..tally.slices import ALL
 from ..tally.traffic import traffic_of
 from .metric.preferences import Vetted
 from .models.comparisons import Compared, lead_of
@@ -69,7 +68,7 @@ def _contest(
     lead, p_value = lead_of(metric, ours, theirs, row)
     if p_value is None:
         return None
-    with_missing = measured.at_worst[examples.name, challenger].get((metric.name, ALL), ours.value)
+    with_missing = measured.at_worst(examples, challenger, metric, ours.value)
     at_worst = fairness.at_worst(examples, challenger, metric, with_missing)
     skips_more = traffic_of(examples).skipped[challenger] > 0 and not row.n >= theirs.n >= ours.n
     skips_more |= measured.missing_share(examples, challenger) > measured.missing_share(

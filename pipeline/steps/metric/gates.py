@@ -178,8 +178,9 @@ class _Tables:
         columns = ("model", "class", *Slice._fields, "value", "low", "high", "support", "reason", "skipped")
         self.values: dict[tuple[str, str | None, Slice], Reading] = {}
         for model, class_, *slice, value, low, high, support, reason, skipped in rows.select(columns).rows():
-            at_worst = measured.at_worst[examples.name, model].get((metric.name, Slice(*slice)), value)
-            if at_worst is not None:
+            at_worst = None
+            if value is not None:
+                at_worst = measured.at_worst(examples, model, metric, value, Slice(*slice))
                 at_worst = fairness.at_worst(examples, model, metric, at_worst, skipped)
             self.values[model, class_, Slice(*slice)] = Reading(value, low, high, support, reason, at_worst)
         self.differences = {

@@ -19,7 +19,7 @@ from ...tally.slices import ALL, Grain, Slice
 from ..night import Night
 from ..output import Output, Part, part
 from .curves import Curves
-from .missing import add_missing, at_worst_of, missing_of
+from .missing import AtWorst, add_missing, at_worst_of, missing_of
 from .scoring import MOST_DETAILED_CLASSES, Scored, score, targets
 from .standings import Standings, standings_of
 
@@ -34,8 +34,8 @@ class Measured(Output):
     """By dataset and model, over all the examples that the primary metric counts."""
     whole_sums: dict[tuple[str, str], Sums]
     """The same over those that the task's own metrics count. They differ only where the primary is of a measure."""
-    at_worst: dict[tuple[str, str], dict[tuple[str, Slice], float]]
-    """By dataset and model, and then by metric and slice: a value, were the missing values as bad as they can be."""
+    lacking: dict[tuple[str, str], dict[tuple[str, Slice], AtWorst]]
+    """By dataset and model, and then by metric and slice, where values are missing."""
     standings: dict[str, Standings]
     """By dataset."""
 
@@ -71,6 +71,13 @@ class Measured(Output):
             return self.night.champion
         return next(iter([*self.ranking(examples), *examples.models]), None)
 
+    def at_worst(
+        self, examples: Examples, model: str, metric: Metric, value: float, slice: Slice = ALL
+    ) -> float:
+        """A model's value, were the values that it lacks as bad as they can be."""
+        found = self.lacking[examples.name, model].get((metric.name, slice))
+        return found.value if found else value
+
     def missing_share(self, examples: Examples, model: str) -> float:
         """Of a model's examples, those that lack a value of the primary metric's measure in some try."""
         rows = self.metrics.filter(
@@ -105,6 +112,12 @@ def measure_models(night: Night) -> Measured:
     for value in itertools.starmap(Value, defined.select(Value._fields).rows()):
         overall[value.dataset, value.metric][value.model] = value
     standings = {name: _standings(night, examples, overall) for name, examples in night.datasets.items()}
+    for (dataset, name), made in done.items():
+        ranked_by = standings[dataset].values
+        for (metric, slice), at_worst in made.at_worst.items():
+            if slice == ALL and at_worst.by_tries:  # no rival's tries are like them, so they count against it
+                own = ranked_by.get((metric, name), overall[dataset, metric][name].value)
+                ranked_by[metric, name] = own + at_worst.by_tries
     metrics = _with_standings(metrics, standings)
     parts = [Part("metrics", metrics), *(made for made in parts if made.table != "metrics")]
     return Measured(
@@ -115,7 +128,7 @@ def measure_models(night: Night) -> Measured:
         overall=dict(overall),
         sums={key: made.sums[night.datasets[key[0]].unweighed] for key, made in done.items()},
         whole_sums={key: made.sums[night.datasets[key[0]].whole.unweighed] for key, made in done.items()},
-        at_worst={key: made.at_worst for key, made in done.items()},
+        lacking={key: made.at_worst for key, made in done.items()},
         standings=standings,
     )
 
@@ -152,7 +165,7 @@ class _OfModel:
     parts: list[Part] = field(default_factory=list)
     sums: dict[str, Sums] = field(default_factory=dict)
     """Over all examples, by the view that they are of."""
-    at_worst: dict[tuple[str, Slice], float] = field(default_factory=dict)
+    at_worst: dict[tuple[str, Slice], AtWorst] = field(default_factory=dict)
     """By metric and slice, where values are missing."""
 
 

@@ -39,6 +39,11 @@ class Missing(NamedTuple):
             ", in some try" if self.partial else ""
         )
 
+    @property
+    def of_tries(self) -> "Missing":
+        """Without the examples that have no value at all."""
+        return self._replace(w=self.w - self.absent, lacking=self.lacking - self.absent, absent=0.0)
+
     def at_worst(self, metric: OfMeasure, value: float, spread: Spread | None) -> float:
         """The metric, were the missing values as bad as they can be."""
         worst = max(metric.bounds, key=metric.badness)
@@ -56,6 +61,15 @@ class Missing(NamedTuple):
         if math.isinf(worst):
             return Skipped(self.n_missing, self.share).at_worst(value, worst, False)
         return (self.given + self.lacking * worst) / self.w
+
+
+class AtWorst(NamedTuple):
+    """How bad a metric could be."""
+
+    value: float
+    """With all that is missing."""
+    by_tries: float
+    """How far the missing tries of examples that have others would move it; 0 where no bound says."""
 
 
 Lacking = dict[tuple[int | None, Slice], Missing]
@@ -91,14 +105,20 @@ def missing_of(night: Night, examples: Examples, model: Model) -> Lacking:
 
 def at_worst_of(
     metrics: Sequence[Metric], scored: Scored, lacking: Lacking
-) -> dict[tuple[str, Slice], float]:
+) -> dict[tuple[str, Slice], AtWorst]:
     """By metric and slice, for those of a slice's values that some examples are missing from."""
     found, slice = {}, scored.summed.slice
     for metric in metrics:
         missing, estimate = lacking.get((metric.measure, slice)), scored.estimates.get((metric.name, None))
         if isinstance(metric, OfMeasure) and missing and estimate and estimate.value is not None:
             spread = scored.tally.spreads.get(metric.measure)
-            found[metric.name, slice] = missing.at_worst(metric, estimate.value, spread)
+            moved = (
+                missing.of_tries.at_worst(metric, estimate.value, spread) - estimate.value
+                if missing.partial
+                else 0
+            )
+            at_worst = missing.at_worst(metric, estimate.value, spread)
+            found[metric.name, slice] = AtWorst(at_worst, moved if math.isfinite(moved) else 0.0)
     return found
 
 
