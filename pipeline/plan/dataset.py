@@ -352,7 +352,7 @@ class Builder:
         """Those of the input's values that one file has."""
         values, fields = self.values[input], self.plan.inputs[input].fields
         vital = [alias for alias in values if fields[alias].expect.needed in ("always", "with a label")]
-        vital += {"labels": ["actual"], "tags": ["tagset"]}.get(input, [])
+        vital += {"labels": ["actual"] if self.task.label else [], "tags": ["tagset"]}.get(input, [])
         self._needed([values[alias] for alias in vital], layout)
         self.plan.gaps += [(v.name, layout.source.name) for v in values.values() if not has(layout, v)]
         return {alias: value for alias, value in values.items() if has(layout, value)}

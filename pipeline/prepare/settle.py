@@ -74,7 +74,7 @@ class Settler:
             + [(fact, ["k1", "k2"]) for fact in self.facts],
             ranked_by={column.kind: column.alias for column in self.plan.settled_by},
             times=self.plan.aliases("time"),
-            blank_loses=self.name == "labels",
+            blank_loses=self.name == "labels" and "actual" in self.plan.fields,
         )
         self.dropped[staged] = dropped
         return engine.view("prepare/live", staged=staged, dropped=engine.attach([dropped]))

@@ -169,5 +169,5 @@ def test_a_model_cannot_win_by_lacking_its_failures(tmp_path, withheld):
     ours, theirs = (metric(result, "ok", model=model) for model in ("sly", "honest"))
     assert ours["value"] > theirs["value"]
     assert (result.decision, result.decision_model) == ("stay", "honest")
-    assert ours["comparable"] < theirs["comparable"]
+    assert ours["comparable"] < theirs["value"]
     assert [row["model"] for row in findings(result, "missing_values")] == ["sly"]

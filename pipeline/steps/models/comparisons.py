@@ -48,15 +48,8 @@ def compare_models(night: Night, measured: Measured) -> Compared:
     """One pair at a time: two samples of a million rows would not fit in 2 GB."""
     rows = []
     for examples in night.datasets.values():
-        views = [(view, metrics) for view, metrics in examples.views(night.plan.metrics) if view.n_labelled]
         pairs = pairs_to_compare(night, measured, examples)
-        own = [
-            row
-            for a, b in pairs
-            for view, metrics in views
-            if metrics
-            for row in _Pair(night, measured, view, metrics, a, b).rows()
-        ]
+        own = list(_of_pairs(night, measured, examples, pairs))
         rows += _adjusted(own, math.comb(len(examples.models), 2) / max(len(pairs), 1))
     return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
 
@@ -68,7 +61,7 @@ def compare_finalists(
     if night.champion or not barred:
         return compared
     rows = []
-    for examples in night.labelled:
+    for examples in night.datasets.values():
         pairs = pairs_to_compare(night, measured, examples)
         own = [row for row in compared.rows if row.dataset == examples.name]
         allowed = [examples.models[name] for name in measured.ranking(examples) if name not in barred]
@@ -78,10 +71,18 @@ def compare_finalists(
             if a in allowed and b in allowed and allowed[0] in (a, b) and (a, b) not in pairs
         ]
         if added:
-            own += [row for a, b in added for row in _Pair(night, measured, examples, a, b).rows()]
+            own += _of_pairs(night, measured, examples, added)
             own = _adjusted(own, math.comb(len(examples.models), 2) / (len(pairs) + len(added)))
         rows += own
     return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
+
+
+def _of_pairs(
+    night: Night, measured: Measured, examples: Examples, pairs: list[tuple[Model, Model]]
+) -> Iterator[Comparison]:
+    for (a, b), (view, metrics) in itertools.product(pairs, examples.views(night.plan.metrics)):
+        if metrics and view.n_labelled:
+            yield from _Pair(night, measured, view, metrics, a, b).rows()
 
 
 def _adjusted(rows: list[Comparison], pairs_for_each: float) -> list[Comparison]:
