@@ -51,7 +51,7 @@ def test_a_new_value_is_uncovered(tmp_path):
     (found,) = findings(result, "uncovered")
     assert (found["value"], found["column_name"]) == (pytest.approx(0.2), "kind")
     assert "'kind' is 'c'" in found["message"]
-    assert result.tables["estimates"]["uncovered"].to_list() == pytest.approx([0.2, 0.2])
+    assert result.tables["estimates"]["uncovered"].to_list() == pytest.approx([0.2] * 3)
     assert result.verdict == "change_sets"
 
 
