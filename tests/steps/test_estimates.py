@@ -201,7 +201,8 @@ def test_every_task_is_estimated_whatever_the_order_of_rows(tmp_path, task):
     assert estimates.height == (6 if task in ("binary", "multiclass") else 4)
     assert estimates.select(pl.col("reference_value").is_between("low", "high").all()).item()
     assert not evidence(result)
-    assert_same_tables(result, run(tmp_path / "b", dev.reverse(), production.reverse(), **settings))
+    reversed_rows = run(tmp_path / "b", dev.reverse(), production.reverse(), **settings)
+    assert_same_tables(result, reversed_rows, but=("action", "next_step"))  # commands name the store
 
 
 @needs_data
