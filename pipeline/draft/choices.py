@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from ..errors import BoresightError, listing, suggestion
 from ..inputs.read import fold
 from . import names
-from .outputs import is_confidence, named
-from .sample import Sample, called
+from .outputs import by_class, is_confidence, likeliest, named
+from .sample import Sample, called, share
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,22 @@ def _label_with_confidence(sample: Sample) -> Choices | None:
     return None
 
 
+def _class_of_posteriors(sample: Sample) -> Choices | None:
+    """R's `lda` and its kin call the likeliest class `class`. Another column with those classes is the truth."""
+    label = called(sample, ["class", "label"])
+    if not label or label.kind != "text" or named(sample)[0]:
+        return None
+    texts = [column for column in sample if column.kind == "text" and column is not label]
+    if not any(
+        column.cells.n_unique() == label.cells.n_unique() and column.classes.keys() == label.classes.keys()
+        for column in texts
+    ):
+        return None
+    groups = by_class(label, list(sample)).values()
+    is_likeliest = any(share(likeliest(group).keys == label.keys) == 1 for group in groups)
+    return Choices(prediction=[label.name]) if is_likeliest else None
+
+
 def _pycaret_2_regression(sample: Sample) -> Choices | None:
     """Features, the truth, and last the prediction as `Label`."""
     columns = list(sample)
@@ -124,5 +140,6 @@ TOOLS: tuple[Callable[[Sample], Choices | None], ...] = (
     _sagemaker,
     _point_forecast,
     _label_with_confidence,
+    _class_of_posteriors,
     _pycaret_2_regression,
 )

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
 from ..errors import listing
 from ..inputs.classes import binary_key
 from . import names, skill
 from .classes import recoding
-from .outputs import Outputs, adds_up, by_class, is_confidence, named
+from .outputs import Outputs, adds_up, by_class, is_confidence, likeliest, named
 from .sample import NEARLY_ALL, SampledColumn, called, share
 
 FEW_CLASSES = 20
@@ -40,7 +38,7 @@ class GuessedTask:
             skills[column.name] = skill.of_scores(column, truth, binary_key(outputs.positive or "1"))
         if not outputs.of("score"):
             for pattern, group in outputs.by_class.items():
-                skills[pattern] = skill.of_classes(_likeliest(group), truth)
+                skills[pattern] = skill.of_classes(likeliest(group), truth)
         return skills
 
 
@@ -166,11 +164,6 @@ def _same_classes(output: SampledColumn, truth: SampledColumn) -> float:
     if output.has_fractions or share(output.keys.is_in(list(truth.classes))) < NEARLY_ALL:
         return 0
     return skill.of_classes(output, truth)
-
-
-def _likeliest(group: dict[str, SampledColumn]) -> SampledColumn:
-    places = pl.select(pl.concat_list(column.numbers for column in group.values()).list.arg_max()).to_series()
-    return SampledColumn("", "text", pl.Series(list(group)).gather(places))
 
 
 def _classes_misfit(outputs: Outputs, truth: SampledColumn) -> str | None:

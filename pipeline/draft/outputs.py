@@ -107,6 +107,12 @@ def adds_up(columns: Iterable[SampledColumn]) -> bool:
     return share(total.is_between(0.95, 1.05)) > 0.8
 
 
+def likeliest(group: dict[str, SampledColumn]) -> SampledColumn:
+    """The class whose column is highest in each row."""
+    places = pl.select(pl.concat_list(column.numbers for column in group.values()).list.arg_max()).to_series()
+    return SampledColumn("", "text", pl.Series(list(group)).gather(places))
+
+
 def by_class(truth: SampledColumn, columns: Sequence[SampledColumn]) -> ByClass:
     """The patterns whose columns cover the classes and add up to 1."""
     found: ByClass = {}

@@ -69,6 +69,16 @@ SHAPES = {
         {"a.csv": frame(label=pl.col("animal").replace_strict(NUMBERED), prediction="seen")},
         ACCURACY,
     ),
+    "class is the likeliest": (
+        {
+            "a.csv": frame(
+                "animal",
+                **{"class": "seen"},
+                **{f"posterior.{animal}": CHANCES.list.get(place) for animal, place in NUMBERED.items()},
+            )
+        },
+        ACCURACY,
+    ),
     "a last Label": ({"a.csv": frame("noise", Rent="price", Label="near")}, R2),
     "a truth named by the prediction": ({"a.csv": frame("price", "noise", predicted_price="near")}, R2),
     "a fit and its bounds": ({"a.csv": frame("price", fit="near", lwr=NEAR - 1, upr=NEAR + 1)}, R2),
