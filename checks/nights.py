@@ -5,7 +5,7 @@ import json
 import math
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .findings import Finding, figure
 from .values import Value
@@ -179,6 +179,7 @@ def steps(
     alpha: float,
     min_n: int,
     least_scales: Mapping[str, float],
+    better: Literal["lower", "higher"] | None = None,
 ) -> Iterator[Finding]:
     """Each model's primary metric against its recent nights' under the same definition.
 
@@ -201,7 +202,10 @@ def steps(
         critical = normal.inv_cdf(1 - alpha / NIGHTS_PER_ALARM / len(tonight) / 2)
         scale = max(abs(usual - perfect), least_scales[now.model])
         if abs(now.value - usual) > max(critical * noise, tolerance * scale, 1e-9):
-            direction = "worse" if abs(now.value - perfect) > abs(usual - perfect) else "better"
+            is_worse = abs(now.value - perfect) > abs(usual - perfect)
+            if better:  # a measure may pass the value that stands for perfect
+                is_worse = (now.value > usual) == (better == "lower")
+            direction = "worse" if is_worse else "better"
             message = (
                 f"{now.model}'s {now.metric} on {now.dataset} is {figure(now.value)}, significantly {direction} than "
                 f"the {figure(usual)} of the last {len(recent)} nights."

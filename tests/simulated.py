@@ -9,6 +9,13 @@ SETTINGS = {
     "multiclass": {"columns": {"weight": "weight", "probability": "p_{class}"}, "classes": CLASSES},
     "regression": {"columns": {"weight": "weight"}},
     "retrieval": {"columns": {"weight": "weight"}, "metric": {"k": [3]}},
+    "scores": {
+        "columns": {"weight": "weight", "trial": "try"},
+        "measures": {
+            "passed": {"better": "higher", "any_of": [2], "all_of": [3]},
+            "gain": {"better": "lower", "percentiles": [50, 75]},
+        },
+    },
 }
 
 
@@ -36,6 +43,13 @@ def examples(task, n=400, seed=0, model_seed=0):
     elif task == "regression":
         label = random.gamma(4, 3, n).round(1) + 0.1
         frame = frame.with_columns(label=label, prediction=(label + noise.normal(0.3, 2, n)).round(1))
+    elif task == "scores":
+        frame = frame.with_columns(skill=random.random(n), size=random.normal(0, 5, n))
+        frame = frame.join(pl.DataFrame({"try": range(4)}), how="cross", maintain_order="left_right")
+        passed = pl.Series(noise.random(frame.height)) < frame["skill"]
+        gain = (frame["size"] + noise.normal(0, 1, frame.height)).round()
+        gain = gain.set(pl.Series(noise.random(frame.height) < 0.3), None)
+        return frame.drop("skill", "size").with_columns(passed=passed, gain=gain)
     else:
         frame = frame.rename({"id": "query"}).join(
             pl.DataFrame({"item": list("abcdefgh")}), how="cross", maintain_order="left_right"

@@ -12,7 +12,7 @@ from .rows import title
 from .table import Cell, table
 from .terminal import heading, say
 
-_NUMBERS: tuple[Literal["loss", "weight", "score"], ...] = ("loss", "weight", "score")
+_NUMBERS: tuple[Literal["value", "loss", "weight", "score"], ...] = ("value", "loss", "weight", "score")
 
 
 def mistakes(

@@ -133,6 +133,11 @@ def _advise(made: "Resampled", out: Path, date: dt.date | None) -> None:
     task = f"fill in {' and '.join(made.to_fill)} in dev.csv and test.csv"
     if (out / "dev_judgments.csv").exists():
         task = "add judgments to dev_judgments.csv and test_judgments.csv for the queries of dev.csv and test.csv"
+    if made.to_grade:
+        task = (
+            f"fill in what {made.to_grade[0]} is made of in dev_predictions.csv and test_predictions.csv, for the "
+            "examples of dev.csv and test.csv"
+        )
     needs_labels = any(new_set.to_label for new_set in made.sets.values())
     first = f"{task} where needs_label is true, and then " if needs_labels else ""
     command = f"boresight run --config {shlex.quote(str(out / CONFIG))}{f' --date {date}' if date else ''}"

@@ -13,7 +13,7 @@ MOST_METRICS = 24
 
 
 def blocks(source: Source) -> Iterator[Block]:
-    tables, notes = [], []
+    tables, notes, measures = [], [], {measure.name for measure in source.task.measures}
     for dataset in source.detailed:
         models = list(source.overall(dataset))[:MOST_MODELS]
         rows = source.rows(MetricRow, dataset=dataset, model=models, segment="all", class_=None)
@@ -25,6 +25,11 @@ def blocks(source: Source) -> Iterator[Block]:
         notes += left_out(len(source.standings[dataset]), len(models), "model", "metrics")
         for reason, own in groups((row for row in rows if row["value"] is None), "reason").items():
             notes.append(f"No value for {short(', '.join(groups(own, 'metric')), 200)}: {reason}.")
+        notes += [
+            f"{short(row['model'])}'s {short(row['metric'])}: {row['reason']}."
+            for row in rows
+            if row["missing"] and row["value"] is not None and row["metric"] in measures
+        ]
     reading = "Brackets hold the 95% interval."
     if len(source.featured) > 1:
         reading += " Each row's best value is bold, whether or not its lead is clear."

@@ -10,6 +10,7 @@ from .source import Source
 
 MOST_MISTAKES = 5
 _TEXTS: tuple[Literal["id", "actual", "predicted"], ...] = ("id", "actual", "predicted")
+_NUMBERS: tuple[Literal["value", "loss"], ...] = ("value", "loss")
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -19,12 +20,16 @@ def blocks(source: Source) -> Iterator[Block]:
         found = source.frame(MistakeRow, dataset=dataset, model=model)
         found = found.sort("loss", descending=True, nulls_last=True, maintain_order=True).head(MOST_MISTAKES)
         columns = [column for column in _TEXTS if found[column].count()]
+        numbers = [column for column in _NUMBERS if found[column].count()]
         lines = [
-            [*(_cell(source, column, row[column]) for column in columns), figure(row["loss"])]
+            [
+                *(_cell(source, column, row[column]) for column in columns),
+                *(figure(row[column]) for column in numbers),
+            ]
             for row in as_rows(MistakeRow, found)
         ]
         if lines:
-            tables.append(Table([*columns, "loss"], lines, source.title(model, dataset)))
+            tables.append(Table([*columns, *numbers], lines, source.title(model, dataset)))
     reading = (
         "The examples with the largest weighted loss, which are the first to check for a wrong label. "
         "`boresight mistakes` lists more."

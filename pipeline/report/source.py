@@ -1,5 +1,6 @@
 """The run that a report is about, and which of its datasets and models get the detail."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import duckdb
 import polars as pl
 
 from ... import sql
+from ..measure.measures import Measure
 from ..ranking import ranked
 from ..results import AnyRow, as_rows, groups
 from ..store.read import Params, Store
@@ -25,7 +27,19 @@ class Source:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.run = self.rows(RunRow)[0]
-        self.task = TASKS[self.run["task"]]
+        self.task = TASKS[self.run["task"]].with_measures(
+            Measure(
+                number,
+                name,
+                own["better"],
+                own.get("any_of", ()),
+                own.get("all_of", ()),
+                own.get("percentiles", ()),
+            )
+            for number, (name, own) in enumerate(
+                json.loads(self.run["config"] or "{}").get("measures", {}).items()
+            )
+        )
         self.metric = self.run["primary_metric"]
 
     def frame(self, row_type: type, **where: Wanted) -> pl.DataFrame:

@@ -48,6 +48,8 @@ def candidates_of(night: Night, size: int, reuse: bool) -> Candidates:
         models, most = list(examples.models.values()), max(SAMPLED, 10 * size)
         return sample_of(examples, models, features=True, labelled=labelled, most=most)
 
+    if night.plan.task.label:  # it is labels that are reused or asked for, whatever the primary metric
+        night = replace(night, plan=replace(night.plan, primary=night.metric(night.plan.task.primary)))
     production = _production(night)
     side = Side(night, production)
     target = sampled(production, labelled=side.population.labelled)

@@ -23,12 +23,13 @@ class Carried(Feature):
 
 
 def carrying(plan: Plan) -> Plan:
-    """The plan, with a feature added for each file column that a segment, tag or feature is made from."""
+    """The plan, with a feature added for each file column that a segment, tag, feature or measure is made from."""
     attributes, derived = plan.attributes, set(map(fold, plan.config.derive))
     aliases = {*attributes.segments.values(), *attributes.rule_tags.values()}
     aliases |= {feature.column for feature in attributes.features}
     datasets = [dataset for dataset in plan.datasets.values() if dataset.role != "train"]
     roots = {root for dataset in datasets for value in _values(dataset, aliases) for root in value.roots()}
+    roots |= {root for dataset in datasets for root in dataset.measures.of_examples}
     # Of a column that is read in two ways, the text is kept, since the other can be read from it again.
     by_name = {
         fold(root.name): root for root in sorted(roots, key=lambda r: (r.kind == "text", r.kind, r.name))

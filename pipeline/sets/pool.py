@@ -77,8 +77,9 @@ def pool_of_datasets(night: Night, names: Sequence[str]) -> Pool:
 def _member(night: Night, name: str) -> Member:
     if name not in night.datasets:
         raise BoresightError(f"{name!r} has no valid examples to split. `boresight validate` says why.")
-    examples, quantities = night.datasets[name], None
-    if examples.n_labelled and not examples.classes:
+    examples, quantities = night.datasets[name].whole, None
+    has_labels = examples.n_labelled > 0 and examples.task.label is not None
+    if has_labels and not examples.classes:
         quantities = sample_of(examples, [], most=BINNED_FROM).frame["actual"]
     accounts = [
         account for account in night.prepared.datasets[name].accounts if account.input == "predictions"
@@ -90,7 +91,7 @@ def _member(night: Night, name: str) -> Member:
         files=examples.files,
         left_out=sum(account.outcomes["quarantined"] for account in accounts),
         has_groups=examples.has_groups,
-        has_labels=examples.n_labelled > 0,
+        has_labels=has_labels,
         quantities=quantities,
     )
 

@@ -52,6 +52,8 @@ class Resampled:
     formulas: int
     against_reuse: str | None
     """The finding for which no old example was reused, if that was not asked for."""
+    to_grade: list[str]
+    """Where there is no label, the measure that stands for it, which is filled in beside the predictions."""
 
 
 def resample(
@@ -97,7 +99,12 @@ def resample(
     named = copies["dev"].columns
     to_fill = [str(named[key]) for key in ("label", "tag", "weight") if key in named]
     return Resampled(
-        sets, to_fill, candidates.barred, formulas, against[0] if against and reuse is None else None
+        sets,
+        to_fill,
+        candidates.barred,
+        formulas,
+        against[0] if against and reuse is None else None,
+        [] if night.plan.task.label else [night.loss.name],
     )
 
 

@@ -257,6 +257,7 @@ class MistakeRow(_OfModel):
     loss: Annotated[float | None, "the example's loss times its weight"]
     weight: Annotated[float | None, "its weight"]
     score: Annotated[float | None, "the model's score or confidence"]
+    value: Annotated[float | None, "where the loss is of a measure, the example's value"]
 
 
 @table(

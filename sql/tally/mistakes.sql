@@ -9,6 +9,7 @@ select
     {% if predicts %}cast(predicted_{{ model }} as double){% else %}cast(null as double){% endif %} as predicted,
     {% if has_score %}score_{{ model }}{% else %}cast(null as double){% endif %} as score,
     {% if has_probabilities %}p_true_{{ model }}{% else %}0e0{% endif %} as doubt,
+    {{ loss if shows_value else "cast(null as double)" | snippet }} as value,
     u,
     w as weight,
     w * {{ badness() | snippet }} as loss

@@ -159,6 +159,20 @@ def annotated_numbers():
     return {"task": "regression", "predictions": rows, "columns": {"annotator": "who"}}
 
 
+def scores():
+    """Trials, missing values, a model with none of one measure, an expression, and percentiles past the exact size."""
+    rows = two_models("scores", 600).filter((pl.col("try") < 3) | (pl.col("id") < "e3"))
+    third = rows.filter(pl.col("id") < "e2", model="A").with_columns(model=pl.lit("C"), gain=None)
+    measures = SETTINGS["scores"]["measures"] | {"cost": {"better": "lower", "value": "abs(gain) * price"}}
+    return SETTINGS["scores"] | {
+        "task": "scores",
+        "predictions": pl.concat([rows, third]),
+        "features": rows.select("id", price="weight").unique(),
+        "measures": measures,
+        "gates": [{"metric": "gain_p75", "max": 5}],
+    }
+
+
 def against_users():
     """Users prefer the model that is better on watches, which no tag marks yet."""
     watch = np.arange(400) < 40
@@ -220,6 +234,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
         annotated_numbers,
         sampled,
         against_users,
+        scores,
     ):
         duck = run_project(tmp_path / project.__name__ / "duck", **project())
         spark = run_project(

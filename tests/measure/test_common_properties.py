@@ -6,12 +6,18 @@ import pytest
 from boresight.pipeline import load_config
 from boresight.pipeline.engines import Settings
 from boresight.pipeline.flow import opened
-from boresight.pipeline.measure.metrics import for_task
+from boresight.pipeline.measure.percentiles import Percentile
 from boresight.pipeline.tally.sample import sample_of
+from boresight.pipeline.tasks import TASKS
 from projects import DATE, frames, run_project
 from simulated import SETTINGS, examples
 
 pytestmark = pytest.mark.parametrize("task", list(SETTINGS))
+
+
+def declared(task):
+    config = load_config({"task": task, "datasets": {"dev": {"predictions": "x.csv"}}, **SETTINGS[task]})
+    return TASKS[task].configured(config).metrics([3])
 
 
 @pytest.fixture
@@ -26,7 +32,7 @@ def results(tmp_path, task):
         table = run_project(
             tmp_path, task=task, datasets=datasets, segments=["device"], **SETTINGS[task]
         ).tables["metrics"]
-        assert set(table["metric"]) == {metric.name for metric in for_task(task, [3])}
+        assert set(table["metric"]) == {metric.name for metric in declared(task)}
         return {name: table.filter(dataset=name) for name in datasets}
 
     return measured
@@ -57,7 +63,7 @@ def test_order_scale_repeats_and_zero_weights(results, task):
     assert_same(tables["plain"], tables["scaled"], "value", "low", "high", "unweighted", "n")
     assert_same(tables["plain"], tables["repeated"], "value", "weight")
     assert_same(tables["plain"], tables["padded"], "value", "low", "high", "n", "weight")
-    bounds = {metric.name: metric.bounds for metric in for_task(task, [3])}
+    bounds = {metric.name: metric.bounds for metric in declared(task)}
     for row in tables["plain"].to_dicts():
         assert (
             bounds[row["metric"]][0] <= row["low"] <= row["value"] <= row["high"] <= bounds[row["metric"]][1]
@@ -66,11 +72,11 @@ def test_order_scale_repeats_and_zero_weights(results, task):
 
 def test_nothing_to_measure_is_null_with_a_reason(results, task):
     data = examples(task, 20)
-    label = "relevance" if task == "retrieval" else "label"
+    truth = pl.col(TASKS[task].label or list(SETTINGS[task]["measures"]))
     tables = results(
         data,
         weightless=data.with_columns(weight=0.0),
-        unlabelled=data.with_columns(pl.lit(None).alias(label)),
+        unlabelled=data.with_columns(pl.when(False).then(truth)),
     )
     for table in (tables["weightless"], tables["unlabelled"]):
         assert table.height
@@ -84,12 +90,18 @@ def test_rows_give_the_same_value_and_its_derivative(results, task):
     config = load_config({"task": task, "datasets": {"dev": frames({"predictions": data})}, **SETTINGS[task]})
     with opened(config, DATE, Settings(), lambda _: None) as night:
         (model,) = night.reference.models.values()
-        rows = sample_of(night.reference, [model], night.plan.metrics).scored_by(model).rows(model)
-    direction = np.random.default_rng(0).normal(size=len(rows))
+        rows_of = {}
+        for view, metrics in night.reference.views(night.plan.metrics):
+            rows = sample_of(view, [model], metrics).scored_by(model).rows(model)
+            rows_of |= {metric.name: rows for metric in metrics}
     for metric in night.plan.metrics:
+        rows = rows_of[metric.name]
+        direction = np.random.default_rng(0).normal(size=len(rows))
         linear = metric.linearise(rows, 1)
         own = stored.filter(metric=metric.name)
         assert linear.value == pytest.approx(own["value"][1 if own.height > 1 else 0], abs=1e-9), metric.name
+        if isinstance(metric, Percentile):  # it moves in steps; test_percentiles.py has its influences
+            continue
         up, down = (
             metric.linearise(rows.weighted(rows.w * (1 + step * direction)), 1).value
             for step in (1e-5, -1e-5)

@@ -85,4 +85,6 @@ def _steps(night: Night, measured: Measured, dataset: str, values: pl.DataFrame)
     earlier = [Value(*row) for row in rows]
     least_scales = {now.model: measured.least_scale(night.datasets[dataset], now.model) for now in tonight}
     limits = (metric.perfect, alarms.tolerance, alarms.alpha, alarms.min_n)
-    return checks.steps(tonight, earlier, *limits, least_scales)
+    return checks.steps(
+        tonight, earlier, *limits, least_scales, None if metric.better == "zero" else metric.better
+    )

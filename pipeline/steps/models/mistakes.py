@@ -51,6 +51,7 @@ def _costliest(examples: Examples, model: Model, metric: Metric) -> pl.DataFrame
         loss=Snippet(model.sql(metric.loss)),
         perfect=metric.perfect,
         better=metric.better,
+        shows_value=metric.measure is not None,
         predicts=model.predicts,
         has_score=model.scores,
         has_probabilities=model.probabilities,
