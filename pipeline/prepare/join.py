@@ -54,7 +54,10 @@ class Joiner:
             codes.to_frame().with_columns(number=pl.int_range(pl.len(), dtype=pl.Int32))
         )
         self.models = staged.models(names.models)
-        self.joining = Joining(self.models, plan.metrics, classes, self.dataset.labels_from, plan.config)
+        is_production = plan.config.role(self.dataset.name) == "production"
+        self.joining = Joining(
+            self.models, plan.metrics, classes, self.dataset.labels_from, plan.config, is_production
+        )
         self.unsteady: set[str] = set()
         """The aliases of the features that differ among the rows of one id, as latency does by model."""
         self.measuring = Measuring(engine, plan, names, self.dataset, self.models)
@@ -68,6 +71,8 @@ class Joiner:
             folders = engine.together(lambda bucket: self._bucket(bucket, days, settlers, poll), buckets)
         if self.dataset.late:
             folders = self._with_rules(folders)
+        table = engine.attach(folders)
+        marks = self.task.traffic_marks(engine, table, self.joining)
         models = [
             ModelColumns(
                 model.name,
@@ -75,12 +80,11 @@ class Joiner:
                 [column.of(model.number) for column in self.task.carried_outputs(model)]
                 + self.measuring.outputs(model),
                 self.task.added_in_join(model, self.joining) + self.measuring.added(model),
+                marks.get(model.number),
             )
             for model in self.models
         ]
-        joined = summarise(
-            engine, self.task, self.dataset, engine.attach(folders), models, self.flags, settlers
-        )
+        joined = summarise(engine, self.task, self.dataset, table, models, self.flags, settlers)
         return replace(joined, votes=poll.votes(joined.table)) if poll else joined
 
     def _bucket(

@@ -23,6 +23,13 @@ class ModelColumns(NamedTuple):
     outputs: list[OutputColumn]
     added: list[str]
     """By the task's SQL."""
+    mark: str | None = None
+    """A column that is null where it did not score the example, if its outputs do not show that."""
+
+    @property
+    def given(self) -> list[str]:
+        """It scored the examples that have any of these."""
+        return [self.mark] if self.mark else [column.alias for column in self.counted]
 
     @property
     def counted(self) -> list[OutputColumn]:
@@ -62,7 +69,7 @@ def summarise(
     table = engine.view(
         "prepare/sorted",
         joined=joined,
-        models=[(model.number, [column.alias for column in model.counted]) for model in models],
+        models=[(model.number, model.given) for model in models],
         measurable=task.measurable,
         has_where="keep" in dataset.late,
         weights=dataset.weights,

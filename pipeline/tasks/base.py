@@ -45,6 +45,7 @@ class Joining(NamedTuple):
     labels_from: str | None
     """The input that holds the truth."""
     config: Config
+    is_production: bool = False
 
 
 class WrittenOutput(NamedTuple):
@@ -179,6 +180,10 @@ class Task:
     def added_in_join(self, model: StagedModel, joining: Joining) -> list[str]:
         """The model's columns that `join` adds."""
         return []
+
+    def traffic_marks(self, engine: Engine, joined: str, joining: Joining) -> dict[int, str]:
+        """By a model's number, a joined column that is null on others' traffic, where no carried output shows that."""
+        return {}
 
     def model(self, joined: JoinedModel, config: Config, classes: Sequence[str]) -> Model:
         """What the model can be measured on, given what it filled in."""

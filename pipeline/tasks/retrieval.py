@@ -10,6 +10,9 @@ from ..inputs.spec import OutputColumn
 from .base import Joining, Table, Task
 from .model import Model, StagedModel
 
+ASKED_OF_ALL = 0.5
+"""Production's traffic is split among its models when less than this share of its queries has results of them all."""
+
 
 class Retrieval(Task):
     name = "retrieval"
@@ -39,8 +42,12 @@ class Retrieval(Task):
         return not has_window
 
     def join(self, joined: Table, inputs: Mapping[str, str], joining: Joining) -> str:
+        queries = joined.sql
+        if _may_be_split(joining):
+            results = {model.number: model.rows_in(inputs["predictions"]) for model in joining.models}
+            queries = sql.subquery("tasks/asked", joined=queries, results=results)
         if not joining.labels_from:
-            return joined.sql
+            return queries
         cutoffs = sorted({metric.cutoff for metric in joining.metrics if metric.cutoff})
         found = {}
         for model in joining.models:
@@ -55,7 +62,7 @@ class Retrieval(Task):
             )
         return sql.subquery(
             "tasks/queries",
-            joined=joined.sql,
+            joined=queries,
             judgments=inputs[joining.labels_from],
             found=found,
             min_relevance=joining.config.metric.min_relevance,
@@ -69,6 +76,14 @@ class Retrieval(Task):
         terms = [term for metric in joining.metrics for term in metric.terms.values()]
         return [term.format(m=f"_{model.number}") for term in (*terms, "answered{m}")]
 
+    def traffic_marks(self, engine: Engine, joined: str, joining: Joining) -> dict[int, str]:
+        """A query that went to another arm was never put to the model, so it does not score 0."""
+        if not _may_be_split(joining):
+            return {}
+        asked = {model.number: f"asked_{model.number}" for model in joining.models}
+        counts = engine.collect("tasks/asked_of_all", joined=joined, asked=list(asked.values()))
+        return asked if counts["of_all"].item() < ASKED_OF_ALL * counts["of_some"].item() else {}
+
     def doubts(
         self, engine: Engine, dataset: str, examples: str, models: Sequence[Model], classes: Sequence[str]
     ) -> Iterator[Finding]:
@@ -78,3 +93,8 @@ class Retrieval(Task):
         for model in models:
             unanswered = row[model.column("unanswered")].item()
             yield from meanings.unanswered_queries(dataset, model.name, unanswered, row["judged"].item())
+
+
+def _may_be_split(joining: Joining) -> bool:
+    """Models that have a column each share their rows, so each was asked every query."""
+    return joining.is_production and len({model.code for model in joining.models}) > 1

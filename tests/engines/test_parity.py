@@ -106,6 +106,14 @@ def retrieval():
     }
 
 
+def retrieval_arms():
+    """Each of production's queries went to one model."""
+    data = two_models("retrieval", 30)
+    results = data.drop("relevance").filter((pl.col("query") < "e2") == (pl.col("model") == "A"))
+    labels = data.filter(model="A").select("query", "item", "relevance").slice(8)
+    return {"task": "retrieval", "datasets": {"production": {"predictions": results, "labels": labels}}}
+
+
 def outputs_alone():
     """The predictions hold nothing but two models' outputs, and each model lacks an example."""
     data = two_models("regression", 30).sort("id", "model")
@@ -228,6 +236,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
         multiclass,
         regression,
         retrieval,
+        retrieval_arms,
         outputs_alone,
         defaulted,
         annotated_classes,
