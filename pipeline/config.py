@@ -419,6 +419,8 @@ class Config(Section):
     """The model in production. By default, the one that serves most of it, unless several score it all."""
     segments: list[Names] = []
     """The columns to slice by. An inner list crosses its columns. Every tag is a slice too."""
+    show: Annotated[Names, Field(max_length=20)] = []
+    """Columns that go with an example wherever a person must look at it, cut to 500 characters. Never features."""
     store: Name = "results"
     """The folder of the tables."""
     timezone: Name = "UTC"

@@ -67,6 +67,11 @@ def slice_name(row: Mapping[str, Any]) -> str:
     return "" if row["segment"] in (None, "all") else f"{row['segment']} = {row['slice']}"
 
 
+def shown_in(row: Mapping[str, Any]) -> dict[str, str | None]:
+    """An example's columns of `show`, for a row of any table that has them."""
+    return dict(json.loads(row["shown"] or "{}"))
+
+
 def setting(run: RunRow, section: str, key: str) -> Any:
     """A value from the config that the run had; None where it was not set."""
     return json.loads(run["config"] or "{}").get(section, {}).get(key)

@@ -9,6 +9,7 @@ from .cells import figure
 from .formats import Format
 from .night import open_night
 from .rows import title
+from .shown import say_shown, spread
 from .table import Cell, table
 from .terminal import heading, say
 
@@ -38,7 +39,7 @@ def mistakes(
         task = TASKS[night.run["task"]]
     by_model = groups(found.dicts(), "dataset", "model").values()
     costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
-    if not found.with_rows([row for rows in costliest for row in rows]).needs_table(form):
+    if not spread(found.with_rows([row for rows in costliest for row in rows])).needs_table(form):
         return
 
     def answer(text: str | None) -> Cell | str | None:
@@ -61,3 +62,4 @@ def mistakes(
                 for row in rows
             ],
         )
+        say_shown(rows)

@@ -22,6 +22,7 @@ MISSING = [
     "missing", "\\n", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?",
 ]  # fmt: skip
 CELL = pl.first()
+LONGEST_SHOWN = 500
 
 
 def spelled(cells: pl.Series) -> pl.Series:
@@ -39,6 +40,14 @@ def spelled(cells: pl.Series) -> pl.Series:
     text = cells.cast(pl.String).str.strip_chars()
     empty = text == ""
     return text.set(empty.fill_null(False), None) if empty.any() else text
+
+
+def shown(cells: pl.Series) -> pl.Series:
+    """Cells as the text that they hold. A long one is cut, and ends in an ellipsis."""
+    is_long = CELL.str.len_chars() > LONGEST_SHOWN
+    kept = CELL.str.head(pl.when(is_long).then(LONGEST_SHOWN - 1).otherwise(LONGEST_SHOWN))
+    # Adding makes a copy. A slice alone would keep the whole text in memory.
+    return apply(spelled(cells), kept + pl.when(is_long).then(pl.lit("…")).otherwise(pl.lit("")))
 
 
 def _spelled_object(cell: object) -> str | None:

@@ -21,6 +21,8 @@ __all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect
 
 Kind = Literal["id", "text", "number", "grade", "boolean", "time", "tags", "vector"]
 HEAD_ROWS = 2000
+UNCUT_ROWS = 10_000
+"""How many cells of a shown column are held at their full length."""
 MOSTLY = 0.8
 ROUNDED = "has lost digits: a spreadsheet or a float column rounded it; save ids as text"
 
@@ -76,6 +78,8 @@ class Batch:
     """The record's number, from 1 after the header. Empty rows are not records."""
     problems: pl.Series
     """Why the whole record must be quarantined; null for most."""
+    shown: pl.DataFrame
+    """By the name of a shown column, its cells as text of a bounded length."""
 
 
 def inspect(source: Source, formats: Formats, expected: Collection[str] = ()) -> Layout:
@@ -158,11 +162,13 @@ def _kind(column: pl.Series) -> Kind | None:
     return next((kind for kind, test in tests.items() if test().sum() >= MOSTLY * len(text)), "text")
 
 
-def batches(layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: str) -> Iterator[Batch]:
+def batches(
+    layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: str, shown: Sequence[str] = ()
+) -> Iterator[Batch]:
     """Every record, in order and in bounded batches. `wanted` gives each alias a column and a kind."""
     parsers = {key: _parser(layout, *key, timezone) for key in dict.fromkeys(wanted.values()) if layout.table}
     done = 0
-    for chunk in _chunks(layout, [name for name, _ in parsers]):
+    for chunk in _chunks(layout, [name for name, _ in parsers], shown=shown):
         problems = chunk[PROBLEM]
         raw = {name: _column(layout, chunk, name, done) for name, _ in parsers}
         values, unreadable = {}, {}
@@ -187,11 +193,14 @@ def batches(layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: st
             unreadable=pl.DataFrame({alias: unreadable[key] for alias, key in wanted.items()}),
             rows=pl.int_range(done + 1, done + chunk.height + 1, dtype=pl.Int64, eager=True).alias("row"),
             problems=problems,
+            shown=pl.DataFrame({name: chunk[f"shown_{number}"] for number, name in enumerate(shown)}),
         )
         done += chunk.height
 
 
-def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> Iterator[pl.DataFrame]:
+def _chunks(
+    layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS, shown: Sequence[str] = ()
+) -> Iterator[pl.DataFrame]:
     """The table's chunks, evened out so that none is empty, tiny or too large."""
     if layout.table is None:
         return
@@ -199,7 +208,7 @@ def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> It
     rows = min(rows, MOST_CELLS // max(len(positions), 1))
     held: list[pl.DataFrame] = []
     with unchanged(layout.source, layout.stamp):
-        for chunk in _with_added(layout, layout.table, positions, rows):
+        for chunk in _with_shown(layout, layout.table, positions, rows, shown):
             held.append(chunk)
             if sum(map(len, held)) * 8 >= rows:
                 layout.stamp.check(layout.source)
@@ -208,6 +217,19 @@ def _chunks(layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS) -> It
                 yield from joined.iter_slices(math.ceil(joined.height / parts))
     if sum(map(len, held)):
         yield pl.concat(held)
+
+
+def _with_shown(
+    layout: Layout, table: Table, positions: Sequence[int], rows: int, shown: Sequence[str]
+) -> Iterator[pl.DataFrame]:
+    """The table's chunks with the shown columns, which are cut a few rows at a time, since they may be very long."""
+    if not shown:
+        yield from _with_added(layout, table, positions, rows)
+        return
+    places = [layout.positions[fold(name)][0] for name in shown]
+    for chunk in _with_added(layout, table, sorted({*positions, *places}), min(rows, UNCUT_ROWS)):
+        cut = {f"shown_{number}": cells.shown(chunk[str(at)]) for number, at in enumerate(places)}
+        yield chunk.select(*map(str, positions), PROBLEM).with_columns(**cut)
 
 
 def _with_added(layout: Layout, table: Table, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:

@@ -105,6 +105,8 @@ class Reading:
     """By slot. A file has one set of output columns, or one for each model that has columns of its own."""
     confidences: tuple[int, ...] = ()
     """The slots whose score is the probability of whichever class was predicted."""
+    shown: dict[str, Value] = field(default_factory=dict)
+    """The columns of `show`, by alias."""
 
     @property
     def distributions(self) -> dict[int, list[OutputColumn]]:
@@ -164,6 +166,16 @@ class Job:
     vocabulary: Vocabulary
     folder: Path
     buckets: int
+    shown: tuple[str, ...] = ()
+    """The aliases of the input's shown columns."""
+
+    @property
+    def shown_schema(self) -> pl.Schema:
+        """Of the files that hold those, with what tells an id's rows apart."""
+        keys = {"k1": pl.Int64(), "k2": self.schema["k2"], "pos": pl.Int64(), "model": pl.Int64()}
+        return pl.Schema(
+            keys | {"time": pl.Int64(), "day": pl.Int32()} | dict.fromkeys(self.shown, pl.String())
+        )
 
     @property
     def hashed(self) -> dict[str, list[str]]:

@@ -35,7 +35,8 @@ IDS = pl.Schema({**KEYS, "id": pl.String(), "parts": pl.String()})
 def stage(job: Job) -> Staged:
     reader, staged = _Reader(job), Staged()
     wanted = {alias: (column.name, column.kind) for column, alias in reader.aliases.items()}
-    for number, batch in enumerate(batches(job.reading.layout, wanted, job.timezone)):
+    shown = [value.name for value in job.reading.shown.values() if isinstance(value, FileColumn)]
+    for number, batch in enumerate(batches(job.reading.layout, wanted, job.timezone, shown)):
         rows, rejected, found = reader.sift(batch)
         staged.add(found)
         if len(staged.names) > MOST_NAMES:
@@ -54,6 +55,14 @@ def _write(rows: pl.DataFrame, rejected: pl.DataFrame, job: Job, name: str) -> N
 
     if job.keeps_ids:
         write(rows.select(IDS.names()), job.folder / "ids")
+    if job.shown:
+        lacking = {
+            alias: pl.lit(None, dtype) for alias, dtype in job.shown_schema.items() if alias not in rows
+        }
+        with (job.folder / "shown" / name).open("wb") as file:
+            rows.with_columns(**lacking).select(job.shown_schema.names()).write_parquet(
+                file, compression="lz4", statistics=False
+            )
     if job.keeps_rejected and rejected.height:
         write(_identified(rejected, job).select(KEYS.names()).drop_nulls(), job.folder / "rejected")
     rows = rows.select(job.schema.names())
@@ -78,6 +87,7 @@ class _Reader:
         if reading.model is not None and not isinstance(reading.model, str):
             self.values["model"] = reading.model
         needed = [*self.values.values(), *([job.where] if job.where else [])]
+        needed += [value for value in reading.shown.values() if not isinstance(value, FileColumn)]
         roots = dict.fromkeys(root for value in needed for root in value.roots())
         self.aliases = {column: f"c{number}" for number, column in enumerate(roots)}
         self.validator = Validator(job, self.values, self.aliases)
@@ -117,7 +127,16 @@ class _Reader:
         for column in self.aliases.keys() - set(self.validator.strict):
             if unreadable := int((batch.unreadable[self.aliases[column]] & kept).sum()):
                 found.unreadable[column.name] += unreadable
+        rows = rows.with_columns(**self._shown(batch, fetch))
         return self._keyed(rows.filter(kept), found), rows.filter(bad), found
+
+    def _shown(self, batch: Batch, fetch: Fetch) -> dict[str, pl.Series]:
+        return {
+            alias: batch.shown[value.name]
+            if isinstance(value, FileColumn)
+            else cells.shown(value.evaluate(fetch, len(batch.rows)))
+            for alias, value in self.job.reading.shown.items()
+        }
 
     def _without_placeholders(self, labels: pl.Series, batch: Batch) -> tuple[pl.Series, Batch]:
         """Labels that are numbers, null for `missing_labels`; and the batch, where a word among those is no fault."""

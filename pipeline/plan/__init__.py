@@ -22,6 +22,7 @@ from .dataset import Builder, DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
 from .measures import Formula, columns_of_measures, formulas_of, refuse_absent_measures, refuse_clashing_names
 from .outputs import FileOutputs, outputs_of
+from .shown import add_shown
 from .target import metrics_of
 
 __all__ = [
@@ -83,6 +84,8 @@ def make_plan(config: Config, date: dt.date, scratch: Path) -> Plan:
         refuse_absent_measures(
             formulas, {name: plan.measures for name, plan in datasets.items()}, catalogs, task
         )
+    for catalog in present:
+        add_shown(catalog, datasets[catalog.name])
     findings = [*absences(present, datasets, outputs, attributes, task)]
     findings += [
         finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)

@@ -28,6 +28,11 @@ def absences(
     # An input with no files tonight may be the one that has the column.
     whole = len(catalogs) == len(datasets) and all(all(catalog.layouts.values()) for catalog in catalogs)
     anywhere = set().union(*present.values()) if whole else None
+    shown = {name for dataset in datasets.values() for name in dataset.shown}
+    if whole and (lacking := [name for name in catalogs[0].config.show if name not in shown]):
+        raise catalogs[0].missing_value(
+            lacking[0], "`show` names", "Mend `show`, or add the file that has it."
+        )
     for catalog in catalogs:
         yield from _absent_keys(catalog, task, present[catalog.name], anywhere)
         yield from _absent_attributes(catalog, attributes, present[catalog.name], anywhere)

@@ -88,6 +88,7 @@ def _features(
             raise BoresightError(
                 f"drift.columns: {pattern!r} matches no column.{suggestion(pattern, everything)}"
             )
+    taken = taken | set(map(fold, config.show))
     offered = [name for catalog in catalogs for name in catalog.names("features")]
     chosen = {fold(name): name for name in [*offered, *matching(everything, config.drift.columns)]}
     chosen = {fold(name): name for name in segments} | {

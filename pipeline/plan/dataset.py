@@ -40,6 +40,8 @@ class InputPlan:
     """Whether an id rightly has several rows."""
     settled_by: Sequence[OutputColumn] = ()
     """The outputs by which the best of one key's rows stands."""
+    shown: dict[str, str] = field(default_factory=dict)
+    """The aliases of the columns of `show` that it supplies. They are no fields, so no row is judged by them."""
 
     def aliases(self, *parts: Part) -> list[str]:
         return [alias for alias, field in self.fields.items() if field.part in parts]
@@ -99,6 +101,11 @@ class DatasetPlan:
         return (
             self.labels_from if self.default_label is not None and self.labels_from != "predictions" else None
         )
+
+    @property
+    def shown(self) -> list[str]:
+        """Those of the columns of `show` that it has."""
+        return [name for input in self.inputs.values() for name in input.shown]
 
     @property
     def weights(self) -> list[str]:

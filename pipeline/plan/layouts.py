@@ -72,7 +72,7 @@ def _named(config: Config, name: str, keys: Sequence[str]) -> set[str]:
     rules |= {f"tags.{key}": text for key, text in config.tags.items()}
     if dataset.where:
         rules[f"datasets.{name}.where"] = dataset.where
-    names = [*keys, *itertools.chain(*config.segments), *config.drift.columns]
+    names = [*keys, *itertools.chain(*config.segments), *config.drift.columns, *config.show]
     values = [measure.value or key for key, measure in config.measures.items()]
     names += [*values, *(word for value in values for word in re.findall(r"\w+", value))]
     names += [root for key, text in rules.items() for root in parse(key, text).meta.root_names()]

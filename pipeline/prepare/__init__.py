@@ -12,6 +12,7 @@ from .account import Account, accounts, version
 from .examples import Examples, examples_of
 from .join import Joiner
 from .names import Names, first_vocabulary, names_of, revised_vocabulary, seen_classes, unknown_names
+from .shown import shown_of
 from .sides import class_findings
 from .staging import StagedDataset, stage_dataset
 from .votes import Votes
@@ -98,6 +99,11 @@ def prepare(engine: Engine, plan: Plan, vocabulary: Vocabulary, staged: list[Sta
             examples = [
                 examples_of(engine, plan, names, dataset.plan, span, ids, beyond_unit, left_out)
                 for span in spans
+            ]
+            days = dataset.plan.window.spans if dataset.plan.window else [None]
+            examples = [
+                replace(own, shown=shown_of(engine, dataset, span))
+                for own, span in zip(examples, days, strict=True)
             ]
             accounted = list(accounts(engine, dataset, spans[0], ids))
             prepared = replace(

@@ -15,6 +15,7 @@ from ..plan import DatasetPlan, Feature, Plan
 from ..tasks import Model, Table, Task
 from .joined import Joined
 from .names import Names
+from .shown import Shown
 from .valued import Valued, valued_of, with_measures
 
 
@@ -52,6 +53,8 @@ class Examples:
     weights: Mapping[str, float]
     """The weights of tags, by the names in `tags`."""
     costs: Floats
+    shown: tuple[Shown, ...] = ()
+    """Where `tally/shown.py` finds the columns of `show`."""
     plain: bool = False
     """Whether `w` is just `s`."""
     scored_by: tuple[int, ...] = ()

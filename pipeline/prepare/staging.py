@@ -93,11 +93,14 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
             vocabulary=vocabulary,
             folder=folder / name,
             buckets=buckets,
+            shown=tuple(input.shown.values()),
         )
         jobs += [job_of(number, reading) for number, reading in enumerate(input.readings)]
         parts = {"ids": IDS, **dict.fromkeys(map(str, range(buckets)), jobs[-1].schema)}
         if name == plan.defaulted_input:
             parts["rejected"] = KEYS
+        if input.shown:
+            parts["shown"] = jobs[-1].shown_schema
         for part, columns in parts.items():
             (folder / name / part).mkdir(parents=True)
             columns.to_frame().write_parquet(folder / name / part / "empty.parquet")

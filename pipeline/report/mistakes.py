@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from ..results import as_rows
+from ..results import as_rows, shown_in
 from ..store.tables import MistakeRow
 from .page import Block, Cell, Table, figure, name
 from .source import Source
@@ -28,8 +28,9 @@ def blocks(source: Source) -> Iterator[Block]:
             ]
             for row in as_rows(MistakeRow, found)
         ]
+        below = [shown_in(row) for row in as_rows(MistakeRow, found)]
         if lines:
-            tables.append(Table([*columns, *numbers], lines, source.title(model, dataset)))
+            tables.append(Table([*columns, *numbers], lines, source.title(model, dataset), below))
     reading = (
         "The examples with the largest weighted loss, which are the first to check for a wrong label. "
         "`boresight mistakes` lists more."

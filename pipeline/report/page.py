@@ -1,6 +1,6 @@
 """What a report is made of. Sections build these from plain text, and the templates escape it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -53,6 +53,8 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     title: str = ""
+    below: Sequence[Mapping[str, str | None]] = ()
+    """For each row, the named texts that stand under it at the table's full width."""
 
     @property
     def kinds(self) -> list[str]:

@@ -10,10 +10,12 @@ from ..inputs.read import fold
 from ..prepare import Examples
 from ..steps.night import Night
 from ..tally.sample import with_ids
+from ..tally.shown import shown_columns
 from .candidates import KEY
 from .carry import own_columns
 from .ids import id_columns, key_names, unused
 from .outputs import laid_out, outputs_of, staged_rows
+from .sheets import with_shown
 
 NOTES = ("source", "needs_label")
 """The columns of a sheet that only say where an example came from."""
@@ -79,9 +81,22 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
     if features:
         files[f"{name}_features.parquet"] = sheet.select(*keys, *features)
         settings["features"] = f"{name}_features.parquet"
+    if config.show:
+        files[f"{name}.csv"] = with_shown(sheet, _shown(sources, rows), NOTES)
     if rows["needs_label"].any():
         settings["min_labels"] = rows.height
     return Copy(files, settings, columns)
+
+
+def _shown(sources: Mapping[str, Examples], rows: pl.DataFrame) -> pl.DataFrame:
+    """The shown columns of rows from several datasets, each from its own."""
+    keys = rows.select(*KEY, "source")
+    shown: dict[str, pl.Series] = {}
+    for source, examples in sources.items():
+        for column in shown_columns(examples, keys):
+            own = column.set(keys["source"] != source, None)
+            shown[column.name] = own.fill_null(shown.get(column.name, own))
+    return pl.DataFrame(shown)
 
 
 def _identified(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:

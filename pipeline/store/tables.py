@@ -27,6 +27,7 @@ _Reason = Annotated[str | None, "why the value is null, or what it leaves out"]
 _Segment = Annotated[str, "`all`, a column, crossed columns such as `device,country`, or `tag`"]
 _Slice = Annotated[str, "`all`, a value, crossed values, a tag, `(missing)` or `(other)`"]
 _SliceKeys = Annotated[str, "the slice exactly, as a JSON object"]
+_Shown = Annotated[str | None, "the example's columns of `show`, as a JSON object of texts"]
 _ModelA = Annotated[str, "the first model"]
 _ModelB = Annotated[str, "the second model"]
 _OfClass = TypedDict(
@@ -258,6 +259,7 @@ class MistakeRow(_OfModel):
     weight: Annotated[float | None, "its weight"]
     score: Annotated[float | None, "the model's score or confidence"]
     value: Annotated[float | None, "where the loss is of a measure, the example's value"]
+    shown: _Shown
 
 
 @table(

@@ -57,6 +57,7 @@ def binary():
             },
         },
         "segments": [["device", "kind"]],
+        "show": ["kind", "at"],
         "tags": {"small": "width < 200"},
         "columns": {"time": "at", "weight": "weight"},
         "metric": {

@@ -6,6 +6,7 @@ from ....sql import Snippet
 from ...measure.metric import Metric
 from ...prepare import Examples, Model
 from ...tally.sample import DRAWN, sample_of, with_ids
+from ...tally.shown import shown_as_json
 from ..night import Night
 from ..output import Output, part
 
@@ -23,7 +24,8 @@ def list_mistakes(night: Night) -> Output:
             if (metric := _pricing(night, model))
         ]
         if found:
-            frame = with_ids(examples, pl.concat(found)).drop("k1", "k2", "u", "doubt")
+            frame = with_ids(examples, pl.concat(found))
+            frame = frame.with_columns(shown_as_json(examples, frame)).drop("k1", "k2", "u", "doubt")
             shown = (
                 examples.task.shown(frame[column], examples.classes) for column in ("actual", "predicted")
             )
