@@ -3,6 +3,8 @@ import math
 import numpy as np
 import polars as pl
 import pytest
+from boresight.pipeline import load_config
+from boresight.pipeline.flow import what_if
 from boresight.pipeline.tally import sample
 from projects import findings, metric, run_project, value
 from scipy import stats
@@ -171,3 +173,17 @@ def test_a_sample_of_many_columns_keeps_its_rows_together(tmp_path, monkeypatch)
     monkeypatch.setattr(sample, "MOST_IN_A_SCAN", 3)
     assert whole.tables["comparisons"].filter(metric="macro_auc")["p_value"].count()
     assert_same_tables(whole, run_project(tmp_path / "parts", **project))
+
+
+def test_another_weight_is_tried_where_the_champion_is_read_from_production():
+    rows = pl.DataFrame(
+        {
+            "id": [1, 2, 3],
+            "model": ["A", "A", "B"],
+            "label": [0, 1, 1],
+            "prediction": [0, 1, 0],
+            "tag": ["x"] * 3,
+        }
+    )
+    config = load_config({"task": "binary", "datasets": {"production": {"predictions": rows}}})
+    assert what_if(config, {"x": 2})["runs"]["champion"].item() == "A"
