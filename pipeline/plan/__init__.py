@@ -20,7 +20,14 @@ from .catalog import Catalog, Kinds
 from .conditions import Taggable, taggable
 from .dataset import Builder, DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
-from .measures import Formula, columns_of_measures, formulas_of, refuse_absent_measures, refuse_clashing_names
+from .measures import (
+    Formula,
+    columns_of_measures,
+    formulas_of,
+    refuse_absent_measures,
+    refuse_clashing_names,
+    ungated,
+)
 from .outputs import FileOutputs, outputs_of
 from .shown import add_shown
 from .target import metrics_of
@@ -87,6 +94,7 @@ def make_plan(config: Config, date: dt.date, scratch: Path) -> Plan:
     for catalog in present:
         add_shown(catalog, datasets[catalog.name])
     findings = [*absences(present, datasets, outputs, attributes, task)]
+    findings += ungated(config, task, {catalog.name: datasets[catalog.name].measures for catalog in present})
     findings += [
         finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)
     ]

@@ -19,7 +19,8 @@ from .window import Window, is_dated
 
 ALIASES = {"weight": "weight", "sample_weight": "sample_weight", "group": "grp", "fold": "fold"}
 ALIASES |= {"time": "time", "label_time": "label_time", "annotator": "annotator", "tag": "tagset"}
-"""Of the keys of `[columns]` that any task may have."""
+ALIASES |= {"trial": "trial"}
+"""Of the keys of `[columns]` that a dataset may do without."""
 OUTPUT_KINDS: dict[str, OutputKind] = {
     "prediction": "predicted",
     "score": "score",
@@ -247,7 +248,7 @@ class Builder:
             self._annotator(labels_from[0])
         for key in self.task.row_keys:
             for input in ("predictions", *labels_from):
-                if not self._stage(key, "key", [input]) and self.task.schema[key].needed == "always":
+                if not self._stage(key, "key", [input]) and key not in ALIASES:
                     raise self._absent(key, f"names the {key}", f"Name it with {key} under [columns].", input)
 
     def _annotator(self, input: str) -> None:

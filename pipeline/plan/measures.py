@@ -1,10 +1,12 @@
 """Where a dataset's files hold each measure: a column, or an expression over several."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ...checks import quality
+from ...checks.findings import Finding
 from ..config import Config
 from ..errors import BoresightError
 from ..inputs.read import Kind, fold
@@ -39,6 +41,10 @@ class MeasuresPlan:
     of_examples: dict[FileColumn, str] = field(default_factory=dict)
     """The same in the other inputs."""
     using_label: set[int] = field(default_factory=set)
+
+    def has(self, number: int) -> bool:
+        """Whether the dataset has the columns of this measure, for some model."""
+        return any(number in own for own in self.values.values())
 
 
 @dataclass(frozen=True)
@@ -177,7 +183,7 @@ def refuse_absent_measures(
     """Raises for a measure that no dataset has."""
     for formula in formulas:
         number = formula.measure.number
-        if any(number in own for plan in plans.values() for own in plan.values.values()):
+        if any(plan.has(number) for plan in plans.values()):
             continue
         if any(number in plan.using_label for plan in plans.values()):
             continue
@@ -191,3 +197,18 @@ def refuse_absent_measures(
         if MODEL in name:
             fix = "Where a column names the model, leave {model} out of `value`."
         raise catalog.missing_value(name, f"{formula.key} needs", fix)
+
+
+def ungated(config: Config, task: Task, plans: Mapping[str, MeasuresPlan]) -> Iterator[Finding]:
+    """A gate passes over a dataset that lacks its measure's columns. That is news, unless they come with labels."""
+    for name, plan in plans.items():
+        gates = [
+            gate
+            for gate in config.gates
+            if (fold(gate.dataset) == fold(name) if gate.dataset else config.role(name) != "train")
+        ]
+        gated = {metric.measure for gate in gates if (metric := task.metric(gate.metric))}
+        for measure in task.measures:
+            is_graded = measure.number in plan.using_label or measure.valued == task.measurable
+            if measure.number in gated and not plan.has(measure.number) and not is_graded:
+                yield quality.column_absent(name, measure.name, "is not held to the gates on it")

@@ -64,6 +64,8 @@ class Examples:
     """By the number of a measure."""
     part_of: "Examples | None" = field(default=None, compare=False, repr=False)
     """Set where these are the examples as one measure sees them."""
+    seen: Valued | None = None
+    """That measure."""
     _views: dict[int, "Examples"] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @functools.cached_property
@@ -96,6 +98,11 @@ class Examples:
         """The examples as the task's own metrics see them."""
         return self.part_of or self
 
+    @property
+    def are_labelled(self) -> bool:
+        """Whether each measurable example has a label. One that a measure counts need not."""
+        return self.seen is None or not self.seen.unlabelled
+
     def seen_by(self, metric: Metric) -> "Examples":
         """The examples as this metric counts them. Every tally then serves a measure as it does any metric.
 
@@ -111,6 +118,12 @@ class Examples:
             view = self.seen_by(metric)
             found.setdefault(view.unweighed, (view, []))[1].append(metric)
         return list(found.values())
+
+    def should_have(self, metric: Metric) -> bool:
+        """Whether the dataset is there to be judged on the metric, even if every value of it is missing."""
+        if metric.measure is None:
+            return bool(self.whole.n_labelled)
+        return self.valued[metric.measure].is_expected
 
     def counts(self, metric: Metric) -> bool:
         """Whether the metric is measured on these examples."""
@@ -148,6 +161,7 @@ class Examples:
             },
             has=self.has if valued.is_sampled else self.has - {"sample_weight"},
             part_of=self,
+            seen=valued,
         )
 
 
@@ -167,7 +181,7 @@ def examples_of(
         replace(model, scores_in_unit=model.number not in beyond_unit) for model in joined.models if model.n
     ]
     models = [task.model(model, plan.config, names.classes) for model in scoring]
-    valued = list(valued_of(engine, dataset, joined, models, task.measures))
+    valued = list(valued_of(engine, task, dataset, joined, models))
     models = [with_measures(model, valued) for model in models]
     features = tuple(
         feature for feature in attributes.features if feature.column in present and feature not in left_out

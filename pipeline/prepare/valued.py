@@ -8,7 +8,7 @@ from ..engines import Engine
 from ..measure.measures import Measure, Seen
 from ..plan import DatasetPlan
 from ..plan.measures import Answer
-from ..tasks import Model
+from ..tasks import Model, Task
 from .joined import Joined
 
 
@@ -19,6 +19,8 @@ class Valued:
     measure: Measure
     n: int
     """The examples that some model has a value for."""
+    is_expected: bool
+    """Whether the dataset has values, or the columns for them and no reason to leave those empty."""
     uses_label: bool
     unlabelled: int
     """How many of them have no label."""
@@ -38,9 +40,9 @@ class Valued:
 
 
 def valued_of(
-    engine: Engine, dataset: DatasetPlan, joined: Joined, models: Sequence[Model], measures: Sequence[Measure]
+    engine: Engine, task: Task, dataset: DatasetPlan, joined: Joined, models: Sequence[Model]
 ) -> Iterator[Valued]:
-    for measure in measures:
+    for measure in task.measures:
         uses_label = measure.number in dataset.measures.using_label
         row = engine.collect(
             "prepare/measure_overview",
@@ -59,9 +61,11 @@ def valued_of(
         for model in having:
             if not model.predicts and _uses_prediction(dataset, model, measure):
                 reasons[model.name] = f"{measure.name} needs a prediction: set `threshold`"
+        awaits_labels = (uses_label or measure.valued == task.measurable) and not joined.ids["used"]
         yield Valued(
             measure=measure,
             n=row["n"],
+            is_expected=dataset.measures.has(measure.number) and not awaits_labels,
             uses_label=uses_label,
             unlabelled=row["unlabelled"],
             is_sampled=not row["unsampled"] and not (row["unlabelled"] and dataset.role == "production"),

@@ -112,6 +112,9 @@ def _parts_of_measures(night: Night, examples: Examples, rows: pl.DataFrame) -> 
     """The predictions' columns that measures read. Those that only other datasets have are empty, to be filled in."""
     staged, task = night.prepared.datasets[examples.name].staged, examples.task
     results, own = staged_rows(night, examples, "predictions", rows), staged.plan.measures.of_rows
+    results = results.with_columns(
+        pl.lit("1").alias(key) for key in task.row_keys if key not in results.columns
+    )
     readings = staged.plan.inputs["predictions"].readings
     keys = {fold(value.name) for reading in readings for value in reading.ids}
     keys |= {fold(reading.model.name) for reading in readings if isinstance(reading.model, FileColumn)}

@@ -171,3 +171,58 @@ def test_a_model_cannot_win_by_lacking_its_failures(tmp_path, withheld):
     assert (result.decision, result.decision_model) == ("stay", "honest")
     assert ours["comparable"] < theirs["value"]
     assert [row["model"] for row in findings(result, "missing_values")] == ["sly"]
+
+
+def test_a_gate_does_not_pass_in_silence_where_the_values_or_their_column_are_gone(tmp_path):
+    live = photos(100, 1, slow=1, start=1000).drop("label")
+    result = run_project(
+        tmp_path,
+        photos(100, 0, slow=1),
+        measures={"ms": LOWER},
+        gates=[{"metric": "ms", "max": 100}],
+        datasets={
+            "production": {"predictions": live.with_columns(ms=None)},
+            "other": {"role": "production", "predictions": live.drop("ms")},
+        },
+    )
+    assert metric(result, "ms", dataset="production", model="new")["missing"] == 100
+    assert {(row["dataset"], row["evidence_for"]) for row in findings(result, "gate")} == {
+        ("production", "unchecked")
+    }
+    assert [row["dataset"] for row in findings(result, "column_absent")] == ["other"]
+    assert result.decision == "stay"
+
+
+def test_a_measure_is_the_primary_metric_where_labels_are_few(tmp_path):
+    dev, live = photos(400, 0, slow=1), photos(400, 1, slow=2, start=1000)
+    result = run_project(
+        tmp_path,
+        dev.with_columns(label=pl.when(pl.col("id") < 200).then("label")),
+        champion="old",
+        measures={"ms": LOWER | {"percentiles": 50}},
+        metric={"primary": "ms_p50"},
+        datasets={"production": {"predictions": live.drop("label")}},
+    )
+    assert [metric(result, name, dataset="dev", model="old")["n"] for name in ("ms_p50", "error")] == [
+        400,
+        200,
+    ]
+    assert [row["model"] for row in findings(result, "production_gap")] == ["old"]
+    assert "label" not in result.tables["drift"]["column_name"]
+    assert (result.decision, result.decision_model) == ("promote", "new")
+    slowest = live.filter(model="old").sort("ms")["id"][-1]
+    assert result.tables["mistakes"].filter(dataset="production", model="old")["id"][0] == str(slowest)
+
+
+def test_a_step_past_all_of_tonights_values_is_for_the_worse(tmp_path):
+    random = np.random.default_rng(0)
+    for day, mean in enumerate([-5, -5, -5, -30], 1):
+        live = {"predictions": {"id": range(100), "R": random.normal(mean, 1, 100)}}
+        result = run_project(
+            tmp_path,
+            task="scores",
+            date=f"2026-03-0{day}",
+            measures={"R": HIGHER},
+            datasets={"production": live},
+        )
+    assert "significantly worse" in findings(result, "metric_step")[0]["message"]

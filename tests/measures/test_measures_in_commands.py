@@ -49,8 +49,9 @@ def write_scores(folder):
     rows = rows.with_columns(ok=np.where(random.random(1600) < 0.7, "pass", "fail"))
     features.write_csv(folder / "features.csv")
     rows.head(800).write_csv(folder / "dev.csv")
-    rows.tail(800).drop("ok").write_csv(folder / "production.csv")
+    rows.tail(800).filter(pl.col("try") == 0).drop("ok", "try").write_csv(folder / "production.csv")
     (folder / "boresight.toml").write_text(SCORES, encoding="utf-8")
+    rows = rows.filter((pl.col("id") < 200) | (pl.col("try") == 0))
     return rows.join(features, "id").with_columns(cost=pl.col("tokens") * pl.col("price"))
 
 

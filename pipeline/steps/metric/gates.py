@@ -91,8 +91,7 @@ def _readings(
     datasets = [
         examples
         for examples in night.datasets.values()
-        if (examples.name == named if named else examples.role != "train")
-        and examples.seen_by(metric).n_labelled
+        if (examples.name == named if named else examples.role != "train") and examples.should_have(metric)
     ]
     typed = Place(named, None if gate.slice and covers(gate, ALL.segment) else gate.segment, gate.slice)
     if not datasets:
@@ -188,10 +187,7 @@ class _Tables:
         }
 
     def value(self, model: str, slice: Slice, class_: str | None) -> Reading:
-        if (
-            self.examples.name in self.fairness.biased
-            and self.examples.n_labelled <= self.examples.whole.n_labelled
-        ):
+        if self.examples.name in self.fairness.biased and self.examples.are_labelled:
             return Reading(reason="which examples have a label depends on a model's output")
         if reading := self.values.get((model, class_, slice)):
             return reading._replace(is_withheld=(model, slice) in self.lacking)

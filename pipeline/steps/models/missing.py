@@ -77,15 +77,15 @@ Lacking = dict[tuple[int | None, Slice], Missing]
 
 
 def missing_of(night: Night, examples: Examples, model: Model) -> Lacking:
-    """Wherever the model lacks values. A dataset that has none of a measure lacks none.
+    """Wherever the model lacks values. A dataset without a measure's columns lacks none.
 
     Nor are examples missing that a `sample_weight` has left out by design.
     """
     whole, found = examples.whole, Lacking()
     for number, valued in whole.valued.items():
-        if not valued.n or not valued.lacking[model.name]:
+        if not valued.is_expected or not valued.lacking[model.name]:
             continue
-        by_design = "sample_weight" in whole.has and not valued.unlabelled
+        by_design = "sample_weight" in whole.has and valued.n > 0 and not valued.unlabelled
         for grain in night.grains(whole):
             frame = whole.engine.collect(
                 "tally/missing",

@@ -183,7 +183,7 @@ class Estimator:
             "reweighted": Projection.reweighted,
             "loss_model": partial(target.by_loss_model, model),
         }
-        if pair.reference.examples.classes:
+        if pair.reference.examples.classes and pair.reference.examples.are_labelled:
             methods["prior_shift"] = partial(target.by_prior_shift, model)
         undefined = UNDEFINED.format(**pair.names)
         if target.obstacle or self.moves.value(pair, pair.reference, model.name).value is None:

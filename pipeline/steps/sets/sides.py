@@ -46,6 +46,11 @@ class Side:
         return self.measured.n_labelled if self.measured else 0
 
     @property
+    def has_labels(self) -> bool:
+        """Whether the examples that the primary metric counts can stand for its labels."""
+        return bool(self.measured and self.n_labelled and self.measured.are_labelled)
+
+    @property
     def is_all_labelled(self) -> bool:
         """Whether its labels stand for the very examples that drift looks at."""
         nearly_all = self.n_labelled >= NEARLY_ALL * self.examples.n
@@ -69,7 +74,7 @@ class Side:
         if (weight := self.night.plan.attributes.weight) and self.knows("weight"):
             columns.append(DriftColumn(weight, "harm", "number", "feature"))
         for column in examples.task.drift_columns(
-            examples.models.values(), examples.classes, self.n_labelled > 0
+            examples.models.values(), examples.classes, self.has_labels
         ):
             columns.append(column._replace(name=f"({column.name})") if column.name in taken else column)
         for column in self._measure_columns():
@@ -114,7 +119,7 @@ class Side:
     def knows(self, alias: str) -> bool:
         """Whether every example has the column. What comes with production's labels, only some have."""
         labels = self.night.plan.datasets[self.name].inputs.get("labels")
-        partial = self.population.n > self.examples.n_labelled and labels and alias in labels.fields
+        partial = self.population.n > self.examples.whole.n_labelled and labels and alias in labels.fields
         return alias in self.examples.has and not partial
 
     @cached_property
