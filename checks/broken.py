@@ -71,6 +71,14 @@ def rescaled(place: Place, factor: float, offset: float, share: float) -> Findin
     return _finding(place, message, share)
 
 
+def recoded(place: Place, old: str, new: str, share: float) -> Finding:
+    message = (
+        f"{place.column!r} has changed its codes: {share:.1%} of {place.words} has values such as {_shown(new)}, "
+        f"where {place.reference} has ones such as {_shown(old)}."
+    )
+    return _finding(place, message, share)
+
+
 def unbounded(place: Place, before: float, after: float) -> Finding:
     message = (
         f"{place.column!r} has changed its unit, as between probabilities and logits: it lies outside [0, 1] in "
@@ -79,18 +87,21 @@ def unbounded(place: Place, before: float, after: float) -> Finding:
     return _finding(place, message, after)
 
 
-def invalid_outputs(dataset: str, reasons: Mapping[tuple[str, str], int], rows: int) -> Iterator[Finding]:
+def invalid_outputs(
+    dataset: str, reasons: Mapping[tuple[str, str], int], rows: int, model: str | None = None
+) -> Iterator[Finding]:
     """`reasons` counts the rows that were quarantined for an output, by column and reason."""
     if reasons and (count := sum(reasons.values())) >= MOST_SET_ASIDE * rows:
         column, reason = max(sorted(reasons), key=reasons.__getitem__)
         what = "null" if reason == "is missing" else "invalid"
+        whose = f"{model}'s predictions in {dataset}" if model else f"{dataset}'s predictions"
         message = (
-            f"{column!r} has turned {what}: {count / rows:.1%} of {dataset}'s predictions have no usable output. "
+            f"{column!r} has turned {what}: {count / rows:.1%} of {whose} have no usable output. "
             f"For {reasons[column, reason]:,} of them: {column!r} {reason}."
         )
         action = f"Mend what writes {column!r} in {dataset}: `boresight validate` shows the rows."
         yield Finding(
-            "broken_column", "warn", message, action, dataset, column_name=column, value=count / rows,
+            "broken_column", "warn", message, action, dataset, model, column_name=column, value=count / rows,
             evidence_for="fix_pipeline",
         )  # fmt: skip
 

@@ -207,7 +207,7 @@ def _why_not(field: Field, challenger: str, incumbent: str) -> str:
             return f"{told}, but it {field.barred[challenger]}."
         if contest.allowance:
             return f"{told}, but the examples that it skipped could undo that."
-        return f"{told}, but another set, or production's mix, ranks them the other way."
+        return f"{told}, but another set, or production's mix, does not bear that out."
     told += "."
     if not (wanted := max(abs(contest.lead), contest.margin)):
         return told

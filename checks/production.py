@@ -12,6 +12,8 @@ from .sets import Move
 LABEL_SOME = "Label a random sample of production, and give the dataset a `labels` file."
 LEANING = 1.645 / 1.96
 """A change of this share of its 95% interval's reach is significant in a one-sided test."""
+FEWEST_LABELS = 5
+"""Labels under `min_n` settle nothing, but this many can raise a doubt."""
 
 
 class Gap(NamedTuple):
@@ -44,6 +46,8 @@ class Outlook:
     obstacle: str = ""
     """Why there is no estimate, where there is none."""
     measured: Move | None = None
+    glimpsed: Move | None = None
+    """By labels that are too few for `measured`."""
     gaps: Sequence[Gap] = ()
     """On all examples, and then by slice."""
     is_all_labelled: bool = False
@@ -73,6 +77,7 @@ class Outlook:
             by_class_shares=None,  # it cannot tell what routing does to the classes' shares from a change
             with_noise=self.with_noise and rest(self.with_noise),
             measured=self.measured and rest(self.measured),
+            glimpsed=self.glimpsed and rest(self.glimpsed),
             gaps=(),
         )
 
@@ -95,7 +100,9 @@ def judge(outlook: Outlook, other_winner: Finding | None = None) -> Iterator[Fin
             outlook.dataset,
             evidence_for="inconclusive",
         )
-    if not any(finding.evidence_for for finding in found) and (doubt := _undecided(outlook)):
+    if not any(finding.evidence_for for finding in found) and (
+        doubt := _alarming(outlook) or _undecided(outlook)
+    ):
         yield doubt
 
 
@@ -177,6 +184,15 @@ def _cause(gaps: Sequence[Gap]) -> Gap | None:
 
 def _is_vague(move: Move) -> bool:
     return (move.high - move.low) / 2 > move.scale / 2
+
+
+def _alarming(outlook: Outlook) -> Finding | None:
+    """Labels that are too few to judge by, and yet much worse than the reference would have them."""
+    if not (move := outlook.glimpsed) or not move.has_moved or not move.is_worse:
+        return None
+    message = f"{move.dataset} has too few labels to judge by, but on those that it has, {move.words}."
+    finding = move.finding("too_uncertain", message, LABEL_SOME, changes_sets=False)
+    return replace(finding, evidence_for="inconclusive")
 
 
 def _undecided(outlook: Outlook) -> Finding | None:

@@ -114,6 +114,17 @@ def freshness(dataset: str, days: Sequence[dt.date], counts: Mapping[dt.date, in
         yield Finding("window_gaps", "warn", message, "Restore them if they exist.", dataset, value=len(gaps))
 
 
+def only_old_logs(dataset: str, days: Sequence[dt.date], counts: Mapping[dt.date, int]) -> Iterator[Finding]:
+    """`days` are the fresh window. The days whose labels have come say nothing of these."""
+    if counts and not any(counts.get(day) for day in days):
+        message = (
+            f"{dataset} has logs only of days that waited for labels, and none from {days[0]} on, so it is unknown "
+            "whether today's traffic has drifted or broken."
+        )
+        action = "Check the logging."
+        yield Finding("too_little_data", "warn", message, action, dataset, evidence_for="inconclusive")
+
+
 def weighted_tags(dataset: str, weights: Mapping[str, float], counts: Mapping[str, int]) -> Iterator[Finding]:
     for tag, weight in weights.items():
         count = counts.get(tag, 0)

@@ -211,6 +211,8 @@ class Staged:
     unreadable: Counter[str] = field(default_factory=Counter)
     """Cells of features that were taken as null, by column."""
     reasons: Counter[tuple[str | None, str]] = field(default_factory=Counter)
+    faults: Counter[tuple[int, str | None, str]] = field(default_factory=Counter)
+    """Quarantined rows by model code, column and reason."""
     quarantine: pl.DataFrame = field(default_factory=QUARANTINE.to_frame)
     fingerprint: int = 0
     lowest_id: str | None = None
@@ -221,7 +223,7 @@ class Staged:
         return {day: n for (day, _), n in sorted(self.volumes.items(), key=lambda item: item[1])}
 
     def add(self, other: "Staged") -> None:
-        for name in ("outcomes", "names", "classes", "filled", "volumes", "unreadable", "reasons"):
+        for name in ("outcomes", "names", "classes", "filled", "volumes", "unreadable", "reasons", "faults"):
             getattr(self, name).update(getattr(other, name))
         if other.quarantine.height:
             self.quarantine = pl.concat([self.quarantine, other.quarantine]).head(MOST_QUARANTINED)

@@ -117,6 +117,9 @@ class _Reader:
             QUARANTINE.names()
         )
         found.reasons.update({(c, r): n for c, r, n in faults.group_by("column_name", "reason").len().rows()})
+        owners = faults.with_columns(model=rows["model"].gather(faults["index"]))
+        by_model = owners.group_by("model", "column_name", "reason").len()
+        found.faults.update({(model, column, reason): n for model, column, reason, n in by_model.rows()})
         found.filled = self._filled(rows.filter(kept | bad))
         for alias, named, spelled in spellings:
             found.names.update({(named, name): n for name, n in spelled.counts(kept).items()})

@@ -10,6 +10,7 @@ import polars as pl
 
 from .columns import Drawn, DriftColumn
 from .piles import MOST, SOME, Pile, Values, is_placeholder_word, is_stamp, pile_of
+from .spellings import Recoded, recoding_of, respelled
 from .tallies import Mask
 from .uncovered import p_value_of
 from .units import Rescaled, rescaling_of
@@ -29,7 +30,7 @@ class Unbounded(NamedTuple):
     after: float
 
 
-Fault = Pile | Rescaled | Unbounded
+Fault = Pile | Recoded | Rescaled | Unbounded
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Compared:
                 continue
             if known.n_unique() <= MOST_KINDS:
                 new = set(seen.drop_nulls().unique()) - set(known.unique())
+                new -= respelled(known, seen).keys()
                 is_new = seen.is_in([value for value in new if not is_placeholder_word(value)])
                 left = kept & ~is_new.fill_null(False).to_numpy()
                 kept = left if left.sum() >= self.min_n else kept
@@ -89,8 +91,11 @@ class Compared:
                 return pile._replace(is_suspect=True)
             if is_open and pile.after == 1 and column.source == "feature":
                 return pile
-        if not known.dtype.is_numeric() or is_stamp(column.name):
+        if is_stamp(column.name):
             return None
+        if not known.dtype.is_numeric():
+            recoded = recoding_of(known, seen) if column.describes else None
+            return recoded if recoded and self._is_significant(0.0, recoded.after) else None
         ours, theirs = known.to_numpy(), seen.to_numpy()
         outside = Unbounded(*(float(((x < 0) | (x > 1)).mean()) for x in (ours, theirs)))
         is_score = column.source == "output" and column.alias.startswith("score")

@@ -55,6 +55,30 @@ class StagedDataset:
                 models.append(StagedModel(name, number, code(name) if len(found) > 1 else None, outputs))
         return models
 
+    @property
+    def output_names(self) -> set[str]:
+        """What the quarantine calls the models' outputs."""
+        plan = self.plan.inputs["predictions"]
+        aliases = {column.alias for column in plan.outputs}
+        values = (
+            value for reading in plan.readings for alias, value in reading.values.items() if alias in aliases
+        )
+        return {"probabilities", *(value.name for value in values)}
+
+    def failures(self, model: str) -> Counter[tuple[str, str]]:
+        """The rows of a model that were quarantined for an output, by column and reason."""
+        own, outputs = code(model), self.output_names
+        return Counter(
+            {
+                (column, reason): n
+                for (owner, column, reason), n in self.inputs["predictions"].faults.items()
+                if owner == own and column in outputs
+            }
+        )
+
+    def valid_rows(self, model: str) -> int:
+        return self.inputs["predictions"].names["model", model]
+
     def discard(self, engine: Engine) -> None:
         engine.discard([self.folder])
 

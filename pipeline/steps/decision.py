@@ -26,6 +26,12 @@ def decide_on_model(
     deciding = [*live, *(examples for examples in sound if examples is night.judged and examples not in live)]
     contests: dict[tuple[str, str], list[Contest]] = {}
     refuted = set(_refuted_by_mix(night, findings, measured))
+    overfitted = {finding.model for finding in findings if finding.check_name == "dev_overfitted"}
+    broken = {
+        finding.model: f"is broken in {finding.dataset}"
+        for finding in findings
+        if finding.evidence_for == "fix_pipeline" and finding.model
+    }
     for examples in sound:
         for row in compared.overall(examples, night.primary).values():
             for challenger in row.models:
@@ -33,7 +39,10 @@ def decide_on_model(
                     pair = (challenger, row.rival(challenger))
                     if examples in deciding:
                         contests.setdefault(pair, []).append(contest)
-                    elif contest.lead < 0 and is_significant(row.p_adjusted, night.config.alarms.alpha):
+                        continue
+                    is_clear = is_significant(row.p_adjusted, night.config.alarms.alpha)
+                    is_reversed, is_confirmed = is_clear and contest.lead < 0, is_clear and contest.lead > 0
+                    if is_reversed or (challenger in overfitted and not is_confirmed):
                         refuted.add(pair)
     ranked = [model for examples in deciding for model in measured.ranking(examples)]
     field = checks.Field(
@@ -42,7 +51,7 @@ def decide_on_model(
         champion=night.champion,
         models=list(dict.fromkeys([*ranked, *night.prepared.names.models])),
         contests=contests,
-        barred=vetted.barred,
+        barred={**broken, **vetted.barred},
         unfit=vetted.unfit,
         refuted=refuted,
     )
@@ -71,6 +80,7 @@ def _contest(
     with_missing = measured.at_worst(examples, challenger, metric, ours.value)
     at_worst = fairness.at_worst(examples, challenger, metric, with_missing)
     skips_more = traffic_of(examples).skipped[challenger] > 0 and not row.n >= theirs.n >= ours.n
+    skips_more |= not row.paired and (examples.name, challenger) in fairness.skipped
     skips_more |= measured.missing_share(examples, challenger) > measured.missing_share(
         examples, theirs.model
     )

@@ -1,10 +1,13 @@
 """Nights on which two things are the matter, or the evidence is scarce or comes in an odd shape."""
 
+import datetime as dt
+
 import numpy as np
 import polars as pl
 import pytest
+from projects import DATE
 
-from .making import Outcome
+from .making import EVERY_COLUMN, Outcome, classified, examples, guessed
 
 
 def searches(random, dataset, n, skills, served=None):
@@ -42,7 +45,133 @@ def search_arm_is_sorted_backwards(random):
     return night.verdict == "fix_pipeline" and night.decision == ("roll_back", "B")
 
 
+def unlabelled_canary(random, output):
+    """B is better on dev, and gives this output throughout its 0.8% of production."""
+    errors, served = {"A": 0.2, "B": 0.1}, random.choice(["A", "B"], 8000, p=[0.992, 0.008])
+    live = classified(random, "live", 8000, errors, served, classes=4).drop("label")
+    live = live.with_columns(prediction=pl.when(model="B").then(output).otherwise("prediction"))
+    datasets = {"dev": classified(random, "dev", 2000, errors, classes=4), "production": live}
+    night = Outcome(datasets, task="multiclass", champion="A")
+    is_named = night.warns(check_name="broken_column", model="B")
+    return is_named and night.verdict == "fix_pipeline" and night.decision == ("stay", "A")
+
+
+def canary_is_stuck(random):
+    """A lead on dev does not promote a model that always names one class in production."""
+    return unlabelled_canary(random, 0)
+
+
+def canary_gives_only_nulls(random):
+    """Its rows are all quarantined, and are too few to fail the run."""
+    return unlabelled_canary(random, None)
+
+
+def arm_logs_null_for_hard_examples(random):
+    """B is as good as A, and only looks better because its hardest tenth is quarantined."""
+    hard = random.random(12000) < 0.1
+    errors = dict.fromkeys("AB", np.where(hard, 0.7, 0.02))
+    live = classified(
+        random, "live", 12000, errors, random.choice(["A", "B"], 12000, p=[0.92, 0.08]), hard=hard
+    )
+    live = live.with_columns(
+        prediction=pl.when(~pl.col("hard") | (pl.col("model") == "A")).then("prediction")
+    )
+    night = Outcome({"production": live.drop("hard")}, champion="A")
+    skipping = [(row["model"], row["value"]) for row in night.rows("findings", check_name="skips_examples")]
+    share = live.filter(model="B")["hard"].mean()
+    return skipping == [("B", pytest.approx(share))] and night.decision == ("stay", "A")
+
+
+def best_shadow_fails_in_production(random):
+    """B leads on dev and falls far behind as a shadow, while A holds. New sets would hide that."""
+    dev = classified(random, "dev", 2000, {"A": 0.15, "B": 0.1})
+    live = classified(random, "live", 3000, {"A": 0.15, "B": 0.4})
+    night = Outcome({"dev": dev, "production": live}, champion="A")
+    return night.verdict == "fix_pipeline" and night.decision == ("stay", "A")
+
+
+def lead_comes_of_overfitting_dev(random):
+    """B was tuned on dev, and on test it is no better than A."""
+    dev = classified(random, "dev", 2000, {"A": 0.15, "B": 0.03})
+    test = classified(random, "test", 2000, {"A": 0.15, "B": 0.155})
+    night = Outcome({"dev": dev, "test": test}, champion="A")
+    return night.verdict == "change_sets" and night.decision == ("stay", "A")
+
+
+def only_disagreements_are_reviewed(random):
+    """Both models err on half of the labelled examples, and nothing has changed."""
+    errors = {"A": 0.1, "B": 0.1}
+    live = classified(random, "live", 4000, errors)
+    live = live.with_columns(label=pl.when(pl.col("prediction").n_unique().over("id") > 1).then("label"))
+    night = Outcome({"dev": classified(random, "dev", 3000, errors), "production": live}, champion="A")
+    return night.warns(check_name="biased_labels", dataset="production") and not night.asks_for_change
+
+
+def with_twenty_labels(random, error):
+    live = classified(random, "live", 2000, {"A": error})
+    live = live.with_columns(label=pl.when(pl.int_range(pl.len()) < 20).then("label"))
+    return Outcome({"dev": classified(random, "dev", 3000, {"A": 0.05}), "production": live})
+
+
+def twenty_labels_are_half_wrong(random):
+    """They are under `min_n`, and the estimate sees no change, but that is no reason to keep."""
+    return with_twenty_labels(random, 0.5).verdict == "inconclusive"
+
+
+def twenty_labels_are_as_ever(random):
+    """A few labels that look like dev's take nothing from the estimate."""
+    return with_twenty_labels(random, 0.05).verdict == "keep"
+
+
+def only_the_delayed_window_has_logs(random):
+    """The logs stopped days ago, and last week's are fine."""
+    last_week = dt.datetime.fromisoformat(str(DATE)) - dt.timedelta(days=7)
+    live = classified(random, "live", 2000, {"A": 0.1}).with_columns(at=last_week)
+    production = {"predictions": live, "window_days": 1, "label_delay_days": 7, "columns": {"time": "at"}}
+    night = Outcome({"dev": classified(random, "dev", 2000, {"A": 0.1}), "production": production})
+    return night.rows("metrics", dataset="production") and night.verdict == "inconclusive"
+
+
+def with_plans(random, on_dev, live):
+    def customers(dataset, plans):
+        label = random.integers(0, 2, 2000)
+        plan = random.choice(plans, 2000)
+        return examples(dataset, label=label, prediction=guessed(random, label, 0.1), plan=plan)
+
+    datasets = {"dev": customers("dev", on_dev), "production": customers("live", live).drop("label")}
+    return Outcome(datasets, drift=EVERY_COLUMN)
+
+
+def categories_change_case(random):
+    """Two of three values are now in capitals, and so unknown to the model."""
+    night = with_plans(random, ["free", "pro", "XL"], ["FREE", "PRO", "XL"])
+    return night.verdict == "fix_pipeline" and night.warns(check_name="broken_column", column_name="plan")
+
+
+def codes_turn_into_words(random):
+    """What was 1, 2 and 3 is now spelled out."""
+    night = with_plans(random, ["1", "2", "3"], ["free", "pro", "team"])
+    return night.verdict == "fix_pipeline" and night.warns(check_name="broken_column", column_name="plan")
+
+
+def categories_are_all_new(random):
+    """New plans are no new spelling of the old ones."""
+    return with_plans(random, ["free", "pro"], ["basic", "plus"]).verdict != "fix_pipeline"
+
+
 KINDS = (
     search_arms,
     search_arm_is_sorted_backwards,
+    canary_is_stuck,
+    canary_gives_only_nulls,
+    arm_logs_null_for_hard_examples,
+    best_shadow_fails_in_production,
+    lead_comes_of_overfitting_dev,
+    only_disagreements_are_reviewed,
+    twenty_labels_are_half_wrong,
+    twenty_labels_are_as_ever,
+    only_the_delayed_window_has_logs,
+    categories_change_case,
+    codes_turn_into_words,
+    categories_are_all_new,
 )

@@ -71,7 +71,9 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
     plan, examples, accounts = dataset.staged.plan, dataset.measured, dataset.accounts
     if plan.window:
         predictions = dataset.staged.inputs.get("predictions")
-        yield from quality.freshness(name, days(plan.window.fresh), predictions.days if predictions else {})
+        counts = predictions.days if predictions else {}
+        yield from quality.freshness(name, days(plan.window.fresh), counts)
+        yield from quality.only_old_logs(name, days(plan.window.fresh), counts)
     for account in accounts:
         most = night.config.alarms.max_quarantined
         yield from quality.quarantined(name, account.input, account.outcomes, account.reasons, most)

@@ -1,6 +1,6 @@
 """Whether the examples behind each metric are a fair sample: labels that follow an output, and models that skip."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 from ....checks import production as checks
 from ....checks.findings import Finding
 from ....checks.skipping import Skipped, skips
+from ...measure.columns import DriftColumn
 from ...measure.labelling import uneven_coverage
 from ...measure.metric import Metric
 from ...measure.tallies import Floats, Sums
@@ -69,13 +70,29 @@ def label_bias(night: Night, examples: Examples) -> Finding | None:
         ~pl.col("measurable")
     )
     outputs = examples.task.drift_columns(models, examples.classes, labelled=False)
-    for column in outputs:
-        has, lacks = (frame[column.alias].cast(pl.Float64).to_numpy() for frame in (labelled, unlabelled))
-        alpha = night.config.alarms.alpha * SHARE_OF_ALPHA / len(outputs)
-        if uneven := uneven_coverage(has, lacks, examples.n_labelled / examples.n, column.levels, alpha):
+    causes = [(column.name, pl.col(column.alias), column.levels) for column in outputs]
+    predicted = {model.column("predicted") for model in models}
+    if len(predictions := [column for column in outputs if column.alias in predicted]) > 1:
+        causes.append(_disagreement(predictions))
+    for name, values, levels in causes:
+        has, lacks = (
+            frame.select(values.cast(pl.Float64)).to_series().to_numpy() for frame in (labelled, unlabelled)
+        )
+        alpha = night.config.alarms.alpha * SHARE_OF_ALPHA / len(causes)
+        if uneven := uneven_coverage(has, lacks, examples.n_labelled / examples.n, levels, alpha):
             is_needed = any(examples is needed for needed in (night.judged, night.reference))
-            return checks.biased_labels(examples.name, column.name, *uneven, is_needed)
+            return checks.biased_labels(examples.name, name, *uneven, is_needed)
     return None
+
+
+def _disagreement(predictions: Sequence[DriftColumn]) -> tuple[str, pl.Expr, tuple[str, ...]]:
+    """Reviewers are often sent the examples that models differ on, which no output shows by itself."""
+    columns = [pl.col(column.alias) for column in predictions]
+    is_shared = pl.sum_horizontal(column.is_not_null() for column in columns) > 1
+    spread = pl.when(is_shared).then(pl.max_horizontal(columns) - pl.min_horizontal(columns))
+    if predictions[0].levels:
+        return "(models differ)", spread > 0, ("false", "true")
+    return "(models differ by)", spread, ()
 
 
 def _skipped(night: Night, measured: Measured, examples: Examples) -> Iterator[tuple[str, Skipped]]:
@@ -84,7 +101,7 @@ def _skipped(night: Night, measured: Measured, examples: Examples) -> Iterator[t
         model: _by_class(examples, measured.whole_sums[examples.name, model]) for model in examples.models
     }
     for model, own in weights.items():
-        if n := traffic.skipped[model] + unscored:
+        if n := traffic.skipped[model] + max(unscored, _failed_in_arm(night, examples, model)):
             share = n / (n + measured.whole_sums[examples.name, model].total("n_scored"))
             if not traffic.skipped[model] or traffic.arms:
                 yield model, Skipped(n, share)
@@ -93,6 +110,21 @@ def _skipped(night: Night, measured: Measured, examples: Examples) -> Iterator[t
             by_weight = 1 - own.sum() / fullest.sum() if fullest.any() else 0.0
             of_a_class = np.max(1 - own[fullest > 0] / fullest[fullest > 0], initial=0.0)
             yield model, Skipped(n, max(share, float(by_weight)), float(of_a_class))
+
+
+def _failed_in_arm(night: Night, examples: Examples, model: str) -> int:
+    """The labelled examples that an arm lost to invalid outputs, where it fails twice as often as another arm.
+
+    No other model scored them, so they are no examples, and are taken to have labels as often as the rest.
+    """
+    staged, traffic = night.prepared.datasets[examples.name].staged, traffic_of(examples)
+
+    def odds(name: str) -> float:
+        return staged.failures(name).total() / max(staged.valid_rows(name), 1)
+
+    if not any(traffic.are_arms(model, arm) and odds(model) > 2 * odds(arm) for arm in examples.models):
+        return 0
+    return round(odds(model) * traffic.scored[model] * examples.n_labelled / examples.n)
 
 
 def _by_class(examples: Examples, sums: Sums) -> Floats:

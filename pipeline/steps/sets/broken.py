@@ -1,6 +1,6 @@
 """Has production's features and outputs searched for faults of the pipeline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ from ....checks.findings import Finding
 from ...measure.columns import Drawn, DriftColumn
 from ...measure.faults import Compared, Fault, plain
 from ...measure.piles import NEARLY_ALL, Pile
+from ...measure.spellings import Recoded
 from ...measure.tallies import Mask
 from ...measure.units import Rescaled
 from ...plan.attributes import matching
@@ -139,6 +140,8 @@ def _finding(place: checks.Place, fault: Fault) -> Finding:
         return checks.piled_up(place, fault.kind, fault.value, fault.before, fault.after)
     if isinstance(fault, Rescaled):
         return checks.rescaled(place, fault.conversion.factor, fault.conversion.offset, fault.share)
+    if isinstance(fault, Recoded):
+        return checks.recoded(place, *fault)
     return checks.unbounded(place, *fault)
 
 
@@ -146,12 +149,7 @@ def _invalid_outputs(night: Night, name: str) -> Iterator[Finding]:
     """A row with a null output never becomes an example, so it is counted among the quarantined."""
     dataset = night.prepared.datasets[name]
     for account in (account for account in dataset.accounts if account.input == "predictions"):
-        plan = dataset.staged.plan.inputs["predictions"]
-        aliases = {column.alias for column in plan.outputs}
-        values = (
-            value for reading in plan.readings for alias, value in reading.values.items() if alias in aliases
-        )
-        names = {"probabilities", *(value.name for value in values)}
+        names = dataset.staged.output_names
         names -= set(matching(names, night.config.drift.ignore))
         reasons = {
             (column, reason): n
@@ -159,4 +157,15 @@ def _invalid_outputs(night: Night, name: str) -> Iterator[Finding]:
             if column in names and reason != CONFLICT and column
         }
         rows = account.outcomes.total() - account.outcomes["excluded"] - account.outcomes["outside_window"]
-        yield from checks.invalid_outputs(name, reasons, rows)
+        by_model = list(_invalid_by_model(night, name, names))
+        yield from by_model or checks.invalid_outputs(name, reasons, rows)
+
+
+def _invalid_by_model(night: Night, name: str, outputs: Collection[str]) -> Iterator[Finding]:
+    """A canary's rows are too few to show among those of the others."""
+    staged, models = night.prepared.datasets[name].staged, night.prepared.names.models
+    for model in models if len(models) > 1 else ():
+        failures = staged.failures(model)
+        reasons = {(column, reason): n for (column, reason), n in failures.items() if column in outputs}
+        if (rows := staged.valid_rows(model) + failures.total()) >= night.config.alarms.min_n:
+            yield from checks.invalid_outputs(name, reasons, rows, model)

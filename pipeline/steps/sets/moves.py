@@ -24,10 +24,11 @@ class Moves:
         )
         self._unweighted: dict[tuple[str, str], Estimate] = {}
 
-    def value(self, pair: Pair, side: Side, name: str) -> Estimate:
-        """On all examples; undefined where too few have a label to judge the model."""
+    def value(self, pair: Pair, side: Side, name: str, fewest: int | None = None) -> Estimate:
+        """On all examples; undefined where under `fewest`, by default `min_n`, have a label."""
+        fewest = self.alarms.min_n if fewest is None else fewest
         examples, model = side.measured, side.model(name)
-        if not model or not examples or self.measured.sums[side.name, name].total("n") < self.alarms.min_n:
+        if not model or not examples or self.measured.sums[side.name, name].total("n") < fewest:
             return Estimate(None)
         if pair.weighted or not (examples.weights or "weight" in examples.has):
             found = self.measured.values(examples).get(name)
@@ -53,11 +54,11 @@ class Moves:
             places({name: self.metric.badness(value) for name, value in values.items() if value is not None})
         )
 
-    def by_labels(self, pair: Pair, model: str) -> Move | None:
+    def by_labels(self, pair: Pair, model: str, fewest: int | None = None) -> Move | None:
         """None unless both sides have enough labels for the model's metric, and fair ones."""
         if any(side.name in self.biased for side in pair.sides):
             return None
-        start, end = (self.value(pair, side, model) for side in pair.sides)
+        start, end = self.value(pair, pair.reference, model), self.value(pair, pair.other, model, fewest)
         change = unpaired(end, start)
         if change and self.metric.has_tails:
             change = allowing_for_tails(

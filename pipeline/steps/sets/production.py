@@ -41,7 +41,12 @@ def judge_production(
     names = (pair.reference.name, pair.other.name, ranking[0], metric)
     other_winner = winner_changes(*names, challenges, alpha, pair.other.is_all_labelled)
     findings: list[Finding] = []
-    for position, (name, matters) in enumerate(_served(pair, ranking).items()):
+    served = _served(pair, ranking)
+    if other_winner and ranking[0] not in served:  # a shadow that has lost its lead may be run wrongly
+        outlook = _outlook(estimator, estimates, ranking[0], trusts_labels)
+        witnesses = list(_witnesses(pair, moves, compared, ranking[0]))
+        findings += serving.fails_when_served(outlook, witnesses, inputs_drifted, alpha)
+    for position, (name, matters) in enumerate(served.items()):
         if name in ranking:
             outlook = _outlook(estimator, estimates, name, trusts_labels)
             witnesses = list(_witnesses(pair, moves, compared, name))
@@ -111,6 +116,7 @@ def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labe
     if isinstance(first, Projected) and first.reach:
         change, (down, up) = first.change.difference, first.reach
         with_noise = moves.by_change(pair, model, Difference(change, change - down, change + up))
+    measured = moves.by_labels(pair, model) if trusts_labels else None
     outlook = checks.Outlook(
         model=model,
         **pair.names,
@@ -119,7 +125,8 @@ def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labe
         no_labels=_why_unmeasured(pair, model, trusts_labels),
         with_noise=with_noise,
         obstacle=first if isinstance(first, str) else "there is only one group",
-        measured=moves.by_labels(pair, model) if trusts_labels else None,
+        measured=measured,
+        glimpsed=None if measured else moves.by_labels(pair, model, checks.FEWEST_LABELS),
         gaps=list(gaps_of(estimator, pair.reference.examples.models[model], trusts_labels=False)),
         is_all_labelled=pair.other.is_all_labelled,
         is_mostly_labelled=bool(pair.other.measured and 2 * pair.other.n_labelled > pair.other.measured.n),
