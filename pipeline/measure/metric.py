@@ -127,6 +127,10 @@ class Metric(ABC):
         """The most by which two of its values can differ."""
         return self.bounds[1] - self.bounds[0]
 
+    def is_apart_from(self, primary: "Metric") -> bool:
+        """Whether a gate on it is a requirement. Two built-in metrics judge the same answers, and are not apart."""
+        return self.name != primary.name and (self.measure is not None or primary.measure is not None)
+
     def badness(self, value: float) -> float:
         """The distance from perfect, so lower is better whatever the metric."""
         return abs(value - self.perfect)

@@ -87,7 +87,7 @@ class Axis:
         scale: Json = {"type": "log", "nice": False} if self.log else {"zero": False}
         return {
             "type": "quantitative",
-            "title": _label(self.title, 44),
+            "title": drawable(self.title, 44),
             "scale": {"domain": self.ends, "nice": True} if self.ends else scale,
             "axis": {"tickCount": ticks, "labelExpr": _TICK, "labelOverlap": True, "grid": not self.log},
         }
@@ -115,7 +115,7 @@ def lines(
         layers = [layer for line in drawn for layer in _band(line, across, y)]
         layers += [layer for guide in guides for layer in _guide(guide, across, up)]
         layers += [layer for line in reversed(drawn) for layer in _stroke(line, across, up)]
-        return _svg(layers, width, HEIGHT)
+        return to_svg(layers, width, HEIGHT)
 
     key = [
         Key(line.name, COLOURS[line.style], " ".join(map(str, DASHES[line.style])))
@@ -135,7 +135,7 @@ def heatmap(title: str, names: Sequence[str], cells: Sequence[Json], note: str) 
         for cell in cells
     ]
     with alt.utils.schemapi.debug_mode(False):
-        base = _chart(values).encode(
+        base = layer_of(values).encode(
             x=alt.X("x:O", title="predicted", axis=_slots(-45 if many else 0)),
             y=alt.Y("y:O", title="actual", axis=_slots()),
         )
@@ -147,7 +147,7 @@ def heatmap(title: str, names: Sequence[str], cells: Sequence[Json], note: str) 
             ),
             base.mark_text(fontSize=11 if many else 13).encode(text="text:N", color=ink),
         ]
-        return Chart(title, _svg(layers, NARROW, 320 if many else 110 + 30 * len(names)), note=note)
+        return Chart(title, to_svg(layers, NARROW, 320 if many else 110 + 30 * len(names)), note=note)
 
 
 def histogram(
@@ -160,7 +160,7 @@ def histogram(
     """Two named sets of shares over the same bins: broad pale bars behind narrow dark ones."""
     with alt.utils.schemapi.debug_mode(False):
         layers = [
-            _chart([{"bin": _slot(labels, at, 24), "share": share} for at, share in enumerate(shares)])
+            layer_of([{"bin": _slot(labels, at, 24), "share": share} for at, share in enumerate(shares)])
             .mark_bar(color=colour, height={"band": band})
             .encode(
                 y=alt.Y("bin:O", title=None, axis=_slots(), scale=alt.Scale(paddingInner=0.15)),
@@ -173,7 +173,7 @@ def histogram(
             for (_, shares), colour, band in ((behind, FILL, 1), (front, COLOURS[0], 0.4))
         ]
         key = [Key(behind[0], FILL, width=12), Key(front[0], COLOURS[0], width=5)]
-        return Chart(title, _svg(layers, NARROW, 30 + max(60, 18 * len(labels))), key, note=note)
+        return Chart(title, to_svg(layers, NARROW, 30 + max(60, 18 * len(labels))), key, note=note)
 
 
 def _band(line: Line, x: alt.X, y: Axis) -> list[Any]:
@@ -181,9 +181,9 @@ def _band(line: Line, x: alt.X, y: Axis) -> list[Any]:
         return []
     ends = {"x": x, "y": alt.Y(field="low", **y.settings(5)), "y2": alt.Y2(field="high")}
     colour, values = COLOURS[line.style], [point._asdict() for point in line.points]
-    band = _chart(values).mark_area(color=colour, opacity=0.12, invalid="break-paths-filter-domains")
+    band = layer_of(values).mark_area(color=colour, opacity=0.12, invalid="break-paths-filter-domains")
     lone = [own for before, own, after in _neighbours(values) if before is None and after is None]
-    return [band.encode(**ends), _chart(lone).mark_rule(color=colour, opacity=0.35).encode(**ends)]
+    return [band.encode(**ends), layer_of(lone).mark_rule(color=colour, opacity=0.35).encode(**ends)]
 
 
 def _stroke(line: Line, x: alt.X, y: alt.Y) -> list[Any]:
@@ -192,10 +192,10 @@ def _stroke(line: Line, x: alt.X, y: alt.Y) -> list[Any]:
     dots = [
         own for before, own, after in _neighbours(values) if own["dot"] or (before is None and after is None)
     ]
-    path = _chart(values).mark_line(
+    path = layer_of(values).mark_line(
         color=colour, strokeWidth=1.8, strokeDash=DASHES[line.style], invalid="break-paths-filter-domains"
     )
-    marks = _chart(dots).mark_point(color=colour, shape=SHAPES[line.style], filled=True, size=36, opacity=1)
+    marks = layer_of(dots).mark_point(color=colour, shape=SHAPES[line.style], filled=True, size=36, opacity=1)
     return [path.encode(x=x, y=y, order="at:Q"), marks.encode(x=x, y=y)]
 
 
@@ -208,7 +208,7 @@ def _neighbours(values: list[Json]) -> list[tuple[float | None, Json, float | No
 def _guide(guide: Guide, x: alt.X, y: alt.Y) -> list[Any]:
     colour = INK if guide.strong else MUTED
     rule: Json = {"color": colour, "strokeWidth": 1, "strokeDash": [1, 0] if guide.strong else [3, 3]}
-    data = _chart([{"x": guide.x, "y": guide.y, "label": _label(guide.label, 40)}])
+    data = layer_of([{"x": guide.x, "y": guide.y, "label": drawable(guide.label, 40)}])
     if guide.x is not None:
         line = data.mark_rule(**rule).encode(x=x)
         place: Json = {"y": 0, "baseline": "bottom", "dy": -17 if guide.strong else -3}
@@ -216,17 +216,17 @@ def _guide(guide: Guide, x: alt.X, y: alt.Y) -> list[Any]:
     elif guide.y is not None:
         return [data.mark_rule(**rule).encode(y=y)]
     else:
-        line = _chart([{"x": 0, "y": 0}, {"x": 1, "y": 1}]).mark_line(**rule).encode(x=x, y=y)
-        beside = _chart([{"x": 0.72, "y": 0.66, "label": guide.label}])
+        line = layer_of([{"x": 0, "y": 0}, {"x": 1, "y": 1}]).mark_line(**rule).encode(x=x, y=y)
+        beside = layer_of([{"x": 0.72, "y": 0.66, "label": guide.label}])
         text = beside.mark_text(align="left").encode(x=x, y=y, text="label:N")
     return [line, text] if guide.label else [line]
 
 
-def _chart(values: Sequence[Json]) -> Any:
+def layer_of(values: Sequence[Json]) -> Any:
     return alt.Chart(alt.InlineData(list(values)))
 
 
-def _label(text: str, room: int) -> str:
+def drawable(text: str, room: int) -> str:
     """Text that the renderer can take, at most `room` letters wide.
 
     Its own cut splits an emoji and then fails, and it aborts the process on two characters that `inert` leaves.
@@ -237,14 +237,14 @@ def _label(text: str, room: int) -> str:
 
 def _slot(names: Sequence[str], at: int, room: int) -> str:
     """A category behind its position, which orders it and keeps names that were cut alike apart."""
-    return f"{at:03d}{_label(names[at], room)}"
+    return f"{at:03d}{drawable(names[at], room)}"
 
 
 def _slots(angle: int = 0) -> alt.Axis:
     return alt.Axis(labelExpr="slice(datum.value, 3)", labelAngle=angle, labelLimit=0, labelFontSize=11)
 
 
-def _svg(layers: Sequence[Any], width: int, height: int) -> Markup:
+def to_svg(layers: Sequence[Any], width: int, height: int) -> Markup:
     chart = alt.LayerChart(layer=list(layers), width=width, height=height)
     spec = chart.to_dict(validate=False) | {"config": _CONFIG}
     return Markup(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))

@@ -20,6 +20,7 @@ from . import (
     models,
     production,
     slices,
+    tradeoffs,
     weights,
 )
 from .page import Block, short
@@ -29,7 +30,7 @@ from .verdict import verdict
 MOST_FINDINGS = 8
 MOST_IN_MARKDOWN = 3
 SECTIONS = {
-    "Models": (models, weights, folds),
+    "Models": (models, tradeoffs, weights, folds),
     "Weak spots": (slices, classes, mistakes),
     "Curves": (curves,),
     "Drift": (production, drift),

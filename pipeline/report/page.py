@@ -46,6 +46,8 @@ class Key(NamedTuple):
     colour: str
     dash: str = "none"
     width: int = 2
+    fill: str | None = None
+    """With a fill, it is a dot and not a line."""
 
 
 @dataclass(frozen=True)

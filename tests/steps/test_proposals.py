@@ -5,7 +5,7 @@ import tomllib
 import numpy as np
 import polars as pl
 import pytest
-from projects import findings, value
+from projects import findings, run_project, value
 from rivals import TASKS, pasted, proposed, rivals, run_toml
 
 PREFER_B = '[[preferences]]\nbetter = "B"\nworse = "A"\n'
@@ -154,3 +154,25 @@ def test_models_that_share_no_examples_are_held_to_a_preference_too(tmp_path):
     ]
     proposal, _ = mended(tmp_path, pl.concat(halves, how="diagonal"), PREFER_B)
     assert proposal == {"metric": {"weights": {"explicit": 5}}}
+
+
+def test_a_gate_is_offered_for_a_model_that_is_as_good_and_quicker(tmp_path):
+    labels = [i % 2 for i in range(400)]
+    rows = {
+        "label": labels,
+        "ms_A": [200 + i % 7 for i in range(400)],
+        "ms_B": [40 + i % 5 for i in range(400)],
+    }
+    rows |= {
+        f"pred_{model}": [label ^ (i < wrong) for i, label in enumerate(labels)]
+        for model, wrong in (("A", 40), ("B", 41))
+    }
+    result = run_project(
+        tmp_path,
+        rows,
+        columns={"prediction": "pred_{model}"},
+        measures={"Ms": {"value": "ms_{model}", "better": "lower"}},
+        preferences=[{"better": "B", "worse": "A"}],
+    )
+    (found,) = findings(result, "preference")
+    assert (result.verdict, found["proposal"]) == ("keep", '[[gates]]\nmetric = "Ms"\nmax = 100\n')

@@ -41,7 +41,7 @@ class Gates:
         }
         self.judged: list[Judged] = []
         for number, gate in enumerate(night.config.gates, 1):
-            is_requirement = _is_requirement(night.metric(gate.metric), night.primary)
+            is_requirement = night.metric(gate.metric).is_apart_from(night.primary)
             for kind in KINDS:
                 if (bound := getattr(gate, kind)) is not None:
                     limit = Limit(
@@ -70,11 +70,6 @@ class Gates:
         )
         p_value = tables.p_value(miss.model, rival, slice, place.class_)
         return is_significant(p_value, self.night.config.alarms.alpha / self.tests[miss.limit.gate])
-
-
-def _is_requirement(gated: Metric, primary: Metric) -> bool:
-    """Two built-in metrics judge the same answers, so one can speak against the other. A measure is another matter."""
-    return gated.name != primary.name and (gated.measure is not None or primary.measure is not None)
 
 
 def covers(gate: Gate, segment: str) -> bool:

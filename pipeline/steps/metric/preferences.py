@@ -69,7 +69,7 @@ def _barred(night: Night, conflicts: Conflicts) -> dict[str, str]:
             barred[model] = why
     for result in conflicts.gates:
         if result.model and result.outcome in ("missed", "evaded"):
-            how = "misses" if result.outcome == "missed" else "skips too many examples to pass"
+            how = "misses" if result.outcome == "missed" else "lacks too many predictions or values to pass"
             barred[result.model] = (
                 f"{how} gates[{result.limit.gate}], on {result.limit.metric} {result.place}"
             )

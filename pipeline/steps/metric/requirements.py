@@ -46,7 +46,8 @@ def propose_requirement(
     ]
     for _, bound, metric in sorted(found, key=lambda candidate: -candidate[0]):
         kind = "max" if metric.better == "lower" else "min"
-        gates = [*night.config.gates, Gate.model_validate({"metric": metric.name, kind: bound})]
+        gate = Gate.model_construct(metric=metric.name).model_copy(update={kind: bound})
+        gates = [*night.config.gates, gate]
         trial = replace(
             night, plan=replace(night.plan, config=night.config.model_copy(update={"gates": gates}))
         )
