@@ -1,12 +1,16 @@
 """A model that leaves labelled examples unscored. It may have left out just those that it would get wrong."""
 
 import math
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from .findings import Finding
 
 FEWEST_FOR_UNBOUNDED = 0.001
 """One example can move a metric with no worst value by any amount. Skipping under this share is let be."""
+FEWEST_UNSCORED = 0.02
+MOVES = ("mix_moves_metric", "production_gap", "dev_overfitted", "dev_test_differ")
+"""The findings that hold one model's metric on a set against that on another."""
 
 
 class Skipped(NamedTuple):
@@ -32,6 +36,36 @@ def skips(dataset: str, model: str, skipped: Skipped) -> Finding:
     )
     action = "Log a prediction for every example: where the model fails, what users got instead."
     return Finding("skips_examples", "warn", message, action, dataset, model, value=skipped.share)
+
+
+def awaiting_predictions(findings: Sequence[Finding], drawn: Collection[str]) -> list[Finding]:
+    """The findings, with a doubt in place of each move of a model that has scored only a part of a `drawn` set.
+
+    That part is the reused examples and its own arm's, which do not stand for production. No new draw would mend it.
+    """
+    unscored = {
+        skip.model: skip
+        for skip in reversed(findings)
+        if skip.check_name == "skips_examples"
+        and skip.dataset in drawn
+        and (skip.value or 0) >= FEWEST_UNSCORED
+    }
+
+    def held_back(finding: Finding) -> Finding:
+        skip = unscored.get(finding.model)
+        if not skip or finding.check_name not in MOVES or finding.evidence_for != "change_sets":
+            return finding
+        message = (
+            f"{skip.model} has not scored {skip.value:.0%} of {skip.dataset}, so it is unknown whether its metric "
+            "differs between the sets, or only its examples do."
+        )
+        action = f"Add the predictions that {skip.model} lacks to {' and '.join(drawn)}."
+        return Finding(
+            "too_little_data", "warn", message, action, skip.dataset, skip.model, evidence_for="inconclusive"
+        )
+
+    held = [held_back(finding) for finding in findings]
+    return list(dict.fromkeys(held)) if unscored else held
 
 
 def missing_values(dataset: str, model: str, measure: str, missing: int, n: int) -> Finding:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ... import sql
-from ...checks import broken, mutes, verdict
+from ...checks import broken, mutes, skipping, verdict
 from ...checks.findings import Action, Finding
 from ..store.read import Store, has_runs
 from .commands import commands_of
@@ -16,6 +16,12 @@ from .output import Output
 def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], store: Path) -> verdict.Verdict:
     findings = [finding for output in outputs for finding in output.findings]
     findings += _too_little_data(night, measured)
+    drawn = [
+        name
+        for name, dataset in night.config.datasets.items()
+        if dataset.min_labels and night.config.role(name) != "production"
+    ]
+    findings = skipping.awaiting_predictions(findings, drawn)
     findings = mutes.applied(findings, night.mutes, night.date, [check.name for check in night.config.checks])
     findings = _dated(night, store, findings)
     draws_sets = any(isinstance(finding.action, Action) for finding in findings)

@@ -98,6 +98,23 @@ def lead_comes_of_overfitting_dev(random):
     return night.verdict == "change_sets" and night.decision == ("stay", "A")
 
 
+def new_set_lacks_an_arms_predictions(random):
+    """All labels are back, but B has scored few of dev's hard examples. It needs predictions, and no new draw."""
+
+    def photos(dataset, served):
+        blurry = random.random(3000) < 0.5
+        errors = dict.fromkeys("AB", np.where(blurry, 0.3, 0.05))
+        return classified(random, dataset, 3000, errors, served, blurry=blurry)
+
+    dev = photos("dev", None).filter(
+        (pl.col("model") == "A") | ~pl.col("blurry") | (random.random(6000) < 0.2)
+    )
+    live = photos("live", random.choice(["A", "B"], 3000))
+    datasets = {"dev": {"predictions": dev, "min_labels": 3000}, "production": live}
+    night = Outcome(datasets, champion="A", segments=["blurry"])
+    return night.verdict == "inconclusive" and "predictions that B lacks" in night.run["next_step"]
+
+
 def only_disagreements_are_reviewed(random):
     """Both models err on half of the labelled examples, and nothing has changed."""
     errors = {"A": 0.1, "B": 0.1}
@@ -167,6 +184,7 @@ KINDS = (
     arm_logs_null_for_hard_examples,
     best_shadow_fails_in_production,
     lead_comes_of_overfitting_dev,
+    new_set_lacks_an_arms_predictions,
     only_disagreements_are_reviewed,
     twenty_labels_are_half_wrong,
     twenty_labels_are_as_ever,
