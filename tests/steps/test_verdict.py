@@ -43,7 +43,7 @@ class TestTable:
     def test_keep(self, tmp_path, task):
         result = judged(tmp_path, task=task, preferences=PREFER_A)
         assert (result.verdict, result.exit_status) == ("keep", 0)
-        assert "`boresight slices --" in next_step(result)
+        assert "`boresight slices`" in next_step(result)
 
     def test_change_metric_is_a_warning(self, tmp_path, task):
         result = judged(tmp_path, task=task, preferences=PREFER_B)
