@@ -28,6 +28,7 @@ from .steps.decision import decide_on_model
 from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
 from .steps.labels.agreement import measure_agreement
+from .steps.labels.suspects import list_suspects
 from .steps.metric.break_even import find_break_evens
 from .steps.metric.preferences import check_gates_and_preferences
 from .steps.models.baselines import judge_models
@@ -125,6 +126,7 @@ def _steps(
         clock.run("Judging models", judge_models, night, measured, compared),
         clock.run("Cross-validating", cross_validate, night, measured),
         clock.run("Listing mistakes", list_mistakes, night),
+        clock.run("Doubting labels", list_suspects, night, measured),
         clock.run(
             "Comparing with earlier nights", compare_with_earlier_nights, night, store, accounted, measured
         ),

@@ -250,6 +250,34 @@ class AgreementRow(Stored):
     n: Annotated[int, "the examples, or judged items, that it rests on"]
 
 
+@table("suspects", "The labels that the models together doubt most, capped. It is no count of wrong labels.")
+class SuspectRow(Stored):
+    dataset: _Dataset
+    place: Annotated[int, "its place in the list, from 1"]
+    id: Annotated[str, "the example"]
+    label: Annotated[str, "its label"]
+    suggested: Annotated[str, "what the models would put in its place"]
+    score: Annotated[
+        float, "1 less the models' mean probability of the label; or a number's distance from `suggested`"
+    ]
+    shown: _Shown
+
+
+@table(
+    "label_turns", "Whether neighbours among the best models could change places on the labels of `suspects`."
+)
+class LabelTurnRow(Stored):
+    dataset: _Dataset
+    metric: _Metric
+    place: Annotated[int, "the place of `model_a` in the ranking"]
+    model_a: Annotated[str, "the model that is ahead"]
+    model_b: Annotated[str, "the next one"]
+    lead: Annotated[float, "by how much `model_a` is better"]
+    turns_at: Annotated[
+        int | None, "the fewest suspects, from the top, whose labels could reverse them; null if all cannot"
+    ]
+
+
 @table("mistakes", "The costliest examples of each model, capped.")
 class MistakeRow(_OfModel):
     id: Annotated[str, "the example"]

@@ -203,6 +203,10 @@ class Task:
         """Has the examples judged for labels and outputs that cannot mean what the config says."""
         return ()
 
+    def suspects(self, engine: Engine, examples: str, models: Sequence[Model], most: int) -> pl.DataFrame:
+        """The rows of `sql/tally/suspects.sql` in order, with the `suggested` label and the models' answers."""
+        return pl.DataFrame()
+
     # Metrics and drift
 
     primary: str

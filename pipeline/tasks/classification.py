@@ -13,6 +13,7 @@ from ..measure.columns import DriftColumn
 from ..measure.tallies import Floats
 from .base import Joining, Table, Task, answer_columns
 from .model import Model
+from .suspects import doubted_classes
 
 
 class Classification(Task):
@@ -85,6 +86,9 @@ class Classification(Task):
             models=[model.number for model in models if model.predicts],
             costs=engine.register(listed) if listed.height else None,
         )
+
+    def suspects(self, engine: Engine, examples: str, models: Sequence[Model], most: int) -> pl.DataFrame:
+        return doubted_classes(engine, examples, models, most)
 
     def drift_columns(
         self, models: Iterable[Model], classes: tuple[str, ...], labelled: bool

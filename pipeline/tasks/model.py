@@ -62,14 +62,21 @@ class Model:
     """By a measure's number, why it has no value of that."""
 
     @property
-    def output_columns(self) -> tuple[str, ...]:
-        """The model's columns that a sample needs."""
+    def answer_columns(self) -> list[str]:
+        """Whether it scored the example, and whichever it has of a prediction and one score."""
         columns = [self.column("scored")]
         if self.predicts:
             columns.append(self.column("predicted"))
         if self.scores:
             columns.append(self.column("score"))
-        return tuple(dict.fromkeys([*columns, *self.score_columns.values(), *self.measure_columns]))
+        return columns
+
+    @property
+    def output_columns(self) -> tuple[str, ...]:
+        """The model's columns that a sample needs."""
+        return tuple(
+            dict.fromkeys([*self.answer_columns, *self.score_columns.values(), *self.measure_columns])
+        )
 
     def column(self, name: str) -> str:
         return f"{name}_{self.number}"

@@ -12,6 +12,7 @@ from ..errors import BoresightError
 from ..measure.columns import DriftColumn
 from .base import Task, answer_columns
 from .model import Model
+from .suspects import doubted_numbers
 
 
 class Regression(Task):
@@ -34,6 +35,9 @@ class Regression(Task):
     ) -> Iterable[Finding]:
         labels = engine.collect("tasks/negative_labels", examples=examples).row(0, named=True)
         return meanings.placeholder_quantities(dataset, meanings.Quantities(**labels))
+
+    def suspects(self, engine: Engine, examples: str, models: Sequence[Model], most: int) -> pl.DataFrame:
+        return doubted_numbers(engine, examples, models, most)
 
     def shown(self, values: pl.Series, classes: Sequence[str]) -> pl.Series:
         return values.cast(pl.String).str.strip_suffix(".0")
