@@ -23,6 +23,8 @@ CHECKS = {
     },
     "The labels": {
         "conflicting_labels": "many rows give one example different labels, and no `annotator` is named",
+        "sample_misfit": "the labels that `sample` chose stand for more or fewer examples than the dataset has",
+        "sample_weight_unused": "the labels have a column `sample_weight`, which the config does not name",
         "tied_labels": "annotators tie on examples, which so have no label",
         "low_agreement": "Krippendorff's alpha of the annotators is under 2/3, on 30 examples or more",
     },

@@ -70,14 +70,19 @@ def paired_means(sums: PairSums, step: float, design: Design = INDEPENDENT) -> D
 
 
 def paired_influences(
-    difference: float, influence: Floats, w: Floats, sampling: Sampling, jumps: bool
+    difference: float,
+    influence: Floats,
+    w: Floats,
+    sampling: Sampling,
+    jumps: bool,
+    heaviest: float = math.inf,
 ) -> Difference:
     """For any metric, from the difference of the two models' influences. For AUC this is DeLong's test."""
     design = sampling.design(influence, w)
     variance = sampling.variance(influence) * design.effect
     if jumps:  # one more disagreement of the largest weight, as in `paired_means`
         per_weight = np.abs(influence[w > 0] / w[w > 0]).max(initial=1 / w.sum())
-        variance += sampling.rate * float(w.max() * per_weight) ** 2
+        variance += sampling.rate * float(min(w.max(), heaviest) * per_weight) ** 2
     return tested(difference, variance, Design(1.0, design.freedom))
 
 

@@ -110,7 +110,7 @@ class _Matrix:
         seen = (self.sums.actual + self.sums.predicted)[:, 1] > 0
         seen = seen if seen.sum() > 1 else np.ones_like(seen)
         extra, rivals = np.zeros((cells.classes, count)), max(int(seen.sum()) - 1, 1)
-        extra[seen] = random.gamma(1 / seen.sum(), cells.w_max * effect, (seen.sum(), count))
+        extra[seen] = random.gamma(1 / seen.sum(), cells.w_max * max(effect, 1.0), (seen.sum(), count))
         elsewhere = seen[:, None] * (total(extra) - extra) / rivals
         price = cells.costs[:, seen].sum(axis=1, keepdims=True) / rivals
         worse = Margins(drawn.tp, drawn.fn + extra, drawn.fp + elsewhere, drawn.cost + extra * price)
@@ -188,7 +188,7 @@ class OfMatrix(Metric):
         return min(max(value, self.bounds[0]), self.bounds[1])
 
     def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
-        effect = max(design.effect * (design.critical() / Z) ** 2, 1.0)
+        effect = max(design.effect * (design.critical() / Z) ** 2, 1 / design.most_gain)
         ends = [total(values[covered])[0] / len(covered) for values in matrix.drawn(self.parts, effect)]
         if self.better != "higher":
             ends.reverse()

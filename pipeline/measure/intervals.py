@@ -14,6 +14,8 @@ class Design(NamedTuple):
 
     effect: float = 1.0
     freedom: float = math.inf
+    most_gain: float = 1.0
+    """How many times Kish's n the rows may count for. It is above 1 only where they were drawn within strata."""
 
     def critical(self, freedom: float = math.inf) -> float:
         """The multiple of a standard error that gives 95%."""
@@ -46,7 +48,8 @@ def weighted_wilson(hits: float, misses: float, hits2: float, misses2: float, de
     share = hits / total
     kish = total**2 / (hits2 + misses2)
     variance = design.effect * (hits2 * (1 - share) ** 2 + misses2 * share**2) / total**2
-    n = min(kish, share * (1 - share) / variance) if variance > 0 else kish / max(design.effect, 1.0)
+    most = kish * design.most_gain
+    n = min(most, share * (1 - share) / variance) if variance > 0 else kish / max(design.effect, 1.0)
     return wilson(share, n, design.critical())
 
 

@@ -120,8 +120,9 @@ class OfRanks(Metric):
         influences = [part.influence for part in self._by_class(rows, range(len(rows.costs)))]
         together = np.sum(influences, axis=0) if influences else np.zeros(len(rows))
         apart = sum(float(influence @ influence) for influence in influences)
-        effect, freedom = sampling.design(together, rows.w)
-        return Design(effect * (float(together @ together) / apart if apart > 1e-24 else 1.0), freedom)
+        design = sampling.design(together, rows.w)
+        shared = float(together @ together) / apart if apart > 1e-24 else 1.0
+        return design._replace(effect=design.effect * shared)
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
         parts = self._by_class(rows, [target] if self.per_class else range(len(rows.costs)))

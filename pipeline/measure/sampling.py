@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .intervals import INDEPENDENT, Design
+from .strata import Strata
 from .tallies import Floats, Ints
 
 LEAST_REST = 1e-6
@@ -19,10 +20,12 @@ class Sampling:
 
     rate: float = 1.0
     groups: Ints | None = None
+    strata: Strata | None = None
+    """Where `boresight sample` chose the labels. They narrow an interval only if there are no groups."""
 
     def take(self, which: NDArray[Any]) -> "Sampling":
         if self.groups is None:
-            return self
+            return Sampling(self.rate, None, self.strata and self.strata.take(which))
         return Sampling(self.rate, np.unique(self.groups[which], return_inverse=True)[1])
 
     def by_group(self, values: Floats) -> Floats:
@@ -38,6 +41,8 @@ class Sampling:
 
         A large group draws the value toward itself, which hides its own influence. The jackknife undoes that.
         """
+        if self.strata and self.groups is None:
+            return self.strata.design(influence)
         if self.groups is None or not len(w):
             return INDEPENDENT
         weights = self.by_group(w)

@@ -29,6 +29,7 @@ from .measures import (
     ungated,
 )
 from .outputs import FileOutputs, outputs_of
+from .sheets import MARK, is_sheet
 from .shown import add_shown
 from .target import metrics_of
 
@@ -107,7 +108,9 @@ def _taken(catalog: Catalog, task: Task) -> set[str]:
     keys = [key for key in task.schema if key not in task.outputs]
     if task.label and catalog.output_in(catalog.named(task.label) or task.label):
         keys.remove(task.label)  # the truth then comes from another file
-    return {fold(name) for key in keys for name in catalog.all_named(key)}
+    has_sheet = any(map(is_sheet, catalog.layouts.get("labels", ())))
+    of_sheets = {MARK, "sample_weight"} if has_sheet else set()
+    return {fold(name) for key in keys for name in catalog.all_named(key)} | of_sheets
 
 
 def _outputs(catalog: Catalog, task: Task, formulas: Sequence[Formula]) -> list[FileOutputs]:

@@ -15,6 +15,7 @@ from .attributes import Attributes
 from .catalog import FACT_ORDER, Catalog, has
 from .measures import Formula, MeasuresPlan, measures_plan, refuse_shared_columns
 from .outputs import FileOutputs, Outputs
+from .sheets import MARK, ONCE, is_sheet
 from .window import Window, is_dated
 
 ALIASES = {"weight": "weight", "sample_weight": "sample_weight", "group": "grp", "fold": "fold"}
@@ -73,6 +74,8 @@ class DatasetPlan:
     """The aliases of the columns that those are made of."""
     gaps: list[tuple[str, str]] = field(default_factory=list)
     """A column and a file that lacks it, while other files of the input have it."""
+    only_sheets_weigh: bool = False
+    """Whether its `sample_weight` is only in files of `boresight sample`."""
     measures: MeasuresPlan = field(default_factory=MeasuresPlan)
 
     def layer_of(self, model: str) -> int:
@@ -232,6 +235,8 @@ class Builder:
         labels_from = [labelled] if labelled else []
         for key in ("weight", "sample_weight"):
             self._stage(key, "fact", [*labels_from, *FACT_ORDER])
+        if labelled == "labels" and any(map(is_sheet, self.catalog.layouts["labels"])):
+            self._sheets()
         self._stage("group", "fact", FACT_ORDER)
         self._stage("fold", "fact", FACT_ORDER)
         tagged = self._stage("tag", "fact", ["tags"] if "tags" in self.catalog.layouts else FACT_ORDER)
@@ -250,6 +255,22 @@ class Builder:
             for input in ("predictions", *labels_from):
                 if not self._stage(key, "key", [input]) and key not in ALIASES:
                     raise self._absent(key, f"names the {key}", f"Name it with {key} under [columns].", input)
+
+    def _sheets(self) -> None:
+        """The files of `boresight sample` are read with their weights, whether or not the config names those."""
+        weight = FileColumn(self.catalog.columns.sample_weight or "sample_weight", "number")
+        for input, values in self.values.items():
+            values.pop("sample_weight", None)
+            self.plan.inputs[input].fields.pop("sample_weight", None)
+        field = Field(weight.name, "number", "fact", self.task.schema["sample_weight"], in_version=True)
+        self._add("labels", "sample_weight", weight, field)
+        self._add("labels", "stratum", FileColumn(MARK, "text"), Field(MARK, "text", "fact", Expect("text")))
+        others = (layout for layout in self.catalog.layouts["labels"] if not is_sheet(layout))
+        self.plan.only_sheets_weigh = not any(self._names_weights(layout) for layout in others)
+
+    def _names_weights(self, layout: Layout) -> bool:
+        name = self.catalog.columns.sample_weight
+        return name is not None and fold(name) in layout.positions
 
     def _annotator(self, input: str) -> None:
         """With annotators, the rows of one id need not agree on the label."""
@@ -359,6 +380,10 @@ class Builder:
     def _values(self, input: str, layout: Layout) -> dict[str, Value]:
         """Those of the input's values that one file has."""
         values, fields = self.values[input], self.plan.inputs[input].fields
+        if "stratum" in values and not is_sheet(layout):
+            values = {alias: value for alias, value in values.items() if alias != "stratum"}
+            if not self._names_weights(layout):
+                values["sample_weight"] = ONCE
         vital = [alias for alias in values if fields[alias].expect.needed in ("always", "with a label")]
         vital += {"labels": ["actual"] if self.task.label else [], "tags": ["tagset"]}.get(input, [])
         self._needed([values[alias] for alias in vital], layout)

@@ -13,6 +13,7 @@ from ..measure.metric import Metric
 from ..measure.tallies import Floats
 from ..plan import DatasetPlan, Feature, Plan
 from ..tasks import Model, Table, Task
+from .drawn import Draws, draws_of
 from .joined import Joined
 from .names import Names
 from .shown import Shown
@@ -62,6 +63,8 @@ class Examples:
     """Results that several steps need, by the view that they are of. Reweighed copies share it."""
     valued: Mapping[int, Valued] = field(default_factory=dict)
     """By the number of a measure."""
+    draws: Draws | None = field(default=None, compare=False)
+    """Set where `boresight sample` chose labels. `has` then holds `stratum`."""
     part_of: "Examples | None" = field(default=None, compare=False, repr=False)
     """Set where these are the examples as one measure sees them."""
     seen: Valued | None = None
@@ -84,6 +87,11 @@ class Examples:
     @property
     def has_groups(self) -> bool:
         return "grp" in self.has
+
+    @property
+    def has_design(self) -> bool:
+        """Whether groups or strata change the variance that sums give."""
+        return self.has_groups or self.draws is not None
 
     def unweighted(self) -> Self:
         """Under `sample_weight` alone."""
@@ -160,6 +168,7 @@ class Examples:
                 name: replace(model, n=model.n - valued.dropped[name]) for name, model in self.models.items()
             },
             has=self.has if valued.is_sampled else self.has - {"sample_weight"},
+            draws=self.draws if valued.is_sampled else None,
             part_of=self,
             seen=valued,
         )
@@ -187,20 +196,29 @@ def examples_of(
         feature for feature in attributes.features if feature.column in present and feature not in left_out
     )
     has = frozenset({*dataset.weights, "grp", "fold", "tagset", *attributes.rule_tags.values()} & present)
+    rows, sample_weight = joined.table, "sample_weight"
+    draws = draws_of(engine, dataset.name, rows) if "stratum" in present else None
+    if draws:
+        has, sample_weight = has | {"stratum"}, "drawn_weight"
+        rows = engine.view("prepare/redrawn", joined=rows, strata=engine.register(draws.strata))
+    elif dataset.only_sheets_weigh:
+        has -= {"sample_weight"}
     segments = list(attributes.segments.values())
-    described = dict.fromkeys(["grp", "fold", *segments, *(feature.column for feature in features)])
+    described = dict.fromkeys(
+        ["grp", "fold", "stratum", *segments, *(feature.column for feature in features)]
+    )
     columns = ["k1", "k2", "actual", "measurable", *(alias for alias in described if alias in present)]
     columns += [column for model in scoring for column in model.columns]
     columns += [measure.valued for measure in task.measures]
     absent = [alias for alias in segments if alias not in present]
     common = engine.view(
         "prepare/examples",
-        joined=joined.table,
+        joined=rows,
         columns=columns,
         absent_segments=absent,
         tags=_flags_of_tags(plan, names, joined, has).items(),
         weight="weight" if "weight" in has else 1.0,
-        sample_weight="sample_weight" if "sample_weight" in has else 1.0,
+        sample_weight=sample_weight if "sample_weight" in has else 1.0,
         leaves_out=joined.n < joined.ids.total(),
         has_id=dataset.has_id,
     )
@@ -232,6 +250,7 @@ def examples_of(
             spelled.get(name.casefold(), name): weight for name, weight in plan.config.metric.weights.items()
         },
         costs=task.cost_matrix(plan.config.metric.costs, names.classes),
+        draws=draws,
         valued={own.measure.number: own for own in valued},
     )
 

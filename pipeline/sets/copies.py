@@ -34,7 +34,7 @@ class Copy:
 def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl.DataFrame) -> Copy:
     config, task = night.config, night.plan.task
     parts = {
-        source: _identified(examples, chosen.filter(source=source)) for source, examples in sources.items()
+        source: identified(examples, chosen.filter(source=source)) for source, examples in sources.items()
     }
     rows = pl.concat(parts.values()).sort(~pl.col("needs_label"), "id", "parts")
     keys = key_names(night.plan, list(sources), [*NOTES, "sample_weight"])
@@ -58,7 +58,7 @@ def copy_of(night: Night, sources: Mapping[str, Examples], name: str, chosen: pl
 
     columns["sample_weight"] = unused("sample_weight", config)
     facts = {unused("sample_weight", config): rows["sample_weight"]}
-    facts |= {called(key): values for key, values in _facts(night, sources, rows).items()}
+    facts |= {called(key): values for key, values in facts_of(night, sources, rows).items()}
     sheet = sheet.with_columns(**facts)
     outputs = [
         output for source, part in parts.items() for output in outputs_of(night, sources[source], part)
@@ -99,7 +99,7 @@ def _shown(sources: Mapping[str, Examples], rows: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(shown)
 
 
-def _identified(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:
+def identified(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:
     if examples.ids is None:
         return with_ids(examples, rows).with_columns(parts=pl.lit(None, pl.String))
     chosen = examples.engine.register(rows.select(KEY))
@@ -108,7 +108,7 @@ def _identified(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _facts(night: Night, sources: Mapping[str, Examples], rows: pl.DataFrame) -> dict[str, pl.Series]:
+def facts_of(night: Night, sources: Mapping[str, Examples], rows: pl.DataFrame) -> dict[str, pl.Series]:
     """The rows' group, weight, label and tags, by their key of `[columns]`. What needs a labeller is empty."""
     facts, any_source = {}, next(iter(sources.values()))
     if "grp" in rows.columns:

@@ -42,7 +42,8 @@ class Sample:
     @property
     def sampling(self) -> Sampling:
         if not self.examples.has_groups:
-            return Sampling(self.rate)
+            draws = self.examples.draws if self.rate == 1 and self.frame["measurable"].all() else None
+            return Sampling(self.rate, strata=draws and draws.of(self.frame["stratum"]))
         return Sampling(self.rate, self.frame["grp"].rank("dense").cast(pl.Int64).fill_null(0).to_numpy())
 
     def where(self, condition: pl.Expr | pl.Series | NDArray[Any]) -> Self:
@@ -73,7 +74,7 @@ def sample_of(
     most: int | None = None,
 ) -> Sample:
     """Examples with their weights, segments and tags, these models' outputs, and what these metrics need."""
-    columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold"})]
+    columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold", "stratum"})]
     columns += [*examples.segments.values(), *examples.tags.values()]
     vectors = 0
     if features:

@@ -180,11 +180,14 @@ class _Pair:
         if metric.name not in shared.sums:
             return None
         step = metric.largest_step(self.examples.costs)
-        return paired_means(shared.sums[metric.name], step, self._design(shared.slice, metric))
+        sums = shared.sums[metric.name]
+        if metric.needs == "prediction" and metric.measure is None:
+            sums = sums._replace(w_max=min(sums.w_max, self.heaviest_disagreement))
+        return paired_means(sums, step, self._design(shared.slice, metric))
 
     def _design(self, slice: Slice, metric: Metric) -> Design:
         """What groups do to the variance. A slice that the sample hardly holds borrows the whole dataset's."""
-        if not self.examples.has_groups or ALL not in self.positions:
+        if not self.examples.has_design or ALL not in self.positions:
             return INDEPENDENT
         slice = slice if self._is_sampled(slice) else ALL
         _, influence, w = self._linearised(slice, metric)
@@ -204,7 +207,8 @@ class _Pair:
         if influence is None or w is None or math.isnan(difference):
             return None
         jumps = bool(metric.largest_step(self.examples.costs))
-        return paired_influences(difference, influence, w, self.sampling.take(self.positions[slice]), jumps)
+        sampling = self.sampling.take(self.positions[slice])
+        return paired_influences(difference, influence, w, sampling, jumps, self.heaviest_disagreement)
 
     def _is_sampled(self, slice: Slice) -> bool:
         return len(self.positions.get(slice, ())) >= (1 if self.sample.rate == 1 else FEWEST_SAMPLED)
@@ -213,6 +217,22 @@ class _Pair:
         rows = [whole if slice == ALL else whole.take(self.positions[slice]) for whole in self.sampled_rows]
         a, b = map(metric.linearise, rows)
         return a.value - b.value, a.influence - b.influence, rows[0].w
+
+    @cached_property
+    def heaviest_disagreement(self) -> float:
+        """The most that one more disagreement could weigh.
+
+        Which examples the models disagree on is known without labels. Where a draw's labels stand for all of those,
+        none hides behind the heavy labels on which they agree.
+        """
+        a, b = self.models
+        if not (self.examples.draws and self.examples.classes and a.predicts and b.predicts):
+            return math.inf
+        n, stood_for, heaviest = self.examples.engine.collect(
+            "tally/disagreements", examples=self.examples.unweighed, a=a.number, b=b.number
+        ).row(0)
+        harm = self.sample.frame.select((pl.col("w") / pl.col("s")).fill_nan(0).max()).item() or 0.0
+        return float(max(heaviest, n - stood_for, 1.0) * harm)
 
     @cached_property
     def sample(self) -> Sample:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from ....checks import labelling
 from ....checks import production as checks
 from ....checks.findings import Finding
 from ....checks.skipping import Skipped, skips
@@ -54,6 +55,7 @@ def check_fairness(night: Night, measured: Measured) -> Fairness:
     }
     findings = [
         *biases.values(),
+        *(finding for examples in night.labelled for finding in _weights_of_labels(night, examples)),
         *(skips(dataset, model, found) for (dataset, model), found in skipped.items()),
         *missing_findings(night, measured.metrics),
     ]
@@ -62,6 +64,9 @@ def check_fairness(night: Night, measured: Measured) -> Fairness:
 
 def label_bias(night: Night, examples: Examples) -> Finding | None:
     """Where the chance of a label depends on an output, and no `sample_weight` corrects for it."""
+    if examples.draws:
+        is_needed = any(examples is needed for needed in (night.judged, night.reference))
+        return labelling.empty_strata(examples.name, examples.draws.unseen, is_needed)
     if not 0 < examples.n_labelled < examples.n or "sample_weight" in examples.has:
         return None
     models = list(examples.models.values())
@@ -93,6 +98,14 @@ def _disagreement(predictions: Sequence[DriftColumn]) -> tuple[str, pl.Expr, tup
     if predictions[0].levels:
         return "(models differ)", spread > 0, ("false", "true")
     return "(models differ by)", spread, ()
+
+
+def _weights_of_labels(night: Night, examples: Examples) -> Iterator[Finding]:
+    columns = night.plan.datasets[examples.name].column_names.get("labels", ())
+    if examples.draws:
+        yield from labelling.misfit(examples.name, examples.draws.stands_for, examples.n)
+    elif "sample_weight" not in night.plan.datasets[examples.name].aliases and "sample_weight" in columns:
+        yield labelling.unused_weights(examples.name)
 
 
 def _skipped(night: Night, measured: Measured, examples: Examples) -> Iterator[tuple[str, Skipped]]:

@@ -84,7 +84,7 @@ def is_detailed(examples: Examples, slice: Slice) -> bool:
 def _designs(
     examples: Examples, model: Model, metrics: Sequence[Metric], grains: Sequence[Grain]
 ) -> dict[Slice, dict[Key, Design]]:
-    metrics = [metric for metric in metrics if examples.has_groups or metric.always_needs_rows]
+    metrics = [metric for metric in metrics if examples.has_design or metric.always_needs_rows]
     if not metrics:
         return {}
     sample = sample_of(examples, [model], metrics).scored_by(model)

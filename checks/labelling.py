@@ -1,0 +1,52 @@
+"""Whether the labels that `boresight sample` chose can stand for their dataset."""
+
+from collections.abc import Iterator
+
+from .findings import Finding
+
+MOST_UNSEEN = 0.01
+MOST_MISFIT = 0.02
+
+
+def empty_strata(dataset: str, unseen: float, is_needed: bool) -> Finding | None:
+    """`unseen` is the share of the examples that are of a kind of which no row has been filled in."""
+    if unseen <= MOST_UNSEEN:
+        return None
+    return Finding(
+        "biased_labels",
+        "warn",
+        f"The sample of {dataset} is partly filled in, and has no label for kinds of example that make "
+        f"{100 * unseen:.3g}% of it. Its measured metrics are biased, and are kept out of its gates, the preferences, "
+        "the verdict and the decision.",
+        "Fill in more of the file, from the top.",
+        dataset,
+        value=unseen,
+        bound=MOST_UNSEEN,
+        evidence_for="inconclusive" if is_needed else "unchecked",
+    )
+
+
+def misfit(dataset: str, stands_for: float, n: int) -> Iterator[Finding]:
+    if abs(stands_for - n) > MOST_MISFIT * n:
+        yield Finding(
+            "sample_misfit",
+            "warn",
+            f"The labels of {dataset} stand for about {stands_for:,.0f} examples, and it has {n:,}. Its metrics speak "
+            "of the examples that the sample was drawn from, less those that have no label or no match.",
+            "Run the date that the sample was drawn for. Leave its unfilled rows in the file, and its ids as they "
+            "were written.",
+            dataset,
+            value=stands_for,
+            bound=n,
+        )
+
+
+def unused_weights(dataset: str) -> Finding:
+    return Finding(
+        "sample_weight_unused",
+        "warn",
+        f"The labels of {dataset} have a column 'sample_weight', which is not used: every label counts alike.",
+        'If some examples were likelier to get a label, set sample_weight = "sample_weight" under [columns].',
+        dataset,
+        column_name="sample_weight",
+    )

@@ -1,0 +1,124 @@
+"""`sample`: what to label next."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..figures import counted
+from . import options
+from .formats import Format, dump
+from .options import load
+from .progress import steps
+from .sets import warn_of_formulas
+from .terminal import note, say
+
+if TYPE_CHECKING:
+    from ..config import Config
+    from ..sets.sample import Sampled
+
+MOST_EXAMPLES = 100_000
+
+
+def sample(
+    size: Annotated[int, typer.Option(min=10, max=MOST_EXAMPLES, metavar="N", help="Examples to label.")],
+    out: Annotated[Path, options.output_option(metavar="FILE", help="The CSV file to write.")],
+    compare: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="A B", help="Choose them to tell these two models apart, not to measure one."),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The same seed and inputs give the same examples.")
+    ] = 0,
+    dataset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What to draw from. By default production, or else dev."),
+    ] = None,
+    date: options.RunDate = None,
+    engine: options.Engine = options.EngineName.duckdb,
+    memory: options.Memory = "2GB",
+    master: options.Master = None,
+    work_dir: options.WorkDir = None,
+    form: options.Format = Format.table,
+    config: options.ConfigPath = None,
+    store: options.Store = None,
+) -> None:
+    """Choose the examples whose labels would tell the most.
+
+    Writes their ids, a sample_weight and an empty label, and says how narrow the interval will be. Filled in
+    and named as the dataset's labels, the file gives unbiased metrics and tests. It overwrites nothing.
+
+    Example: boresight sample --size 300 --compare A B --out to-label.csv
+    """
+    from ..engines import Settings
+    from ..sets.sample import sample as draw
+
+    out, settings = out.expanduser(), Settings(engine.value, memory, master, work_dir)
+    project = load(config)
+    with steps() as progress:
+        made = draw(
+            project,
+            size,
+            out,
+            compare=compare or (),
+            dataset=dataset,
+            seed=seed,
+            date=date,
+            settings=settings,
+            progress=progress,
+        )
+    if form is Format.table:
+        _show(made)
+    else:
+        row = (made.dataset, made.metric, made.to_label, made.half_width, made.at_random)
+        dump(["dataset", "metric", "n", "half_width", "half_width_at_random"], [row], form)
+    _advise(made, size, project, out)
+
+
+def _show(made: "Sampled") -> None:
+    from ...checks.findings import figure
+
+    say(f"Chose {made.to_label:,} of the {made.examples:,} examples of {made.dataset}.")
+    subject = f"{made.models[0]}'s {made.metric}"
+    if len(made.models) > 1:
+        subject = f"the difference in {made.metric} between {' and '.join(made.models)}"
+    if not made.half_width or not made.at_random:
+        say(
+            f"The 95% interval of {subject} will be about ±{figure(1.96 / made.to_label**0.5, 2)} standard "
+            "deviations of one example's part in it. No labelled set shows how large those are."
+        )
+        return
+    say(
+        f"The 95% interval of {subject} will be about ±{figure(made.half_width, 2)}. As many labels at random "
+        f"would give ±{figure(made.at_random, 2)}."
+    )
+    if made.guide:
+        say(f"That goes by the labels of {made.guide}.")
+    else:
+        say(
+            "No labelled set can guide that, so it takes the models' probabilities, or else a coin's, on trust."
+        )
+    if made.has_groups:
+        say(
+            "It takes the examples for independent. The run allows for groups, so its interval will be wider."
+        )
+
+
+def _advise(made: "Sampled", size: int, config: "Config", out: Path) -> None:
+    if made.to_label < size:
+        note(f"Only {counted(made.to_label, 'example')} had no label.")
+    if made.kept:
+        note(
+            f"The file ends with the {counted(made.kept, 'label')} that {made.dataset} has already. Nothing shows "
+            "that they are a random sample, so each stands for itself alone."
+        )
+    warn_of_formulas(made.formulas)
+    path = json.dumps(os.path.relpath(out.resolve(), config.folder.resolve()), ensure_ascii=False)
+    where = f"[datasets.{made.dataset}]"
+    step = f"set labels = {path} under {where}"
+    if made.has_earlier_draw:
+        step = f"add {path} to the list of labels under {where}"
+    run = f"the date {made.date}" if made.date else "again"
+    note(f"Wrote {out}. Fill in {' and '.join(made.to_fill)} from the top, {step}, and run {run}.")

@@ -1,0 +1,65 @@
+"""The labels that `boresight sample` chose, as they came back: perhaps in part, or from several draws."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..engines import Engine
+from ..errors import BoresightError
+from ..measure.strata import Strata
+from ..plan.sheets import MARK, Mark
+
+
+@dataclass(frozen=True)
+class Draws:
+    strata: pl.DataFrame
+    """A row per `stratum` that has labels: `labels` and `examples` as in `Strata`, and the `factor` of its weights."""
+    stands_for: float
+    """The examples that the dataset's labels stand for."""
+    unseen: float
+    """The share of the draws' examples that lie in strata with no label."""
+
+    def of(self, marks: pl.Series) -> Strata:
+        """Labels from elsewhere share a last stratum, in which nothing is taken for known."""
+        names = self.strata["stratum"]
+        numbers = marks.replace_strict(names, range(len(names)), default=len(names), return_dtype=pl.Int64)
+        labels, examples = (np.append(self.strata[name].to_numpy(), 1.0) for name in ("labels", "examples"))
+        return Strata(numbers.to_numpy(), labels, examples)
+
+
+def draws_of(engine: Engine, dataset: str, joined: str) -> Draws | None:
+    """None where no example of a draw has a label, as in a later window.
+
+    A stratum's labels also stand for its rows that were left empty. Draws from the same examples each stand for all
+    of them, so they share that weight by their numbers of labels.
+    """
+    counts = engine.collect("prepare/strata", joined=joined).sort("stratum")
+    rows = [(text, _mark(text, dataset), *rest) for text, *rest in counts.drop_nulls("stratum").rows()]
+    of_draw, of_source = Counter[str](), Counter[str]()
+    for _, mark, _, labelled, _ in rows:
+        of_draw[mark.draw] += labelled
+        of_source[mark.drawn_from] += labelled
+    strata, seen, unseen = [], 0.0, 0.0
+    for text, mark, n, labelled, weight in rows:
+        share = of_draw[mark.draw] / max(of_source[mark.drawn_from], 1)
+        if labelled:
+            strata.append((text, mark.drawn * labelled / n, float(mark.examples), share * n / labelled))
+            seen += weight * share * n / labelled
+        else:
+            unseen += share * mark.examples * n / mark.drawn
+    if not strata:
+        return None
+    others = counts.filter(pl.col("stratum").is_null())["weight"].sum()
+    frame = pl.DataFrame(strata, ["stratum", "labels", "examples", "factor"], orient="row")
+    return Draws(frame, seen + float(others), unseen / (seen + unseen) if unseen else 0.0)
+
+
+def _mark(text: str, dataset: str) -> Mark:
+    if mark := Mark.read(text):
+        return mark
+    raise BoresightError(
+        f"The labels of dataset {dataset!r} have {text!r} in the column {MARK}, which `boresight sample` did not "
+        "write. That column says how each row was drawn: put it back as it was."
+    )
