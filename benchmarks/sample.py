@@ -6,6 +6,7 @@ and intervals. One draw of each case goes through `sample` and `run`, and must g
 """
 
 import argparse
+import math
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -50,6 +51,9 @@ def cases(folder: Path) -> Iterator[Case]:
         yield Case(
             name, config, pl.read_parquet(folder / "cifar10n" / f"{file}.parquet"), ("resnet18", "swin"), 15
         )
+    for model in ("resnet18", "swin"):
+        alone = config | {"datasets": {"production": {"predictions": outputs.filter(model=model)}}}
+        yield Case(f"cifar10n, {model} alone", alone, pl.read_parquet(folder / "cifar10n" / "true_labels.parquet"), (), 0.9)
     truth = pl.read_parquet(folder / "census" / "production_labels.parquet").rename({"employed": "label"})
     for sharpness in (1, 4, 30):
         production, dev = (
@@ -119,7 +123,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=4000)
     options, missed = parser.parse_args(), []
     print(
-        f"{'':32}{'times fewer':>12}{'by intervals':>13}{'coverage':>9}{'bias':>9}{'said ±':>8}{'got ±':>8}"
+        f"{'':32}{'times fewer':>12}{'by intervals':>13}{'coverage':>9}{'bias':>9}{'said ±':>8}{'at worst':>9}{'got ±':>8}"
     )
     for case in cases(options.folder.resolve()):
         allocation, loss = planned(case, options.size)
@@ -132,7 +136,7 @@ def main() -> None:
         coverage = np.mean((low <= truth) & (truth <= high))
         print(
             f"{case.name:32}{gain:12.2f}{at_random * (1.96 / half) ** 2:13.2f}{coverage:9.3f}"
-            f"{value.mean() - truth:+9.4f}{allocation.half_width:8.4f}{half:8.4f}"
+            f"{value.mean() - truth:+9.4f}{allocation.half_width:8.4f}{allocation.at_worst or math.nan:9.4f}{half:8.4f}"
         )
         if gain < case.least_gain or coverage < LEAST_COVERAGE:
             missed.append(f"{case.name} misses its gain or its coverage.")

@@ -2,16 +2,30 @@
 
 import re
 import shlex
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from .findings import Action, Finding
+from .findings import Action, Advice, Finding, LabelMore
+from .sets import rounded_up
 
 COMMAND = r"`boresight ([a-z]+)([^`]*)`"
-_READ_THE_INPUTS = ("run", "validate", "resample", "split")
+_READ_THE_INPUTS = ("run", "validate", "resample", "split", "sample")
+SAMPLE_SIZES = (300, 100_000)
+"""The least and the most labels that advice asks for, where there are so many examples."""
+FEWEST_TO_LABEL = 10
 NOTHING_TO_DRAW = (
     "Collect and label new examples for the sets: production has too few, or none, to draw them from. "
     "Then `boresight run` again."
 )
+
+
+class Stock(NamedTuple):
+    """What a dataset has for `sample` to draw from."""
+
+    labelled: int
+    unlabelled: int
+    models: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -26,12 +40,18 @@ class Commands:
     """For those that read the store, whose default is its newest date."""
     new_sets: str = "new-sets"
     new_split: str = "split.csv"
-    """These two do not exist yet."""
+    new_sample: str = "sample.csv"
+    """These three do not exist yet."""
     size: int = 1000
     most: int = 100_000
     """The usual size of a new set, and the largest that production can fill."""
+    stocks: Mapping[str, Stock] = field(default_factory=dict)
+    """By dataset. Empty where the task has no labels."""
+    production: str | None = None
 
-    def spelled(self, advice: Action | str) -> str:
+    def spelled(self, advice: Advice) -> str:
+        if isinstance(advice, LabelMore):
+            return self._labelling(advice)
         action = advice if isinstance(advice, Action) else Action("resample", advice)
         if isinstance(advice, Action) and advice.command == "resample" and not self.most:
             return self.spelled(NOTHING_TO_DRAW)
@@ -39,6 +59,40 @@ class Commands:
 
     def completed(self, finding: Finding) -> Finding:
         return replace(finding, action=self.spelled(finding.action)) if finding.action else finding
+
+    def _labelling(self, advice: LabelMore) -> str:
+        """Of the dataset itself; or where all of that is labelled, of production; or else of examples yet to come."""
+        wanted, own = advice.dataset, self.stocks.get(advice.dataset)
+        size = advice.size or rounded_up(advice.times * (own.labelled if own else 0))
+        size = min(max(size, SAMPLE_SIZES[0]), SAMPLE_SIZES[1])
+        dataset = next((name for name in (wanted, self.production) if name and self._has(name, advice)), None)
+        if not dataset and advice.otherwise and self.most:
+            return self.spelled(advice.otherwise)
+        if not self.stocks:
+            return f"Add more graded examples to {wanted}. {advice.aside}".strip()
+        if dataset:
+            size = min(size, self.stocks[dataset].unlabelled)
+        words = ["--size", str(max(size, FEWEST_TO_LABEL))]
+        if advice.compare:
+            words += ["--compare", *advice.compare]
+        if (dataset or wanted) != self.production:
+            words += ["--dataset", dataset or wanted]
+        command = (
+            f"`boresight sample {shlex.join([*words, '--out', self.new_sample, *self._options('sample')])}`"
+        )
+        if dataset == wanted:
+            told = f"Label more examples of {wanted}: {command} chooses them."
+        elif dataset:
+            told = (
+                f"{wanted} has no more examples to label, so label some of {dataset}: {command} chooses them."
+            )
+        else:
+            told = f"Add predictions of new examples to {wanted}, with ids. Then {command} chooses which to label."
+        return f"{told} {advice.aside}".strip()
+
+    def _has(self, dataset: str, advice: LabelMore) -> bool:
+        stock = self.stocks.get(dataset)
+        return bool(stock and stock.unlabelled and all(model in stock.models for model in advice.compare))
 
     def _completed(self, name: str, given: str, action: Action) -> str:
         words = []
@@ -49,12 +103,13 @@ class Commands:
                 words.append("--no-reuse")
         elif name == "split":
             words += ["--out", self.new_split]
+        words += self._options(name, given)
+        return f"`boresight {name}{given} {shlex.join(words)}`" if words else f"`boresight {name}{given}`"
+
+    def _options(self, name: str, given: str = "") -> list[str]:
         options = {"--config": self.config}
         if name == "run" or name not in _READ_THE_INPUTS:
             options["--store"] = self.store
         if "--from" not in given:
             options["--date"] = self.date if name in _READ_THE_INPUTS else self.stored_date
-        for flag, value in options.items():
-            if value:
-                words += [flag, value]
-        return f"`boresight {name}{given} {shlex.join(words)}`" if words else f"`boresight {name}{given}`"
+        return [word for flag, value in options.items() if value for word in (flag, value)]

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from .findings import figure, p_text
-from .sets import labels_needed
+from .commands import Commands
+from .findings import LabelMore, figure, p_text
+from .sets import labels_needed, labels_to_compare
 
 LOOKS = 40
 """People look every night, so data that changes nightly is tested at `alpha` over this. A month is 30 looks."""
@@ -54,6 +55,7 @@ class Field:
     """Those of the barred that miss a requirement. Such a champion gives way to a model that is no better."""
     refuted: Collection[tuple[str, str]] = ()
     """A challenger and an incumbent whose order on dev is contradicted by a held-out set or by production's mix."""
+    commands: Commands = field(default_factory=Commands)
 
     def level(self, contest: Contest) -> float:
         return self.alpha / max(len(self.models) - 1, 1) / (LOOKS if contest.is_nightly else 1)
@@ -213,4 +215,6 @@ def _why_not(field: Field, challenger: str, incumbent: str) -> str:
         return told
     if (needed := labels_needed(contest.n, contest.half, wanted, field.level(contest))) <= contest.n:
         return f"{told} That is enough to have found a difference of {figure(wanted)}."
-    return f"{told} It would take about {needed:,} to find a difference of {figure(wanted)}."
+    size = labels_to_compare(field.metric, contest.n, contest.half, needed) if not contest.is_arm else needed
+    advice = field.commands.spelled(LabelMore(contest.dataset, size, compare=(challenger, incumbent)))
+    return f"{told} It would take about {needed:,} to find a difference of {figure(wanted)}. {advice}"

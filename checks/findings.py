@@ -37,6 +37,27 @@ class Action:
 
 
 @dataclass(frozen=True)
+class LabelMore:
+    """Advice to label more examples. `commands.Commands` writes it as `boresight sample`, with its options."""
+
+    dataset: str
+    size: int | None = None
+    times: float = 1.0
+    """With no `size`: how many times the labels that the dataset has."""
+    compare: tuple[str, ...] = ()
+    aside: str = ""
+    """A sentence to follow the command."""
+    otherwise: Action | None = None
+    """What serves where no dataset has examples to label."""
+
+    def __str__(self) -> str:
+        return f"Label more examples of {self.dataset}: `boresight sample` chooses them. {self.aside}".strip()
+
+
+Advice = Action | LabelMore | str
+
+
+@dataclass(frozen=True)
 class Finding:
     """One row of the `findings` table.
 
@@ -47,7 +68,7 @@ class Finding:
     check_name: str
     severity: Severity
     message: str
-    action: Action | str | None = None
+    action: Advice | None = None
     dataset: str | None = None
     model: str | None = None
     segment: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from .findings import Evidence, Finding, Severity, figure
+from .findings import Advice, Evidence, Finding, LabelMore, Severity, figure
 from .ranking import places
 
 
@@ -88,7 +88,9 @@ def judge(
     subject = f"{model}'s {limit.metric} {place}" if model else f"{limit.metric} {place}"
     wanted = f"gates[{limit.gate}] has {limit.kind} = {limit.bound:.12g}"
 
-    def finding(severity: Severity, message: str, action: str, evidence: Evidence | None = None) -> Finding:
+    def finding(
+        severity: Severity, message: str, action: Advice, evidence: Evidence | None = None
+    ) -> Finding:
         return Finding(
             "gate",
             severity,
@@ -103,7 +105,7 @@ def judge(
             evidence_for=evidence,
         )
 
-    def unjudged(why: str, action: str) -> Judged:
+    def unjudged(why: str, action: Advice) -> Judged:
         message = f"{subject} cannot be judged: {why} ({wanted})."
         return Judged(limit, model, place, "unjudged", finding("warn", message, action, "unchecked"))
 
@@ -112,7 +114,10 @@ def judge(
         return result._replace(outcome="evaded") if reading.is_withheld else result
     shown = _shown(reading, limit, champion)
     if reading.n < min_n:
-        result = unjudged(f"it is {shown}, and min_n is {min_n}", "Label more examples there.")
+        result = unjudged(
+            f"it is {shown}, and min_n is {min_n}",
+            LabelMore(str(place.dataset), times=2 * min_n / max(reading.n, 1)),
+        )
         return result._replace(outcome="evaded") if reading.is_withheld else result
     if not limit.is_missed_by(reading.value):
         if reading.at_worst is not None and limit.is_missed_by(reading.at_worst):
@@ -126,10 +131,18 @@ def judge(
     if limit.confident:
         nearest = reading.high if limit.kind == "min" else reading.low
         if nearest is None:
-            return unjudged(f"it is {shown}, with no interval", "Label more examples there.")
+            return unjudged(f"it is {shown}, with no interval", LabelMore(str(place.dataset)))
         if not limit.is_missed_by(nearest):
             message += " The interval reaches the limit, so this confident gate is not missed."
-            return Judged(limit, model, place, "passed", finding("info", message, "More labels would tell."))
+            return Judged(
+                limit,
+                model,
+                place,
+                "passed",
+                finding(
+                    "info", message, LabelMore(str(place.dataset), times=_to_tell(limit, reading.value, nearest))
+                ),
+            )
     severity = limit.severity if champion in (None, model) else "warn"
     action = "See where it goes wrong with `boresight slices` and `boresight mistakes`."
     return Judged(limit, model, place, "missed", finding(severity, message, action))
@@ -174,6 +187,11 @@ def leader_outclassed(
         if order
         else []
     )
+
+
+def _to_tell(limit: Limit, value: float, nearest: float) -> float:
+    """How many times the labels would take the interval past the limit four times in five, if the value held."""
+    return 2 * ((value - nearest) / (value - limit.bound)) ** 2
 
 
 def _shown(reading: Reading, limit: Limit, champion: str | None) -> str:

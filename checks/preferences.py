@@ -4,7 +4,7 @@ import graphlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .findings import Evidence, Finding, Severity, figure, p_text
+from .findings import Evidence, Finding, LabelMore, Severity, figure, p_text
 from .gates import Outclassed
 
 
@@ -37,7 +37,7 @@ def judge(tested: Tested, dataset: str, metric: str, alpha: float) -> Iterator[F
         says = f"ranks {worse} higher"
     else:
         severity, evidence = ("warn", "inconclusive") if tested.is_vague else ("info", "unchecked")
-        says, action = "cannot tell them apart", "Label more examples of the kind that users care about."
+        says, action = "cannot tell them apart", LabelMore(dataset, times=2, compare=(better, worse))
     message = f"Users prefer {better} to {worse}, but {metric} in {dataset} {says} ({figures})."
     yield Finding(
         "preference", severity, message, action, dataset, worse, metric=metric, value=tested.behind,

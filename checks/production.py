@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .drift import RESAMPLE, RESAMPLE_AFRESH
-from .findings import Finding, figure
+from .findings import Finding, LabelMore, figure
 from .sets import Move
 
-LABEL_SOME = "Label a random sample of production, and give the dataset a `labels` file."
 LEANING = 1.645 / 1.96
 """A change of this share of its 95% interval's reach is significant in a one-sided test."""
 FEWEST_LABELS = 5
@@ -91,7 +90,7 @@ def judge(outlook: Outlook, other_winner: Finding | None = None) -> Iterator[Fin
         yield label_free(outlook.reference, outlook.dataset, outlook.no_labels)
     elif not outlook.measured:
         message = f"{outlook.model}'s metric on {outlook.dataset} can be neither measured nor estimated"
-        action = "Give it more examples or labels, or widen window_days."
+        action = LabelMore(outlook.dataset, aside="Or widen window_days.")
         yield Finding(
             "too_little_data",
             "warn",
@@ -158,7 +157,7 @@ def _estimates_disagree(outlook: Outlook) -> Finding | None:
         f"The estimates disagree. If the classes' shares have changed, {shares.words}. If the inputs have, it goes to "
         f"{figure(inputs.start + inputs.change, 4)}. Only labels can tell which."
     )
-    finding = shares.finding("estimates_disagree", message, LABEL_SOME, changes_sets=False)
+    finding = shares.finding("estimates_disagree", message, LabelMore(outlook.dataset), changes_sets=False)
     return replace(finding, evidence_for="inconclusive")
 
 
@@ -214,7 +213,11 @@ def _undecided(outlook: Outlook) -> Finding | None:
         f"Too few examples to tell whether {move.model}'s {move.metric} has moved from {move.reference} to "
         f"{move.dataset}: the change is known to ±{figure((move.high - move.low) / 2)}, which is over half of "
         f"the metric's scale on {move.reference}, {figure(move.scale)}.",
-        f"Label more examples of {move.reference} or {move.dataset}, or widen window_days.",
+        LabelMore(
+            move.dataset,
+            times=2 * ((move.high - move.low) / move.scale) ** 2 if move.scale else 2,
+            aside=f"If {move.reference} is the smaller set, enlarge that; or widen window_days.",
+        ),
         move.dataset,
         move.model,
         metric=move.metric,
@@ -237,7 +240,9 @@ def biased_labels(
         f"Which of {dataset}'s examples get a label depends on the model's output: {100 * highest[1]:.3g}% where "
         f"{column!r} is {highest[0]}, and {100 * lowest[1]:.3g}% where it is {lowest[0]}. Its measured metrics are "
         "biased, and are kept out of its gates, the preferences, the verdict and the decision.",
-        "Label a random sample, or name as columns.sample_weight one over each example's chance of a label.",
+        LabelMore(
+            dataset, aside="Or name as columns.sample_weight one over each example's chance of a label."
+        ),
         dataset,
         column_name=column,
         evidence_for="inconclusive" if is_needed else "unchecked",
@@ -259,7 +264,7 @@ def label_free(reference: str, dataset: str, why: str) -> Finding:
         "no_production_labels",
         f"{dataset} {why}, so its metric is only estimated. That assumes that "
         f"labels follow from the features as they do in {reference}.",
-        LABEL_SOME,
+        LabelMore(dataset),
         dataset,
     )
 

@@ -4,7 +4,7 @@ import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from .findings import Finding
+from .findings import Finding, LabelMore
 from .valid_rows import NO_CLASS
 
 FEWEST_TAGGED = 10
@@ -142,8 +142,10 @@ def weighted_tags(dataset: str, weights: Mapping[str, float], counts: Mapping[st
                 f"The tag {tag!r} weighs {weight:g} but has only {count} examples in {dataset}, which "
                 "sway the metric."
             )
-            action = f"Label more of them: {FEWEST_TAGGED} at the least."
-            yield Finding("tag_rare", "warn", message, action, dataset, segment="tag", slice=tag, value=count)
+            more = LabelMore(
+                dataset, times=FEWEST_TAGGED / count, aside=f"The tag needs {FEWEST_TAGGED} at the least."
+            )
+            yield Finding("tag_rare", "warn", message, more, dataset, segment="tag", slice=tag, value=count)
 
 
 def case_variants(dataset: str, segment: str, values: Iterable[str]) -> Iterator[Finding]:

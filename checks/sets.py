@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from .drift import POOL
-from .findings import Action, Finding, figure
+from .findings import Action, Advice, Finding, LabelMore, figure
 from .values import Comparison
 
+FOR_AGREEMENTS = 2.0
+"""Allows for the labels that go to agreements, and to disagreements on which both models are wrong."""
 POWER = 0.8
 
 
@@ -60,9 +62,7 @@ class Move:
             f"to {figure(self.high, sign='+')}; {figure(self.margin)} is tolerated)"
         )
 
-    def finding(
-        self, check_name: str, message: str, action: Action | str, changes_sets: bool = True
-    ) -> Finding:
+    def finding(self, check_name: str, message: str, action: Advice, changes_sets: bool = True) -> Finding:
         return Finding(
             check_name,
             "warn",
@@ -158,7 +158,14 @@ def too_small(row: Comparison, best: str, margin: float, alpha: float) -> Iterat
         f"{figure(difference)} ± {figure(half)}. About {needed:,} would find a difference of "
         f"{figure(wanted)} four times in five."
     )
-    action = Action("resample", "Label more examples: `boresight resample` chooses them.", size=needed)
+    action = LabelMore(
+        row.dataset,
+        labels_to_compare(row.metric, row.n, half, needed),
+        compare=(best, row.rival(best)),
+        otherwise=Action(
+            "resample", "Draw larger sets from production, with `boresight resample`.", size=needed
+        ),
+    )
     yield Finding(
         "set_too_small", "warn", message, action, row.dataset, metric=row.metric, value=row.n, bound=needed
     )
@@ -168,6 +175,17 @@ def labels_needed(n: int, half: float, difference: float, level: float) -> int:
     """To find a difference four times in five, by a test at this level, where `n` gave a 95% interval of ± `half`."""
     z = NormalDist().inv_cdf
     return rounded_up(n * ((z(1 - level / 2) + z(POWER)) * half / z(0.975) / difference) ** 2)
+
+
+def labels_to_compare(metric: str, n: int, half: float, at_random: int) -> int:
+    """The labels that `sample --compare` needs to do as well as so many at random.
+
+    Two models' errors differ only where they disagree, and the variance that `n` examples gave is about that share.
+    """
+    if metric not in ("error", "accuracy"):
+        return at_random
+    disagreeing = n * (half / NormalDist().inv_cdf(0.975)) ** 2
+    return min(rounded_up(at_random * disagreeing * FOR_AGREEMENTS), at_random)
 
 
 def rounded_up(count: float) -> int:

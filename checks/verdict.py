@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from .commands import Commands
 from .drift import RESAMPLE
-from .findings import Action, Finding
+from .findings import Action, Advice, Finding, LabelMore
 
 FailOn = Literal["fail", "verdict", "warn", "never"]
 FAILING: dict[str, tuple[str, ...]] = {
@@ -24,6 +24,7 @@ class Verdict(NamedTuple):
     next_step: str
     findings: Sequence[Finding]
     """All that it was drawn from."""
+    commands: Commands = Commands()
 
 
 def fails_on_verdict(verdict: str | None, fail_on: str) -> bool:
@@ -39,6 +40,7 @@ def too_little_data(
     dataset: str | None, model: str | None, metric: str, n: int, reason: str | None, min_n: int
 ) -> Iterator[Finding]:
     """Of the model that the verdict is about. `reason` is why its primary metric has no value, if it has none."""
+    action: Advice
     if dataset is None:
         message = "No dev, test or production set has a labelled example, so no metric can be judged."
         action = "Give the config a dev set with labels, and check it with `boresight validate`."
@@ -49,7 +51,7 @@ def too_little_data(
         message = (
             f"{model}'s {metric} in {dataset} has too few labelled examples: {n:,}, and min_n is {min_n}."
         )
-        action = "Label more examples."
+        action = LabelMore(dataset, min_n)
     else:
         return
     yield Finding(
@@ -74,10 +76,11 @@ def decide(findings: Sequence[Finding], reference: str | None, commands: Command
         findings = [
             replace(f, action=PIPELINE_FIRST) if isinstance(f.action, Action) else f for f in findings
         ]
-    return Verdict(name, " ".join(map(commands.spelled, steps)), list(map(commands.completed, findings)))
+    next_step = " ".join(map(commands.spelled, steps))
+    return Verdict(name, next_step, list(map(commands.completed, findings)), commands)
 
 
-def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, list[Action | str]]:
+def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, list[Advice]]:
     """A broken pipeline comes first, since it may be the cause of all else. Sets that wait for labels show nothing.
 
     A reason to change something outranks a doubt, unless it was found in data that failed its checks.
@@ -107,7 +110,7 @@ def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, l
     ]
 
 
-def _and_again(finding: Finding) -> list[Action | str]:
+def _and_again(finding: Finding) -> list[Advice]:
     again = "Then `boresight run` again."
     return [finding.action, again] if finding.action else [again]
 

@@ -94,12 +94,15 @@ def _show(made: "Sampled") -> None:
         f"The 95% interval of {subject} will be about ±{figure(made.half_width, 2)}. As many labels at random "
         f"would give ±{figure(made.at_random, 2)}."
     )
-    if made.guide:
+    if made.at_worst and made.at_worst > made.half_width:
+        say(
+            "No labelled set shows whether the probabilities can be trusted. If they are overconfident, it may "
+            f"reach ±{figure(made.at_worst, 2)}."
+        )
+    elif made.guide:
         say(f"That goes by the labels of {made.guide}.")
     else:
-        say(
-            "No labelled set can guide that, so it takes the models' probabilities, or else a coin's, on trust."
-        )
+        say("No labelled set shows how often the answers are wrong, so that is a cautious guess.")
     if made.has_groups:
         say(
             "It takes the examples for independent. The run allows for groups, so its interval will be wider."

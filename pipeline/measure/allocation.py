@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from .tallies import Floats, Ints, Mask, Rows
 EVEN_SHARE = 0.1
 """Of the labels, spread evenly whatever the outputs say. It bounds the weights."""
 EVEN_SHARE_OF_ONE = 0.3
-"""The same for one model, whose metric has some spread in every stratum."""
+"""The same where labels guide the draw for one model. Heavy weights would widen its interval."""
 TILT = 0.8
 """With no labels to learn from, chances rise from 0.6 to 1.4 with the rank of the doubt: at worst, that costs 6%."""
 EDGES = (0.2, 0.4, 0.55, 0.7, 0.8, 0.9, 0.96)
@@ -59,17 +60,23 @@ class Allocation:
     """Of the 95% interval that they should give. None with nothing to tell it from."""
     at_random: float | None = None
     """The same for as many labels drawn at random."""
+    at_worst: float | None = None
+    """With no labels to go by: the same if every answer were as likely wrong as right."""
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         """By stratum."""
         return np.bincount(self.stratum) / self.labels
 
+    @cached_property
+    def members(self) -> list[Ints]:
+        return [np.flatnonzero(self.stratum == number) for number in range(len(self.labels))]
+
     def draw(self, random: np.random.Generator) -> Ints:
         """Positions of examples, in random order, so that the first of them are a sample too."""
         chosen = [
-            random.choice(np.flatnonzero(self.stratum == number), n, replace=False)
-            for number, n in enumerate(self.labels)
+            random.choice(members, n, replace=False)
+            for members, n in zip(self.members, self.labels, strict=True)
         ]
         return random.permutation(np.concatenate(chosen))
 
@@ -88,29 +95,36 @@ def allocate(metric: Metric, aims: Sequence[Aim], free: Mask, size: int, thinnin
     n = len(free)
     kind, cell, need = np.zeros(n, np.int64), np.zeros(n, np.int64), np.full(n, math.nan)
     learned = [_learned(metric, aim, aim.guide) for aim in aims]
+    each = sum(aim.scored.sum() for aim in aims) / len(aims)
     for aim, cells in zip(aims, learned, strict=True):
         kind[aim.scored], cell[aim.scored] = cells.kind + kind.max() + 1, cells.cell
         weighed = cells.spread * aim.rows[0].w
-        need[aim.scored] = weighed / weighed.mean() if weighed.any() else 1.0
-    even = EVEN_SHARE if len(aims[0].rows) > 1 else EVEN_SHARE_OF_ONE
-    if not aims[0].guide and len(aims[0].rows) == 1:
-        even = EVEN_SHARE
+        need[aim.scored] = each * weighed / weighed.sum() if weighed.any() else 1.0
+    even = EVEN_SHARE_OF_ONE if aims[0].guide and len(aims[0].rows) == 1 else EVEN_SHARE
     chance = even + (1 - even) * np.nan_to_num(need, nan=1.0)
     stratum = _joined(kind, cell, size * chance / chance.sum(), free, size)
     labels = _rounded(np.sqrt(np.bincount(stratum, chance**2) * np.bincount(stratum)), stratum[free], size)
-    allocation = Allocation(stratum, labels)
-    forecasts = [
-        cells if aim.guide else _learned(metric, aim, _imagined(metric, aim.rows))
-        for aim, cells in zip(aims, learned, strict=True)
-    ]
-    if any(np.isnan(cells.mean).any() for cells in forecasts):
-        return allocation
-    at_random = Allocation(np.zeros(n, np.int64), np.array([labels.sum()]))
-    ours, theirs = (
-        math.hypot(*(_half_width(metric, *one, plan, thinning) for one in zip(aims, forecasts, strict=True)))
-        for plan in (allocation, at_random)
+    allocation, at_random = (
+        Allocation(stratum, labels),
+        Allocation(np.zeros(n, np.int64), labels.sum(keepdims=True)),
     )
-    return replace(allocation, half_width=ours, at_random=theirs)
+
+    def imagined(trusted: bool) -> list[_Cells]:
+        return [_learned(metric, aim, _imagined(metric, aim.rows, trusted)) for aim in aims]
+
+    def half_width(plan: Allocation, expected: Sequence[_Cells]) -> float | None:
+        pairs = zip(aims, expected, strict=True)
+        found = math.hypot(*(_half_width(metric, aim, cells, plan, thinning) for aim, cells in pairs))
+        return None if math.isnan(found) else found
+
+    is_guided = all(aim.guide for aim in aims)
+    expected = learned if is_guided else imagined(trusted=True)
+    return replace(
+        allocation,
+        half_width=half_width(allocation, expected),
+        at_random=half_width(at_random, expected),
+        at_worst=None if is_guided else half_width(allocation, imagined(trusted=False)),
+    )
 
 
 def _profile(metric: Metric, models: Sequence[Rows], common: Ints, edges_of_weight: Floats) -> Profile:
@@ -192,11 +206,11 @@ def _learned(metric: Metric, aim: Aim, guide: Sequence[Rows]) -> _Cells:
         squares.sum() / (guess @ freedom) if guess @ freedom else float(value @ value) / max(len(value), 1)
     )
     variance = (squares + PRIOR_LABELS * scale * guess) / (freedom + PRIOR_LABELS)
-    return _Cells(ours.kind, cell, mean[cell], np.sqrt(variance)[cell])
+    return _Cells(ours.kind, cell, mean[cell].astype(float), np.sqrt(variance)[cell])
 
 
-def _imagined(metric: Metric, models: Sequence[Rows]) -> list[Rows]:
-    """The examples, with labels such as the models' probabilities imply; or with none, a coin's toss for each answer.
+def _imagined(metric: Metric, models: Sequence[Rows], trusted: bool) -> list[Rows]:
+    """The examples, with labels that the probabilities imply if they are `trusted`, or else by a coin's toss.
 
     They serve the forecast alone. Empty where the metric needs more than a class to be worked out.
     """
@@ -205,11 +219,11 @@ def _imagined(metric: Metric, models: Sequence[Rows]) -> list[Rows]:
     if not classes or metric.row_terms or metric.measure is not None:
         return []
     scores = [rows.columns.get("score", np.array([math.nan])) for rows in models]
-    if all("p_0" in rows.columns for rows in models):
+    if trusted and all("p_0" in rows.columns for rows in models):
         chances = sum(np.stack([rows.columns[f"p_{c}"] for c in range(classes)]) for rows in models)
         running = np.cumsum(chances, axis=0)
         actual = (running < random.random(n) * running[-1]).sum(axis=0)
-    elif classes == 2 and all(score.min() >= 0 and score.max() <= 1 for score in scores):
+    elif trusted and classes == 2 and all(score.min() >= 0 and score.max() <= 1 for score in scores):
         actual = random.random(n) < np.mean(scores, axis=0)
     elif all("predicted" in rows.columns for rows in models):
         said = first.columns["predicted"]

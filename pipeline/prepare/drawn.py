@@ -36,7 +36,10 @@ def draws_of(engine: Engine, dataset: str, joined: str) -> Draws | None:
     of them, so they share that weight by their numbers of labels.
     """
     counts = engine.collect("prepare/strata", joined=joined).sort("stratum")
-    rows = [(text, _mark(text, dataset), *rest) for text, *rest in counts.drop_nulls("stratum").rows()]
+    rows = [
+        (text, _mark(text, dataset), n, labelled, weight)
+        for text, n, labelled, weight in counts.drop_nulls("stratum").rows()
+    ]
     of_draw, of_source = Counter[str](), Counter[str]()
     for _, mark, _, labelled, _ in rows:
         of_draw[mark.draw] += labelled

@@ -46,6 +46,7 @@ class Sampled:
     """The dataset whose labels were learned from."""
     half_width: float | None
     at_random: float | None
+    at_worst: float | None
     to_fill: list[str]
     formulas: int
 
@@ -96,6 +97,7 @@ def sample(
         guide=guide.name if guide else None,
         half_width=allocation.half_width and allocation.half_width * part,
         at_random=allocation.at_random and allocation.at_random * part,
+        at_worst=allocation.at_worst and allocation.at_worst * part,
         to_fill=to_fill,
         formulas=formulas,
     )
@@ -114,7 +116,8 @@ def _dataset(night: Night, name: str | None) -> Examples:
     )
     if name not in config.datasets:
         raise BoresightError(
-            f"There is no dataset {name!r}.{suggestion(name, config.datasets)} The datasets: {listing(config.datasets)}."
+            f"There is no dataset {name!r}.{suggestion(name, config.datasets)} "
+            f"The datasets: {listing(config.datasets)}."
         )
     if name not in night.datasets:
         raise BoresightError(

@@ -37,10 +37,7 @@ def sheet_of(
     if columns.annotator:
         cells["annotator"] = pl.Series([None], dtype=pl.String).new_from_index(0, rows.height)
     rows = rows.with_columns(**cells)
-    if task.row_keys:
-        rows = _by_item(night, examples, rows)
-    else:
-        rows = rows.with_columns(actual=known[task.label])
+    rows = _by_item(night, examples, rows) if task.row_keys else rows.with_columns(actual=known[task.label])
     names = {
         key: getattr(columns, key) or key for key in (*task.row_keys, "sample_weight", task.label, *cells)
     }

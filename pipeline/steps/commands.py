@@ -6,7 +6,7 @@ import os
 import zoneinfo
 from pathlib import Path
 
-from ...checks.commands import Commands
+from ...checks.commands import Commands, Stock
 from ...checks.sets import rounded_up
 from ..config_file import store_folder
 from ..store import layout
@@ -39,6 +39,15 @@ def commands_of(night: Night, store: Path, draws_sets: bool) -> Commands:
         stored_date=None if is_newest else str(date),
         new_sets=_unused(config.folder, f"sets-{date}"),
         new_split=_unused(config.folder, "split", ".csv"),
+        new_sample=_unused(config.folder, f"sample-{date}", ".csv"),
+        stocks={
+            name: Stock(
+                examples.n_labelled, examples.n - examples.n_labelled if examples.ids else 0, examples.models
+            )
+            for name, examples in night.datasets.items()
+            if night.plan.task.label
+        },
+        production=config.main_production,
         size=min(max(rounded_up(labelled), USUAL_SIZES[0]), USUAL_SIZES[1]),
         most=_largest_set(night) if draws_sets else LARGEST_SET,
     )

@@ -54,6 +54,7 @@ def decide_on_model(
         barred={**broken, **vetted.barred},
         unfit=vetted.unfit,
         refuted=refuted,
+        commands=verdict.commands,
     )
     decision = checks.decide(field)
     if decision and decision.name == "promote" and verdict.name != "keep":

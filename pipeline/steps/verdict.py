@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ... import sql
 from ...checks import broken, mutes, skipping, verdict
-from ...checks.findings import Action, Finding
+from ...checks.findings import Action, Advice, Finding, LabelMore
 from ..store.read import Store, has_runs
 from .commands import commands_of
 from .models.metrics import Measured
@@ -24,9 +24,13 @@ def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], st
     findings = skipping.awaiting_predictions(findings, drawn)
     findings = mutes.applied(findings, night.mutes, night.date, [check.name for check in night.config.checks])
     findings = _dated(night, store, findings)
-    draws_sets = any(isinstance(finding.action, Action) for finding in findings)
+    draws_sets = any(_may_draw_sets(finding.action) for finding in findings)
     commands = commands_of(night, store, draws_sets)
     return verdict.decide(findings, night.judged.name if night.judged else None, commands)
+
+
+def _may_draw_sets(advice: Advice | None) -> bool:
+    return isinstance(advice.otherwise if isinstance(advice, LabelMore) else advice, Action)
 
 
 def _dated(night: Night, store: Path, findings: list[Finding]) -> list[Finding]:

@@ -43,7 +43,7 @@ class Sample:
     def sampling(self) -> Sampling:
         if not self.examples.has_groups:
             draws = self.examples.draws if self.rate == 1 and self.frame["measurable"].all() else None
-            return Sampling(self.rate, strata=draws and draws.of(self.frame["stratum"]))
+            return Sampling(self.rate, strata=draws.of(self.frame["stratum"]) if draws else None)
         return Sampling(self.rate, self.frame["grp"].rank("dense").cast(pl.Int64).fill_null(0).to_numpy())
 
     def where(self, condition: pl.Expr | pl.Series | NDArray[Any]) -> Self:
