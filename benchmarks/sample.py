@@ -53,7 +53,13 @@ def cases(folder: Path) -> Iterator[Case]:
         )
     for model in ("resnet18", "swin"):
         alone = config | {"datasets": {"production": {"predictions": outputs.filter(model=model)}}}
-        yield Case(f"cifar10n, {model} alone", alone, pl.read_parquet(folder / "cifar10n" / "true_labels.parquet"), (), 0.9)
+        yield Case(
+            f"cifar10n, {model} alone",
+            alone,
+            pl.read_parquet(folder / "cifar10n" / "true_labels.parquet"),
+            (),
+            0.9,
+        )
     truth = pl.read_parquet(folder / "census" / "production_labels.parquet").rename({"employed": "label"})
     for sharpness in (1, 4, 30):
         production, dev = (
@@ -73,8 +79,8 @@ def _sharpened(rows: pl.DataFrame, factor: float) -> pl.DataFrame:
     )
 
 
-def planned(case: Case, size: int) -> tuple[Allocation, np.ndarray]:
-    """The product's allocation, and each example's error, or difference in error."""
+def planned(case: Case, size: int) -> tuple[Allocation, list[np.ndarray]]:
+    """The product's allocation, and each model's mistakes."""
     with opened(load_config(case.config), None, Settings(), lambda step: None) as night:
         production = night.datasets["production"]
         models = list(production.models.values())
@@ -84,7 +90,7 @@ def planned(case: Case, size: int) -> tuple[Allocation, np.ndarray]:
         rows = with_ids(production, pool.frame).join(case.truth.cast(pl.String), "id", maintain_order="left")
     actual = rows["label"].replace_strict(production.classes, range(len(production.classes)))
     wrong = [(rows[model.column("predicted")] != actual).to_numpy().astype(float) for model in models]
-    return allocation, wrong[0] - wrong[1] if case.compare else wrong[0]
+    return allocation, wrong
 
 
 def estimated(allocation: Allocation, loss: np.ndarray, seed: int, is_pair: bool) -> tuple[float, ...]:
@@ -102,6 +108,10 @@ def estimated(allocation: Allocation, loss: np.ndarray, seed: int, is_pair: bool
         return tuple(paired_means(sums, 1.0, design)[:3])
     unseen = unseen_weight(len(w), w.sum(), w @ w, w.max())
     return value, *cautious_wilson(w @ x, w @ (1 - x), w**2 @ x, w**2 @ (1 - x), unseen, design)
+
+
+def covered(draws: np.ndarray, truth: float) -> float:
+    return float(np.mean((draws[:, 1] <= truth) & (truth <= draws[:, 2])))
 
 
 def end_to_end(case: Case, size: int) -> tuple[float, ...]:
@@ -122,23 +132,33 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=300)
     parser.add_argument("--draws", type=int, default=4000)
     options, missed = parser.parse_args(), []
-    print(
-        f"{'':32}{'times fewer':>12}{'by intervals':>13}{'coverage':>9}{'bias':>9}{'said ±':>8}{'at worst':>9}{'got ±':>8}"
+    headings = (
+        "times fewer",
+        "by intervals",
+        "coverage",
+        "each model",
+        "bias",
+        "said ±",
+        "at worst ±",
+        "got ±",
     )
+    print(" " * 28, *(f"{heading:>12}" for heading in headings))
     for case in cases(options.folder.resolve()):
-        allocation, loss = planned(case, options.size)
-        draws = np.array(
-            [estimated(allocation, loss, seed, bool(case.compare)) for seed in range(options.draws)]
-        )
-        (value, low, high), truth = draws.T, loss.mean()
-        at_random = loss.var() / options.size
-        gain, half = at_random / np.mean((value - truth) ** 2), np.mean(high - low) / 2
-        coverage = np.mean((low <= truth) & (truth <= high))
-        print(
-            f"{case.name:32}{gain:12.2f}{at_random * (1.96 / half) ** 2:13.2f}{coverage:9.3f}"
-            f"{value.mean() - truth:+9.4f}{allocation.half_width:8.4f}{allocation.at_worst or math.nan:9.4f}{half:8.4f}"
-        )
-        if gain < case.least_gain or coverage < LEAST_COVERAGE:
+        allocation, wrong = planned(case, options.size)
+        loss, seeds = wrong[0] - wrong[1] if case.compare else wrong[0], range(options.draws)
+        draws = np.array([estimated(allocation, loss, seed, bool(case.compare)) for seed in seeds])
+        value, at_random = draws[:, 0], loss.var() / options.size
+        gain, half = at_random / np.mean((value - loss.mean()) ** 2), np.mean(draws[:, 2] - draws[:, 1]) / 2
+        coverage = of_each = covered(draws, loss.mean())
+        if case.compare:
+            of_each = min(
+                covered(np.array([estimated(allocation, own, seed, False) for seed in seeds]), own.mean())
+                for own in wrong
+            )
+        shares = (gain, at_random * (1.96 / half) ** 2, coverage, of_each)
+        amounts = (value.mean() - loss.mean(), allocation.half_width, allocation.at_worst or math.nan, half)
+        print(f"{case.name:28}", *(f"{x:12.3f}" for x in shares), *(f"{x:12.4f}" for x in amounts))
+        if gain < case.least_gain or min(coverage, of_each) < LEAST_COVERAGE:
             missed.append(f"{case.name} misses its gain or its coverage.")
         if not np.allclose(whole := end_to_end(case, options.size), draws[0], atol=1e-7):
             missed.append(f"{case.name}: `sample` and `run` give {whole}, and the arrays {draws[0]}.")

@@ -140,7 +140,9 @@ def judge(
                 place,
                 "passed",
                 finding(
-                    "info", message, LabelMore(str(place.dataset), times=_to_tell(limit, reading.value, nearest))
+                    "info",
+                    message,
+                    LabelMore(str(place.dataset), times=_to_tell(limit, reading.value, nearest)),
                 ),
             )
     severity = limit.severity if champion in (None, model) else "warn"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .drift import RESAMPLE, RESAMPLE_AFRESH
-from .findings import Finding, LabelMore, figure
+from .findings import Advice, Finding, LabelMore, figure
 from .sets import Move
 
 LEANING = 1.645 / 1.96
@@ -282,5 +282,5 @@ def missing_roles(roles: Collection[str]) -> Iterator[Finding]:
         yield unchecked("no_production", message, "Add its logs as [datasets.production]; labels can wait.")
 
 
-def unchecked(check_name: str, message: str, action: str, dataset: str | None = None) -> Finding:
+def unchecked(check_name: str, message: str, action: Advice, dataset: str | None = None) -> Finding:
     return Finding(check_name, "info", message, action, dataset, evidence_for="unchecked")

@@ -94,7 +94,7 @@ class Columns(Section):
     weight: Name | None = None
     """The harm of getting this example wrong. Used only when named."""
     sample_weight: Name | None = None
-    """One over the chance that the example was labelled. Used only when named."""
+    """One over the chance that the example was labelled. Used only when named, or in a file of `sample`."""
     time: Name | None = None
     """When the prediction was made. It sets the window, and the latest row of an id wins. Used only when named."""
     label_time: Name | None = None

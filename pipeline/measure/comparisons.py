@@ -60,7 +60,9 @@ def paired_means(sums: PairSums, step: float, design: Design = INDEPENDENT) -> D
     squares = (sums.d_xw2 - 2 * difference * sums.d_w2 + difference**2 * sums.w2) * design.effect
     n = sums.w**2 / sums.w2
     if step and n < FEW:  # a handful that all point one way show no spread about their own mean
-        squares = sums.d_xw2 * design.effect
+        about_zero = sums.d_xw2 * design.effect
+        # The effect of strata is a share of the squares about the mean, which heavy agreements can make the larger.
+        squares = max(squares, about_zero) if design.most_gain > 1 else about_zero
     if step:
         variance = (squares + (step * sums.w_max) ** 2) / sums.w**2
         return tested(difference, variance, Design(1.0, design.freedom))

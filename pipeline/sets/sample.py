@@ -22,7 +22,7 @@ from ..steps.night import Night
 from ..tally.sample import Sample, sample_of
 from ..tally.traffic import traffic_of
 from .files import append_csv, refuse_to_replace, written_aside
-from .sheet import sheet_of
+from .sample_file import sheet_of
 
 POOL = 1_000_000
 GUIDING = (100, 100_000)

@@ -140,6 +140,16 @@ def sampled():
     }
 
 
+def drawn():
+    """Labels that `sample` chose, of which some are still empty, beside labels from elsewhere."""
+    rows = two_models("binary", 80)
+    labels = rows.filter(model="A").select("id", "label")
+    marks = [f"draw a-b stratum {1 + row % 2}: 20 of 35" for row in range(40)]
+    sheet = labels.head(40).with_columns(sample_weight=1.75, boresight_sample=pl.Series(marks))
+    production = {"predictions": rows.drop("label"), "labels": [sheet, labels.tail(10)]}
+    return {"datasets": {"production": production}}
+
+
 def defaulted():
     """Most examples have the default label. One label is invalid, and two conflict."""
     labels = {"id": [0, 1, 2, 2, 3], "label": ["1", "1", "1", "0", "x"]}
@@ -239,6 +249,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
         retrieval,
         retrieval_arms,
         outputs_alone,
+        drawn,
         defaulted,
         annotated_classes,
         annotated_numbers,

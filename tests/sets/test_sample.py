@@ -159,12 +159,18 @@ def test_every_task_gets_back_its_metric_with_weights_groups_and_its_own_names(t
     columns = SETTINGS[task]["columns"] | {label: "truth"} | ({} if task == "retrieval" else {"id": keys})
     if task == "regression":
         rows, columns = rows.with_columns(user=pl.col("id").str.tail(2)), columns | {"group": "user"}
-    settings = SETTINGS[task] | {"task": task, "columns": columns, "metric": {"primary": primary}}
+    settings = SETTINGS[task] | {
+        "task": task,
+        "columns": columns,
+        "metric": {"primary": primary},
+        "show": ["device"],
+    }
     truth, production = rows.select(*keys, "truth").unique(), {"predictions": rows.drop("truth")}
     project = load_config(settings | {"datasets": {"production": production}})
     sample(project, 250, out := tmp_path / "s.csv", compare=("A", "B"))
     sheet = pl.read_csv(out, infer_schema=False)
     assert sheet["truth"].is_null().all()
+    assert sheet.join(rows, [*keys, "device"], "semi", nulls_equal=True).height == sheet.height
     sheet.drop("truth").join(truth, keys).write_csv(out)
     drawn, whole = (
         run_project(tmp_path, datasets={"production": production | {"labels": labels}}, **settings)

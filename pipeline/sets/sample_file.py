@@ -9,10 +9,12 @@ from ..plan.layouts import as_names
 from ..plan.sheets import MARK
 from ..prepare import Examples
 from ..steps.night import Night
+from ..tally.shown import shown_columns
 from .candidates import KEY
 from .copies import facts_of, identified
 from .ids import id_columns
 from .outputs import staged_rows
+from .sheets import with_shown
 
 
 def sheet_of(
@@ -50,6 +52,7 @@ def sheet_of(
             )
     values = [pl.col("actual" if key == task.label else key).alias(name) for key, name in names.items()]
     sheet = rows.select(*id_columns(keys), *values, pl.col("stratum").alias(MARK))
+    sheet = with_shown(sheet, shown_columns(examples, rows.select(KEY)))
     return sheet, [names[key] for key in (task.label, *cells)]
 
 
