@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .intervals import INDEPENDENT, Design
 from .tallies import Floats, Ints
 
-MOST_GAIN = 3.0
+MOST_GAIN = 2.0
 """A share's interval counts stratified labels for at most this many times Kish's n."""
 
 
