@@ -190,7 +190,7 @@ def _alarming(outlook: Outlook) -> Finding | None:
     if not (move := outlook.glimpsed) or not move.has_moved or not move.is_worse:
         return None
     message = f"{move.dataset} has too few labels to judge by, but on those that it has, {move.words}."
-    finding = move.finding("too_uncertain", message, LABEL_SOME, changes_sets=False)
+    finding = move.finding("too_uncertain", message, LabelMore(outlook.dataset), changes_sets=False)
     return replace(finding, evidence_for="inconclusive")
 
 
