@@ -42,13 +42,15 @@ def query_batches(
         import sqlalchemy
     except ImportError:
         raise BoresightError(f"{name} needs SQLAlchemy and a driver. {INSTALL}") from None
-    address, statement = _address(name, url, folder), sqlalchemy.text(query)
+    # SQLAlchemy sees no parameter in :start::date.
+    statement = sqlalchemy.text(re.sub(r"(?<![:\w\\])(:start|:end)(?=::)", r"(\1)", query))
+    address = _address(name, url, folder)
     used = statement.compile().params
     for parameter in used:
         if parameter not in days:
             raise BoresightError(
                 f"{name} has the parameter :{parameter}. A query may use :start and :end if its dataset has a window. "
-                "Write cast(:start as date) for :start::date, and \\: for a colon that starts no parameter."
+                "Write \\: for a colon that starts no parameter."
             )
     statement = statement.bindparams(**{parameter: days[parameter] for parameter in used})
     read = _from_duckdb if address.get_backend_name() == "duckdb" else _from_driver

@@ -1,5 +1,6 @@
 """Queries, on SQLite, on DuckDB and on a PostgreSQL server that the tests start on loopback."""
 
+import datetime as dt
 import json
 import os
 import shutil
@@ -201,3 +202,11 @@ def test_a_missing_file_or_library(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sqlalchemy", None)
     with pytest.raises(BoresightError, match=r"\[database\]"):
         fetched("sqlite://", "select 1")
+
+
+def test_a_day_may_be_cast_as_postgres_writes_it(postgres):
+    days = {"start": dt.date(2026, 3, 9), "end": dt.date(2026, 3, 11)}
+    batches = database.query_batches(
+        "it", postgres, "select :end::date - :start::date", days, Path.cwd(), "UTC"
+    )
+    assert pl.concat(batches).item() == "2"
