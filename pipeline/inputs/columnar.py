@@ -18,12 +18,16 @@ class Columnar:
     is_gzipped: bool
     paths: tuple[FieldPath, ...]
     meanings: Mapping[FieldPath, Meaning]
+    has_float32: bool
 
     @classmethod
     def inspect(cls, source: Source, is_gzipped: bool = False) -> Self:
         schema = _scan(source, is_gzipped).collect_schema()
         is_unsure = source.frame is None and any(map(may_have_meaning, schema.values()))
-        return cls(source, is_gzipped, tuple(leaves(schema)), meanings(source.location) if is_unsure else {})
+        meant = meanings(source.location) if is_unsure else {}
+        return cls(
+            source, is_gzipped, tuple(leaves(schema)), meant, any(map(_holds_float32, schema.values()))
+        )
 
     @property
     def names(self) -> list[str]:
@@ -47,6 +51,14 @@ def leaves(schema: Mapping[str, Any]) -> Iterator[FieldPath]:
             yield from ((name, *path) for path in leaves(dtype.to_schema()))
         else:
             yield (name,)
+
+
+def _holds_float32(dtype: object) -> bool:
+    if isinstance(dtype, pl.Struct):
+        return any(_holds_float32(field.dtype) for field in dtype.fields)
+    if isinstance(dtype, pl.List | pl.Array):
+        return _holds_float32(dtype.inner)
+    return dtype in (pl.Float32, pl.Float16)
 
 
 def leaf(path: FieldPath) -> pl.Expr:

@@ -1,6 +1,7 @@
 -- A row for each date of each chosen line, where a line is one metric of one model on one slice. `series`
 -- goes up wherever values stop being comparable, and `changed` says why. Production's data is new each day.
 -- Between versions of different methods, only the line's own values can show that a fixed dataset has changed.
+-- The methods read a float32 differently, so they may differ by its precision.
 with points as (
     select metrics.*, datasets.version, datasets.version_method, datasets.role
     from metrics
@@ -18,7 +19,7 @@ marked as (
             when role = 'production' then null
             when version_method is not distinct from lag(version_method) over line then
                 case when version is distinct from lag(version) over line then 'version' end
-            when n <> lag(n) over line or abs(value - lag(value) over line) > 1e-9 * abs(value) then 'version'
+            when n <> lag(n) over line or abs(value - lag(value) over line) > 1e-6 * abs(value) then 'version'
         end as changed
     from points
     window line as (partition by dataset, model, segment, slice, slice_keys, class, metric order by run_date)

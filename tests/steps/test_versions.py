@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 from boresight import sql
-from boresight.pipeline import load_config, query
+from boresight.pipeline import load_config, query, run
 from boresight.pipeline.plan.target import definition, metrics_of
 from boresight.pipeline.store import layout
 from boresight.pipeline.tasks import TASKS
@@ -94,3 +94,16 @@ def test_against_a_version_by_polars_hash(tmp_path, rows, settings, has_changed)
     if not settings:
         line = query(tmp_path / "results", sql.text("store/history"), {"metrics": ["brier"], "sliced": False})
         assert line["changed"].to_list() == [None, "version" if has_changed else None]
+
+
+def test_float32_that_was_once_read_by_its_bits_is_no_change(tmp_path):
+    narrow = ROWS.cast({"score": pl.Float32})
+    run_project(tmp_path, narrow.cast({"score": pl.Float64}), date="2026-03-01")
+    file = layout.runs(tmp_path / "results")[0].file("datasets")
+    pl.read_parquet(file).drop("version_method").write_parquet(file)
+    narrow.write_parquet(tmp_path / "dev.parquet")
+    config = load_config({"task": "binary", "datasets": {"dev": {"predictions": tmp_path / "dev.parquet"}}})
+    result = run(config, date="2026-03-02", store=tmp_path / "results")
+    assert not findings(result, "dataset_changed") and not findings(result, "definition_changed")
+    line = query(tmp_path / "results", sql.text("store/history"), {"metrics": ["brier"], "sliced": False})
+    assert line["changed"].to_list() == [None, None]

@@ -13,6 +13,7 @@ from ....checks import nights as checks
 from ....checks.findings import Finding
 from ....checks.nights import Snapshot
 from ....checks.values import Value
+from ...inputs.columnar import Columnar
 from ...plan.target import definition
 from ...store.read import Store, has_runs
 from ...tally.ranks import EXACT
@@ -64,6 +65,11 @@ def _results_differ(
         return False
     if any(json.loads(before[column]) != json.loads(getattr(now, column)) for column in ("models", "tags")):
         return True
+    # Those runs read a float32 as the double of its bits, which moves metrics, and can cross a threshold.
+    inputs = night.plan.datasets[now.dataset].inputs.values()
+    tables = (reading.layout.table for input in inputs for reading in input.readings)
+    if any(isinstance(table, Columnar) and table.has_float32 for table in tables):
+        return False
     with Store(store) as opened:
         values = opened.query(sql.text("store/values_of_run"), {"run_id": before["run_id"]})
     if values.is_empty() or json.loads(values["threshold"][0] or "null") != config.threshold:
