@@ -1,14 +1,14 @@
 """CSV, TSV and their kin. Polars reads the lines that are provably regular, and the csv module the rest."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from ..errors import BoresightError
 from .dialect import Dialect, holds_something, lone_record, record
-from .header import TOTAL_ROW, split_totals, without_filler
+from .header import SAMPLE_ROWS, TOTAL_ROW, split_totals, without_filler
 from .source import PROBLEM, chunk, text_chunk
 from .strays import swallows_rows
 from .text import BLOCK_CHARACTERS, SMALL_BLOCK, Text, flag_garbled, parse_block
@@ -108,12 +108,18 @@ class _Parser:
         # To join two rows, a field must hold a row's worth of separators.
         separators = pl.all().str.count_matches(self.dialect.separator, literal=True)
         suspect = pl.all().str.contains("\n", literal=True) & (separators >= self.dialect.width - 1)
-        for row in cells.filter(pl.any_horizontal(suspect)).fill_null("").iter_rows():
-            self._refuse_swallowed(row)
+        joined = cells.filter(pl.any_horizontal(suspect)).fill_null("").iter_rows()
+        self._refuse_swallowed(joined, cells.head(SAMPLE_ROWS).fill_null("").rows())
         return True
 
-    def _refuse_swallowed(self, row: Sequence[str]) -> None:
-        if self.dialect.is_quote_assumed and swallows_rows(row, self.dialect.separator):
+    def _refuse_swallowed(self, joined: Iterable[Sequence[str]], sample: Sequence[Sequence[str]]) -> None:
+        """Of the records that span lines, beside a sample of the block's records."""
+        if not self.dialect.is_quote_assumed:
+            return
+        usual = [set(column) for column in zip(*sample, strict=False)]
+        for row in joined:
+            if not swallows_rows(row, self.dialect.separator, usual):
+                continue
             first, *others = self.dialect.separator.join(row).split("\n")
             raise JoinedRowsError(
                 f"{self.file}: quotes join {len(others) + 1:,} lines that look like rows into one, from the row "
@@ -124,6 +130,8 @@ class _Parser:
     def careful(self, block: str, *, last: bool = False) -> pl.DataFrame:
         lines, self.unfinished = self.unfinished + io.StringIO(block).readlines(), []
         records: list[list[str | None]] = []
+        joined: list[list[str]] = []
+        sample: list[list[str]] = []
         start = 0
         while start < len(lines):
             row, end = record(lines, start, self.dialect.separator, self.dialect.quote)
@@ -134,11 +142,14 @@ class _Parser:
             if row is None or problem:
                 (row, problem), end = self._alone(lines[start]), start + 1
             elif end > start + 1:
-                self._refuse_swallowed(row)
+                joined.append(row)
+            if not problem and len(sample) < SAMPLE_ROWS:
+                sample.append(row)
             if holds_something(row) and (len(row) == 1 or tuple(row) != self.dialect.names):
                 cells = [(row[at] or None) if at < len(row) else None for at in self.positions]
                 records.append([*cells, problem])
             start = end
+        self._refuse_swallowed(joined, sample)
         return text_chunk(records, self.positions)
 
     def _alone(self, line: str) -> tuple[list[str], str | None]:

@@ -43,7 +43,9 @@ def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> in
         # pandas and R leave the column of row names without a name of its own.
         following = rows[index + 1] if index + 1 < len(rows) else []
         numbered = len(rows[index]) == len(used) - 1 and list(following[:1]) == ["1"]
-        unnamed = 1 if len(cells) > 1 and (0 not in cells or numbered) else 0
+        # A lone name is a title, unless it heads a pandas Series, with its index below the empty cell.
+        is_series = cells == {1} and used == {0, 1} and bool(following) and following[0].isdecimal()
+        unnamed = 1 if is_series or (len(cells) > 1 and (0 not in cells or numbered)) else 0
         spans = len(used - cells) <= unnamed
         return known_names(rows[index], expected) if spans or len(cells) * 2 > len(used) else 0, spans
 

@@ -139,3 +139,18 @@ def test_a_far_stray_cell_is_refused_before_its_sheet_is_laid_out(tmp_path):
     with pytest.raises(BoresightError, match=r"'notes' of .*p.xlsx reaches to column Z and row 1,048,576"):
         layout_of(tmp_path / "p.xlsx")
     assert whole_rows(read(tmp_path / "p.xlsx", {"label": "number"}, sheet="data")) == [(1,)]
+
+
+@pytest.mark.parametrize("ending", ["", "a line that is cut off\n"])
+def test_stray_quotes_around_two_rows_are_told_by_their_labels(tmp_path, ending):
+    kinds, others = {"text": "text", "label": "text"}, "nice,cat\nfine,not cat\n" + ending
+    with pytest.raises(BoresightError, match="quotes join 2 lines"):
+        read(saved(tmp_path, 'text,label\n"Great phone,cat\nit is 6",not cat\n' + others), kinds)
+    letter = read(saved(tmp_path, 'text,label\n"Hello,John\nThanks,Ann",cat\n' + others), kinds)
+    assert letter.values["text"][0] == "Hello,John\nThanks,Ann"
+
+
+@pytest.mark.parametrize("name", ["0", "prediction"])
+def test_a_pandas_series_keeps_its_header_and_first_row(tmp_path, name):
+    path = saved(tmp_path, pd.Series([7, 8, 9], name=name).to_csv())
+    assert read(path, {name: "text"}).values[name].to_list() == ["7", "8", "9"]
