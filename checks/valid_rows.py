@@ -54,6 +54,7 @@ MULTICLASS: Schema = {
     "label": Expect("class"),
     "prediction": Expect("class", needed="from each model"),
     "probability": Expect("distribution", needed="from each model"),
+    "confidence": Expect("probability", needed="from each model"),
 }
 
 REGRESSION: Schema = {

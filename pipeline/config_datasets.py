@@ -78,7 +78,7 @@ class Columns(Section):
     probability: Name | None = None
     """Multiclass: a column for each class, named with `{class}`, and optionally `{model}`."""
     confidence: Name | None = None
-    """Binary: the probability of whichever class was predicted, in place of `score`. Takes `{model}`."""
+    """The probability of whichever class was predicted, in place of `score` or `probability`. Takes `{model}`."""
     model: Name | None = None
     """The model that made the row, where models share a file and a column."""
     tag: Name | None = None

@@ -64,12 +64,16 @@ def task_of(truth: SampledColumn | None, columns: Columns) -> GuessedTask:
 
 
 def _multiclass(truth: SampledColumn | None, columns: Columns) -> Outputs:
-    predictions, _ = named(columns)
+    predictions, scores = named(columns)
     shown = truth or next(iter(predictions), None)
     outputs = Outputs(by_class=by_class(shown, columns) if shown else {})
     outputs.found["prediction"] = [column for column in predictions if column not in outputs.columns]
     if truth and not outputs.by_class:
         outputs = _or_alike(predictions, truth, columns, _same_classes)
+    if not outputs.by_class and len(predictions) == len(scores) == 1:
+        is_drafted = outputs.found["prediction"] == predictions
+        if is_drafted and is_confidence(scores[0], predictions[0]):
+            outputs.found["confidence"] = scores
     if list(outputs.by_class) == ["{class}"]:
         outputs.classes = [column.name for column in outputs.by_class["{class}"].values()]
     return outputs

@@ -12,6 +12,7 @@ from .spellings import Spellings, distinct_of
 WHOLE = r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$"
 SCIENTIFIC = r"^-?[0-9]+(?:[.,][0-9]+)?[eE]\+[0-9]+$"
 SHORT_IN_R = r"^[0-9](\.[0-9]+)?e\+(0[0-9]|1[0-4])$"
+UUID = r"^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 EXACT_IN_A_FLOAT: dict[pl.DataType, int] = {pl.Float64(): 2**53, pl.Float32(): 2**24, pl.Float16(): 2**11}
 TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], True),
@@ -121,6 +122,13 @@ def ids(cells: pl.Series) -> pl.Series:
     )
     mended = pl.when(shortened).then(in_full).when(~rounded).then(CELL.str.replace(WHOLE, "$1"))
     return apply(text, mended)
+
+
+def as_matched(ids: pl.Series) -> pl.Series:
+    """Ids as they are compared: a UUID is the same in either case, and any other id is not."""
+    if not (ids.str.len_bytes() == 36).any() or not ids.str.contains("[A-F]").any():
+        return ids
+    return apply(ids, pl.when(CELL.str.contains(UUID)).then(CELL.str.to_lowercase()).otherwise(CELL))
 
 
 def booleans(cells: pl.Series) -> pl.Series:

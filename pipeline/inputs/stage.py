@@ -230,6 +230,9 @@ class _Reader:
             counts = rows.drop_nulls("day").group_by("day", "model").len()
             found.volumes.update({(day, model): n for day, model, n in counts.rows()})
         rows = self._completed(rows)
+        rows = rows.with_columns(
+            cells.as_matched(rows[alias]) for alias, field in fields.items() if field.kind == "id"
+        )
         defining = [pl.col("model", *(alias for alias, field in fields.items() if field.in_version))]
         if self.job.reading.ids:
             rows = _identified(rows, self.job)
@@ -255,9 +258,10 @@ class _Reader:
             given = pl.col(predicted) if predicted in rows.columns else pl.lit(None)
             squares = pl.Series(OutputColumn("squares", slot).alias, (values**2).sum(axis=1)).fill_nan(None)
             rows = rows.with_columns(given.fill_null(likeliest).alias(predicted), squares)
-        rows = rows.with_columns(
-            _score_of_positive(slot, vocabulary) for slot in self.job.reading.confidences
-        )
+        if vocabulary.positive:
+            rows = rows.with_columns(
+                _score_of_positive(slot, vocabulary) for slot in self.job.reading.confidences
+            )
         absent = [
             pl.lit(None, fields[alias].dtype).alias(alias) for alias in fields.keys() - set(rows.columns)
         ]
@@ -273,11 +277,12 @@ def _identified(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     """With the columns of `IDS`."""
     ids = [f"id_{i}" for i in range(len(job.reading.ids))]
     whole = pl.concat_str(ids, separator=TAG_SEPARATOR)
+    matched = pl.concat_str([pl.lit(cells.as_matched(rows[name])) for name in ids], separator=TAG_SEPARATOR)
     return rows.with_columns(
         id=whole.str.replace_all(TAG_SEPARATOR, ",", literal=True) if ids[1:] else whole,
         parts=whole if ids[1:] else pl.lit(None, pl.String),
-        k1=_hash(whole, 1, 62),
-        k2=_hash(whole, 2, 31).cast(pl.Int32),
+        k1=_hash(matched, 1, 62),
+        k2=_hash(matched, 2, 31).cast(pl.Int32),
     )
 
 

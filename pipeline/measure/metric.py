@@ -93,7 +93,7 @@ class Metric(ABC):
     bounds: Interval = (0.0, 1.0)
     bounds_by_task: tuple[tuple[str, Interval], ...] = ()
     """Narrower bounds in some tasks. `for_task` and `lookup` put them in place of `bounds`."""
-    needs: Literal["prediction", "score", "probability", "ranking", "value"] = "prediction"
+    needs: Literal["prediction", "score", "probability", "confidence", "ranking", "value"] = "prediction"
     per_class: bool = False
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
     for_each_class: bool = False

@@ -139,7 +139,7 @@ _DECLARED: tuple[Metric, ...] = (
     Calibration(
         name="ece", about="the expected calibration error, of the positive or else the predicted class",
         formula="Σ over ten bins of abs(Σ w (hit - p)) / Σ w", tasks=CLASSIFICATION, better="lower",
-        needs="probability",
+        needs="confidence",
     ),
     _macro(_PRECISION),
     _macro(_RECALL),

@@ -54,7 +54,7 @@ def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: 
         nullable=[name for metric in metrics if metric.can_be_null for name in metric.terms],
         actual="actual" if examples.classes else 0,
         predicted=model.column("predicted") if examples.classes and model.predicts else 0,
-        probability=model.column("score") if model.probabilities else 0,
+        probability=model.column("score") if model.has_calibration else 0,
         bins=CALIBRATION_BINS,
     )
     frame = frame.sort("cell", "labelled", "actual", "predicted", "bin").fill_null(0)

@@ -52,6 +52,8 @@ class Model:
     """It has `score`: for the positive class; or for the predicted one, with `p_0`, `p_1` and so on."""
     probabilities: bool = False
     """Its scores are probabilities."""
+    only_confidence: bool = False
+    """Its `score` is the probability of the predicted class, and it gives none for the other classes."""
     score_columns: dict[int, str] = field(default_factory=dict, compare=False)
     """By the number of a class, the column that ranks the examples for it. Empty without scores."""
     threshold: float | None = None
@@ -78,6 +80,10 @@ class Model:
             dict.fromkeys([*self.answer_columns, *self.score_columns.values(), *self.measure_columns])
         )
 
+    @property
+    def has_calibration(self) -> bool:
+        return self.probabilities or self.only_confidence
+
     def column(self, name: str) -> str:
         return f"{name}_{self.number}"
 
@@ -91,8 +97,10 @@ class Model:
             return self.without.get(metric.measure)
         if metric.needs == "prediction" and not self.predicts:
             return "its scores are not all in [0, 1]: set `threshold`, or declare them as columns.probability"
-        if metric.needs in ("score", "probability") and not self.scores:
+        if metric.needs in ("score", "probability", "confidence") and not self.scores:
             return "the model gives no scores"
-        if metric.needs == "probability" and not self.probabilities:
+        if metric.needs in ("score", "probability") and self.only_confidence:
+            return "the model gives a probability for the predicted class alone"
+        if metric.needs in ("probability", "confidence") and not self.has_calibration:
             return "the scores are not probabilities"
         return None

@@ -31,6 +31,10 @@ class Multiclass(Classification):
             columns.probability and "{class}" not in columns.probability for columns in config.all_columns
         ):
             raise BoresightError('columns.probability needs {class} in its name, as in "p_{class}".')
+        if all(any(getattr(c, key) for c in config.all_columns) for key in ("probability", "confidence")):
+            raise BoresightError(
+                "columns.confidence adds nothing to columns.probability. Take one of them out."
+            )
         super().check_config(config)
 
     def classes(self, config: Config, vocabulary: Vocabulary, seen: SeenClasses) -> tuple[str, ...]:
@@ -64,6 +68,8 @@ class Multiclass(Classification):
 
     def model(self, joined: JoinedModel, config: Config, classes: Sequence[str]) -> Model:
         model = super().model(joined, config, classes)
+        if "score" in joined.complete:
+            return replace(model, scores=True, only_confidence=True)
         if "squares" not in joined.complete:
             return model
         columns = {number: OutputColumn("p", model.number, number).alias for number in range(len(classes))}
@@ -77,6 +83,7 @@ class Multiclass(Classification):
             examples=examples.sql,
             probabilities=given.items(),
             models=[model.number for model in models if model.probabilities],
+            calibrated=[model.number for model in models if model.has_calibration],
             others=examples.without(given),
         )
 
@@ -86,6 +93,8 @@ class Multiclass(Classification):
     def written_scores(
         self, rows: pl.DataFrame, model: Model, config: Config, classes: Sequence[str]
     ) -> Iterator[WrittenOutput]:
+        if model.only_confidence:
+            yield WrittenOutput("confidence", rows[model.column("score")])
         for number, column in model.score_columns.items():
             yield WrittenOutput("probability", rows[column], classes[number])
 

@@ -5,6 +5,8 @@ select
     {% endfor %}
     {% for j in models %}
     greatest(squares_{{ j }} - p_true_{{ j }} * p_true_{{ j }}, 0e0) as p_others2_{{ j }},
+    {% endfor %}
+    {% for j in calibrated %}
     cast(predicted_{{ j }} = actual as double) as hit_{{ j }},
     {% endfor %}
     {{ others }}

@@ -180,3 +180,9 @@ def test_an_unedited_draft_gives_the_known_answer(tmp_path, path, model, metric,
     metrics = flow.run(load_config(tmp_path / "a.toml")).tables["metrics"]
     rows = metrics.filter(pl.col("dataset") != "production", model=model, metric=metric, segment="all")
     assert rows["value"].item() == pytest.approx(published, rel=3e-4)
+
+
+def test_confidence_among_many_classes_is_drafted(init):
+    rows = pl.DataFrame({"label": list("abcabc") * 10, "prediction": list("abcabb") * 10})
+    rows = rows.with_columns(score=0.4 + pl.int_range(60) / 100)
+    assert init({"a.csv": rows})["columns"] == {"confidence": "score"}

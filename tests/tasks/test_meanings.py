@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from boresight.pipeline import BoresightError
+from boresight.pipeline import BoresightError, load_config, run
 from boresight.pipeline.errors import suggestion
 from projects import outcomes, run_project, value
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
@@ -125,3 +125,25 @@ def test_class_names_find_the_positive_class_among_each_models_columns(tmp_path)
     columns = {"probability": "{model}_{class}"}
     result = run_project(tmp_path, rows, positive="spam", class_names=names, columns=columns)
     assert value(result, "brier", model="a") == pytest.approx((0.2**2 + 0.4**2 + 0.9**2) / 3)
+
+
+def test_a_confidence_among_many_classes_gives_calibration_and_no_ranking(tmp_path):
+    rows = {"label": list("abcab"), "prediction": list("abacb"), "sure": [0.95, 0.91, 0.93, 0.42, 0.46]}
+    result = run_project(tmp_path, rows, task="multiclass", columns={"confidence": "sure"})
+    assert value(result, "accuracy") == 0.6
+    assert value(result, "ece") == pytest.approx((abs(2 - 2.79) + abs(1 - 0.88)) / 5)
+    assert result.tables["calibration"]["observed"].to_list() == pytest.approx([1 / 2, 2 / 3])
+    assert value(result, "log_loss") is None and value(result, "macro_auc") is None
+    with pytest.raises(BoresightError, match="adds nothing"):
+        run_project(
+            tmp_path, rows, task="multiclass", columns={"confidence": "sure", "probability": "p_{class}"}
+        )
+
+
+def test_a_uuid_matches_in_either_case_and_no_other_id_does(tmp_path):
+    query, item = "0a179648-b639-99c3-cc24-d0826e49326f", "1b179648-b639-99c3-cc24-d0826e49326f"
+    results = pl.DataFrame({"query": query, "item": ["doc", item], "score": [2, 1]})
+    judged = pl.DataFrame({"query": query.upper(), "item": ["DOC", item.upper()], "relevance": 1})
+    datasets = {"dev": {"predictions": results, "labels": judged}}
+    config = load_config({"task": "retrieval", "datasets": datasets})
+    assert value(run(config, store=tmp_path / "results"), "map") == (1 / 2) / 2

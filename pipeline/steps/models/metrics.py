@@ -180,7 +180,7 @@ def _measure(night: Night, examples: Examples, grains: Sequence[Grain], model: M
             if view is examples.whole and view.n_labelled:
                 if model.predicts and "confusion" in examples.task.detail_tables:
                     found["confusion"] = list(_confusion_rows(view, sums.cells))
-                if model.probabilities:
+                if model.has_calibration:
                     found["calibration"] = list(_calibration_rows(sums))
             for table, new in found.items():
                 rows[table][slice] += [slice._asdict() | row for row in new]
