@@ -33,7 +33,7 @@ def init(
         typer.Option(metavar="COLUMN", help="The column of scores. Repeat it for several models."),
     ] = None,
     task: Annotated[
-        Literal["binary", "multiclass", "regression", "retrieval"] | None,
+        Literal["binary", "multiclass", "regression", "retrieval", "scores"] | None,
         typer.Option(help="What the models do."),
     ] = None,
 ) -> None:

@@ -28,6 +28,11 @@ class Choices:
     def outputs(self) -> list[str]:
         return [*self.prediction, *self.score]
 
+    @property
+    def takes_logs(self) -> bool:
+        """Whether a harness's logs are read as such. Flags that name columns make them tables like any other."""
+        return self.task in (None, "scores") and not (self.id or self.label or self.outputs)
+
     def check(self, samples: Sequence[Sample]) -> None:
         """Refuses a column that no file has."""
         known = list(dict.fromkeys(column.name for sample in samples for column in sample))

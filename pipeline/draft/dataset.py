@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..errors import BoresightError
-from . import examples, retrieval
+from . import examples, harnesses, retrieval, scores
 from .guess import Guess
 from .request import Request
 
@@ -14,7 +14,7 @@ Reader = Callable[[Request], Iterator[Guess]]
 
 It yields nothing for files of another kind, and raises where they are of its kind and it cannot read them.
 """
-READERS: tuple[Reader, ...] = (retrieval.readings, examples.readings)
+READERS: tuple[Reader, ...] = (harnesses.readings, retrieval.readings, scores.readings, examples.readings)
 """A new kind of reading is a module with such a function, listed here before the more general ones."""
 
 

@@ -5,9 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import polars as pl
+
 from ..config import Formats
 from ..errors import BoresightError
 from ..inputs.find import Source, find
+from ..inputs.harnesses.log import Log
+from ..inputs.harnesses.reruns import among_runs
 from ..inputs.read import Layout, fold, inspect
 from . import headers, names
 from .choices import Choices, recognised
@@ -15,7 +19,7 @@ from .paths import DATE
 from .sample import Sample, Side
 
 DATA = re.compile(
-    r"\.(csv|tsv|jsonl?|ndjson|parquet|pq|xlsx?|ods|run|trec|out|gz)$|(qrels|run)[^/]*$", re.IGNORECASE
+    r"\.(csv|tsv|jsonl?|ndjson|parquet|pq|xlsx?|ods|run|trec|out|eval|gz)$|(qrels|run)[^/]*$", re.IGNORECASE
 )
 PROSE = re.compile(r"(licen[sc]e|readme)[^/]*$|\.(md|toml|py|html)$", re.IGNORECASE)
 EXPECTED = ("id", "prediction", "score", "model", "query", *names.LABELS[:8])
@@ -33,6 +37,12 @@ def samples_by_role(
     if not layouts:
         raise BoresightError("There is no data in those files. Pass files of predictions and of labels.")
     shared = names.shared_start([layout.source.location for layout in layouts], "/")
+    logs = [layout for layout in layouts if isinstance(layout.table, Log)]
+    if logs and choices.takes_logs:
+        summaries = data - {layout.source.location for layout in layouts}  # they are read with their logs
+        return _logs_by_role(logs, shared), [
+            every[location] for location in every if location not in summaries
+        ]
     by_day = len({day for layout in layouts for day in DATE.findall(layout.source.location)}) > 1
     lacks_header: dict[tuple[str, ...], bool] = {}
     alike: dict[tuple[str | None, Side | None, frozenset[str]], list[Layout]] = {}
@@ -51,6 +61,19 @@ def samples_by_role(
     for role, sample in samples:
         by_role.setdefault(role, []).append(recognised(sample, choices))
     return by_role, list(every.values())
+
+
+def _logs_by_role(logs: list[Layout], shared: str) -> dict[str | None, list[Sample]]:
+    """A harness names files after tasks and folders after models, so only a folder such as `test` is a role."""
+    by_role: dict[str | None, list[Layout]] = {}
+    for log in logs:
+        folders = [*log.source.location.removeprefix(shared).split("/")[:-1], Path(shared).name]
+        roles = (
+            role for folder in folders for role, known in names.ROLE_WORDS.items() if fold(folder) in known
+        )
+        by_role.setdefault(next(roles, None), []).append(log)
+    no_rows = pl.Series(dtype=pl.Int32)
+    return {role: [Sample(among_runs(some), {}, no_rows, is_whole=False)] for role, some in by_role.items()}
 
 
 def _sources(path: str) -> list[Source]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..errors import BoresightError, listing
 from ..inputs.read import fold
 from . import names
+from .measures import GuessedMeasure
 from .outputs import Outputs
 from .sample import Sample, SampledColumn, called
 
@@ -33,6 +34,10 @@ class Guess:
     missing_labels: list[str] = field(default_factory=list)
     default_label: int | None = None
     where: str | None = None
+    measures: list[GuessedMeasure] = field(default_factory=list)
+    derive: dict[str, str] = field(default_factory=dict)
+    segments: list[list[str]] = field(default_factory=list)
+    """Those that the reading itself calls for. An inner list crosses its columns."""
     is_last_resort: bool = False
     """Whether it rests on so little that a reading with a doubt, which may be right, comes first."""
     doubt: Doubt | None = None
@@ -50,6 +55,7 @@ class Guess:
             name for value in self.columns.values() for name in ([value] if isinstance(value, str) else value)
         )
         taken = {*map(fold, given), *(fold(column.name) for column in self.outputs.columns)}
+        taken |= {fold(name) for measure in self.measures for name in measure.columns}
         # A column of the predictions wins, since only its rows are those of the outputs.
         columns: dict[str, SampledColumn] = {}
         for column in itertools.chain(*self.samples):

@@ -50,6 +50,27 @@ SEGMENT_WORDS = set(
         "segment device platform country region language locale sex gender age channel source type category"
     )
 )
+KIND_WORDS = SEGMENT_WORDS | set(
+    _words("subject topic domain difficulty level aspect criterion subset split")
+)
+EXAMPLE_WORDS = set(_words("example problem prompt question item doc case instance query qid idx"))
+TRIAL_WORDS = set(_words("trial sample epoch attempt try repeat repetition rep seed run rollout"))
+SETTING_WORDS = set(
+    _words("task set dataset benchmark suite temperature temp shot shots fewshot fold version")
+)
+ANSWER_WORDS = set(
+    _words("answer response completion output generation prediction result explanation reason")
+)
+GRADE_WORDS = set(_words("pass passed correct success solved resolved grade rating reward win match acc em"))
+DURATION_WORDS = set(_words("latency duration elapsed runtime time seconds ms ttft"))
+LOWER_WORDS = DURATION_WORDS | set(
+    _words("cost price usd tokens error errors err loss wer cer toxicity toxic hallucination failed refused")
+)
+"""Of a measure of which less is better."""
+MEASURE_WORDS = GRADE_WORDS | LOWER_WORDS | {"score"}
+SIZE_WORDS = set(_words("words length len chars characters count n"))
+PART_WORDS = set(_words("input output prompt completion total cached reasoning start end p50 p95 p99"))
+"""Of the parts of one measure, which are no models: `input_tokens` and `output_tokens`."""
 ROLE_WORDS = {
     "train": ("train", "training"),
     "dev": ("dev", "val", "valid", "validation", "reference", "ref"),

@@ -1,6 +1,7 @@
 """The paths by which a config names some files."""
 
 import datetime as dt
+import fnmatch
 import itertools
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from ..inputs.find import Source, find
+from ..inputs.harnesses.log import Log
 from ..inputs.read import Layout
 from . import names
 
@@ -18,7 +20,9 @@ MOST_LISTED = 3
 
 
 def days(layouts: Sequence[Layout]) -> list[dt.date]:
-    """The dates in the files' paths, if all have one and they differ."""
+    """The dates in the files' paths, if all have one and they differ. A harness's log is of no day's traffic."""
+    if isinstance(layouts[0].table, Log):
+        return []
     found = [DATE.findall(layout.source.location) for layout in layouts]
     dates = pl.Series([some[-1] if some else "" for some in found]).str.to_date("%Y-%m-%d", strict=False)
     return sorted(dates.unique()) if dates.n_unique() > 1 and not dates.has_nulls() else []
@@ -26,6 +30,8 @@ def days(layouts: Sequence[Layout]) -> list[dt.date]:
 
 def patterns(layouts: Sequence[Layout], folder: Path, *, of_models: bool = False) -> list[str]:
     """The shortest way for a config in `folder` to name exactly these files."""
+    if isinstance(log := layouts[0].table, Log) and not of_models:
+        return _of_logs(layouts, log.run.tool.files, folder)
     paths = [relative(layout.source, folder) for layout in layouts]
     if days(layouts):
         paths = [path.replace(DATE.findall(path)[-1], "{date}") for path in paths]
@@ -37,6 +43,25 @@ def patterns(layouts: Sequence[Layout], folder: Path, *, of_models: bool = False
         if {source.location for source in find([pattern], folder, None)} == wanted:
             return [pattern]
     return paths
+
+
+def _of_logs(layouts: Sequence[Layout], globs: Sequence[str], folder: Path) -> list[str]:
+    """Patterns that take in a harness's later logs too, if they match no other file now."""
+    left = {layout.source.location: relative(layout.source, folder) for layout in layouts}
+    found = []
+    for glob in globs:
+        own = {
+            location: path for location, path in left.items() if fnmatch.fnmatch(os.path.basename(path), glob)
+        }
+        if not own:
+            continue
+        start = names.shared_start(list(own.values()), "/")
+        is_nested = any("/" in path.removeprefix(start) for path in own.values())
+        pattern = start + ("**/" if is_nested else "") + glob
+        if {source.location for source in find([pattern], folder, None)} == own.keys():
+            found.append(pattern)
+            left = {location: path for location, path in left.items() if location not in own}
+    return [*found, *left.values()]
 
 
 def _globs(paths: list[str]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from ..toml_text import toml_key, toml_text
 from . import files, names, paths
 from .choices import Choices
 from .guess import Guess
+from .measures import GuessedMeasure
 from .project import guess_champion, guess_datasets, guess_segments
 from .sample import Sample, called
 
@@ -26,6 +27,7 @@ TASK_REASONS = {
     "multiclass": "there are more than two classes",
     "regression": "the truth is a number",
     "retrieval": "there are queries and items",
+    "scores": "there are grades, and no label",
 }
 OPTIONAL = {
     "weight": (names.WEIGHTS, "if it is the harm of a mistake"),
@@ -48,7 +50,7 @@ def draft(given: Sequence[str], folder: Path, choices: Choices, store: str | Non
     guesses, left_out = guess_datasets(by_role, choices)
     lead = next(iter(guesses.values()))
     warnings = list(dict.fromkeys([*itertools.chain(*map(_warnings, guesses.values())), *left_out]))
-    segments = guess_segments(list(guesses.values()))
+    segments = [*map(_lone, lead.segments), *guess_segments(list(guesses.values()))]
     drift = _drift(guesses)
     sections = [
         ['# Drafted by `boresight init`. Check each line that says "guess".', *_comments("Check", warnings)],
@@ -56,6 +58,7 @@ def draft(given: Sequence[str], folder: Path, choices: Choices, store: str | Non
         _section("columns", [*_columns(lead.columns, {}, choices), *_optional(lead)]),
         _section("class_names", list(_class_names(guesses))),
         _section("derive", list(_derived(guesses))),
+        *map(_measure, lead.measures),
         *(_dataset(role, guesses[role], lead, choices, folder) for role in ROLES if role in guesses),
         _section(
             "metric",
@@ -84,7 +87,7 @@ def _warnings(guess: Guess) -> Iterator[str]:
 
 
 def _top(
-    guesses: dict[str, Guess], choices: Choices, segments: list[str], store: str | None
+    guesses: dict[str, Guess], choices: Choices, segments: list[str | list[str]], store: str | None
 ) -> Iterator[str]:
     lead = next(iter(guesses.values()))
     yield _line("task", lead.task, "" if choices.task else f"guess: {TASK_REASONS[lead.task]}")
@@ -116,10 +119,24 @@ def _derived(guesses: dict[str, Guess]) -> Iterator[str]:
     rules = {c.name: c.rule for guess in guesses.values() for c in guess.outputs.used if c.rule}
     for name, rule in rules.items():
         yield _line(toml_key(name), rule, "guess: the vector has the classes in order")
+    for name, rule in {
+        name: rule for guess in guesses.values() for name, rule in guess.derive.items()
+    }.items():
+        yield _line(toml_key(name), rule)
+
+
+def _measure(measure: GuessedMeasure) -> list[str]:
+    lines = [] if measure.value == measure.name else [_line("value", measure.value, measure.why)]
+    lines.append(_line("better", "higher" if measure.is_higher_better else "lower", "guess"))
+    if measure.percentiles:
+        lines.append(_line("percentiles", measure.percentiles))
+    if measure.tries > 1:
+        lines.append(_line("# any_of", [measure.tries], "for the chance that one of so many tries passes"))
+    return _section(f"measures.{toml_key(measure.name)}", lines)
 
 
 def _left_out(
-    guesses: dict[str, Guess], segments: list[str], sources: list[Source], folder: Path
+    guesses: dict[str, Guess], segments: list[str | list[str]], sources: list[Source], folder: Path
 ) -> list[str]:
     """Comments that name the columns that no metric uses, and the files that no dataset does."""
     lines = []
@@ -128,7 +145,7 @@ def _left_out(
         vectors = {column.name.rpartition("_")[0] for column in outputs}
         unused = [column for column in guess.outputs.columns if column not in guess.outputs.used]
         columns = [
-            c.name for c in [*unused, *guess.spare] if not c.rule and c.name not in {*segments, *vectors}
+            c.name for c in [*unused, *guess.spare] if not c.rule and c.name not in [*segments, *vectors]
         ]
         if columns:
             lines += _comments(f"Columns of {role} left out of the metrics", [", ".join(map(repr, columns))])

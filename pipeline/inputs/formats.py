@@ -9,6 +9,8 @@ from .columnar import Columnar
 from .delimited import Delimited
 from .dialect import sniff, with_header
 from .files import open_bytes
+from .harnesses import inspect_ai, lm_eval
+from .harnesses.log import Log
 from .json_document import json_shape
 from .json_records import JsonRecords
 from .source import Source, Table
@@ -22,7 +24,7 @@ PARQUET = b"PAR1\x15"
 def open_table(source: Source, formats: Formats, expected: Collection[str]) -> Table | None:
     """The reader of a source; None for a file with nothing in it. The `expected` names help to find a header."""
     table = _open(source, formats, expected)
-    if source.settings.header and isinstance(table, Columnar | JsonRecords):
+    if source.settings.header and isinstance(table, Columnar | JsonRecords | Log):
         raise BoresightError(f"{source.name} names its own columns, so it takes no `header`. Use `rename`.")
     return table
 
@@ -35,7 +37,10 @@ def _open(source: Source, formats: Formats, expected: Collection[str]) -> Table 
         if start.startswith(PARQUET):
             return Columnar.inspect(source, is_gzipped=isinstance(file, gzip.GzipFile))
         if start.startswith(SIGNATURES):
-            return Sheet.inspect(source, start + file.read(), formats, expected)
+            if log := inspect_ai.from_archive(source, file):
+                return log
+            file.seek(0)
+            return Sheet.inspect(source, file.read(), formats, expected)
         start += file.read(DETECTION_BYTES - len(start))
     return _text_table(Text.inspect(source, start, formats.encoding), formats, expected)
 
@@ -43,10 +48,13 @@ def _open(source: Source, formats: Formats, expected: Collection[str]) -> Table 
 def _text_table(text: Text, formats: Formats, expected: Collection[str]) -> Table | None:
     head = text.head()
     content = head.lstrip()
-    if not content:
+    if not content or lm_eval.is_results(text.source, content):
         return None
+    if inspect_ai.is_json_log(content):
+        return inspect_ai.from_json(text.source)
     if shape := json_shape(content, text.source.name):
-        return JsonRecords.inspect(text, is_document=shape == "document")
+        records = JsonRecords.inspect(text, is_document=shape == "document")
+        return lm_eval.as_log(records) or records
     header = text.source.settings.header
     if not header and not formats.header_row and (trec := Trec.inspect(text, content, expected)):
         return trec

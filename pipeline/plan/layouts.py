@@ -13,6 +13,7 @@ from ..errors import BoresightError, listing, suggestion
 from ..inputs.copied import copied, from_batches
 from ..inputs.database import query_batches
 from ..inputs.find import find
+from ..inputs.harnesses.reruns import among_runs
 from ..inputs.read import Layout, fold, inspect, renamed, without_folders
 from ..inputs.rules import parse
 from ..inputs.source import Source
@@ -58,6 +59,7 @@ def layouts_of(config: Config, name: str, columns: Columns, window: Window | Non
         input: [layout for source in found if (layout := inspect(source, formats, expected)).columns]
         for input, found in sources.items()
     }
+    layouts["predictions"] = among_runs(layouts["predictions"])
     for input, found in layouts.items():
         _refuse_idle_renames(f"datasets.{name}.{input}", found)
     own = {key for key in OWN_NAMES if not getattr(columns, key)}
