@@ -18,7 +18,7 @@ def empty_strata(dataset: str, unseen: float, is_needed: bool) -> Finding | None
         f"The sample of {dataset} is partly filled in, and has no label for kinds of example that make "
         f"{100 * unseen:.3g}% of it. Its measured metrics are biased, and are kept out of its gates, the preferences, "
         "the verdict and the decision.",
-        "Fill in more of the file, from the top.",
+        "Fill in more of the file, from the top, and put back any rows that were deleted.",
         dataset,
         value=unseen,
         bound=MOST_UNSEEN,
@@ -33,8 +33,7 @@ def misfit(dataset: str, stands_for: float, n: int) -> Iterator[Finding]:
             "warn",
             f"The labels of {dataset} stand for about {stands_for:,.0f} examples, and it has {n:,}. Its metrics speak "
             "of the examples that the sample was drawn from, less those that have no label or no match.",
-            "Run the date that the sample was drawn for. Leave its unfilled rows in the file, and its ids as they "
-            "were written.",
+            "Run the date that the sample was drawn for. Leave the file's rows and ids as they were written.",
             dataset,
             value=stands_for,
             bound=n,

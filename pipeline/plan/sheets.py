@@ -1,10 +1,12 @@
 """Recognises the files of `boresight sample` among a dataset's labels, by a column that no other file has."""
 
+import hashlib
 import re
 from typing import NamedTuple
 
 from ..inputs.read import Layout
 from ..inputs.rules import Rule
+from .window import Window
 
 MARK = "boresight_sample"
 ONCE = Rule("sample_weight", "1", (), "number")
@@ -31,6 +33,15 @@ class Mark(NamedTuple):
     def read(cls, text: str) -> "Mark | None":
         found = re.fullmatch(r"draw (\w+-\w+) stratum (\d+): ([1-9]\d*) of ([1-9]\d*)", text.strip())
         return cls(found[1], *map(int, found.groups()[1:])) if found else None
+
+
+def short_code(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:5]
+
+
+def source_code(n: int, window: Window | None) -> str:
+    """Tells whether a dataset is still the one that a draw was made from."""
+    return short_code(f"{n} {window and window.measured}".encode())
 
 
 def is_sheet(layout: Layout) -> bool:

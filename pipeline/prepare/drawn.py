@@ -9,7 +9,9 @@ import polars as pl
 from ..engines import Engine
 from ..errors import BoresightError
 from ..measure.strata import Strata
-from ..plan.sheets import MARK, Mark
+from ..plan import DatasetPlan
+from ..plan.sheets import MARK, Mark, source_code
+from .joined import Joined
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Draws:
     stands_for: float
     """The examples that the dataset's labels stand for."""
     unseen: float
-    """The share of the draws' examples that lie in strata with no label."""
+    """The share of the examples that lie in strata with no label."""
 
     def of(self, marks: pl.Series) -> Strata:
         """Labels from elsewhere share a last stratum, in which nothing is taken for known."""
@@ -29,17 +31,21 @@ class Draws:
         return Strata(numbers.to_numpy(), labels, examples)
 
 
-def draws_of(engine: Engine, dataset: str, joined: str) -> Draws | None:
+def draws_of(engine: Engine, dataset: DatasetPlan, joined: Joined) -> Draws | None:
     """None where no example of a draw has a label, as in a later window.
 
     A stratum's labels also stand for its rows that were left empty. Draws from the same examples each stand for all
     of them, so they share that weight by their numbers of labels.
     """
-    counts = engine.collect("prepare/strata", joined=joined).sort("stratum")
+    counts = engine.collect("prepare/strata", joined=joined.table).sort("stratum")
     rows = [
-        (text, _mark(text, dataset), n, labelled, weight)
+        (text, _mark(text, dataset.name), n, labelled, weight)
         for text, n, labelled, weight in counts.drop_nulls("stratum").rows()
     ]
+    source = source_code(joined.n, dataset.window)
+    if is_unchanged := all(mark.drawn_from == source for _, mark, *_ in rows):
+        # No row can have left the window, so one that is not there was deleted, and counts as empty.
+        rows = [(text, mark, mark.drawn, labelled, weight) for text, mark, _, labelled, weight in rows]
     of_draw, of_source = Counter[str](), Counter[str]()
     for _, mark, _, labelled, _ in rows:
         of_draw[mark.draw] += labelled
@@ -54,9 +60,11 @@ def draws_of(engine: Engine, dataset: str, joined: str) -> Draws | None:
             unseen += share * mark.examples * n / mark.drawn
     if not strata:
         return None
-    others = counts.filter(pl.col("stratum").is_null())["weight"].sum()
+    seen += float(counts.filter(pl.col("stratum").is_null())["weight"].sum())
+    if is_unchanged:
+        unseen = max(joined.n - seen, 0.0)
     frame = pl.DataFrame(strata, ["stratum", "labels", "examples", "factor"], orient="row")
-    return Draws(frame, seen + float(others), unseen / (seen + unseen) if unseen else 0.0)
+    return Draws(frame, seen, unseen / (seen + unseen) if unseen else 0.0)
 
 
 def _mark(text: str, dataset: str) -> Mark:

@@ -197,7 +197,7 @@ def examples_of(
     )
     has = frozenset({*dataset.weights, "grp", "fold", "tagset", *attributes.rule_tags.values()} & present)
     rows, sample_weight = joined.table, "sample_weight"
-    draws = draws_of(engine, dataset.name, rows) if "stratum" in present else None
+    draws = draws_of(engine, dataset, joined) if "stratum" in present else None
     if draws:
         has, sample_weight = has | {"stratum"}, "drawn_weight"
         rows = engine.view("prepare/redrawn", joined=rows, strata=engine.register(draws.strata))

@@ -1,7 +1,7 @@
 """`sample`: the examples whose labels would tell the most, with the weights that keep metrics unbiased."""
 
 import datetime as dt
-import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from ..engines import Settings
 from ..errors import BoresightError, listing, suggestion
 from ..measure.allocation import Aim, Allocation, allocate
 from ..measure.tallies import Rows
-from ..plan.sheets import Mark
+from ..plan.sheets import Mark, short_code, source_code
 from ..prepare import Examples, Model
 from ..steps.models.fairness import label_bias
 from ..steps.night import Night
@@ -78,12 +78,19 @@ def sample(
         aims = aims_of(night, pool, models, guide)
         allocation = allocate(night.primary, aims, free, size, in_pool / len(free))
         window = night.plan.datasets[examples.name].window
-        source = _code(f"{examples.n} {window and window.measured}".encode())
+        source = source_code(examples.n, window)
         drawn = _drawn(pool, allocation, np.random.default_rng(seed), in_pool, source)
         sheet, to_fill = sheet_of(night, examples, drawn, kept)
     with written_aside(out.parent) as scratch:
         formulas = append_csv(sheet, scratch / out.name)
-    part = in_pool / examples.n
+
+    def of_all(half_width: float | None) -> float | None:
+        """The draw's forecast, with the noise of the labels that stand for themselves."""
+        if not half_width or not allocation.at_random:
+            return None
+        of_kept = allocation.at_random * math.sqrt(drawn.height * kept.height)
+        return math.hypot(half_width * in_pool, of_kept) / examples.n
+
     return Sampled(
         dataset=examples.name,
         date=night.date if window else None,
@@ -95,9 +102,9 @@ def sample(
         has_earlier_draw=examples.draws is not None,
         has_groups=examples.has_groups,
         guide=guide.name if guide else None,
-        half_width=allocation.half_width and allocation.half_width * part,
-        at_random=allocation.at_random and allocation.at_random * part,
-        at_worst=allocation.at_worst and allocation.at_worst * part,
+        half_width=of_all(allocation.half_width),
+        at_random=of_all(allocation.at_random),
+        at_worst=of_all(allocation.at_worst),
         to_fill=to_fill,
         formulas=formulas,
     )
@@ -210,7 +217,7 @@ def _drawn(
     chosen = np.flatnonzero(free)[replace(allocation, stratum=allocation.stratum[free]).draw(random)]
     rows, stratum = pool.frame[chosen], allocation.stratum[chosen]
     weights = allocation.weights * n / len(free)
-    draw = f"{source}-{_code(rows['k1'].to_numpy().tobytes())}"
+    draw = f"{source}-{short_code(rows['k1'].to_numpy().tobytes())}"
     marks = [
         str(Mark(draw, number + 1, int(labels), round(labels * weight)))
         for number, (labels, weight) in enumerate(zip(allocation.labels, weights, strict=True))
@@ -218,7 +225,3 @@ def _drawn(
     return rows.with_columns(
         sample_weight=pl.Series(weights[stratum]).round_sig_figs(9), stratum=pl.Series(marks).gather(stratum)
     )
-
-
-def _code(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:5]

@@ -16,6 +16,9 @@ from .ids import id_columns
 from .outputs import staged_rows
 from .sheets import with_shown
 
+EARLIER = "(earlier labels)"
+"""The annotator of the labels that the file repeats."""
+
 
 def sheet_of(
     night: Night, examples: Examples, drawn: pl.DataFrame, kept: pl.DataFrame
@@ -37,7 +40,7 @@ def sheet_of(
     if "group" in cells:
         cells["group"] = rows["grp"]
     if columns.annotator:
-        cells["annotator"] = pl.Series([None], dtype=pl.String).new_from_index(0, rows.height)
+        cells["annotator"] = rows.select(pl.when("measurable").then(pl.lit(EARLIER))).to_series()
     rows = rows.with_columns(**cells)
     rows = _by_item(night, examples, rows) if task.row_keys else rows.with_columns(actual=known[task.label])
     names = {

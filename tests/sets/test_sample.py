@@ -96,6 +96,7 @@ def test_a_stratum_s_labels_stand_for_its_empty_rows_even_from_a_spreadsheet(tmp
     raised = pl.col("sample_weight") * (pl.len() / pl.col("label").count()).over("boresight_sample")
     result = ran(tmp_path, str(out))
     assert error(result)["value"] == pytest.approx(weighted_error(sheet.with_columns(raised)))
+    assert error(ran(tmp_path, sheet.drop_nulls("label")))["value"] == pytest.approx(error(result)["value"])
     assert not findings(result, "sample_misfit")
 
 
@@ -104,7 +105,9 @@ def test_a_stratum_with_no_label_sets_the_labels_aside_and_lost_rows_are_told(tm
     sheet, is_light = fill(out), pl.col("sample_weight") < 20
     result = ran(tmp_path, sheet.with_columns(label=pl.when(is_light).then("label")))
     assert "partly filled" in findings(result, "biased_labels")[0]["message"]
-    assert findings(ran(tmp_path, sheet.filter(is_light)), "sample_misfit")
+    deleted = ran(tmp_path, sheet.filter(is_light))
+    assert findings(deleted, "sample_misfit")
+    assert findings(deleted, "biased_labels")
 
 
 def test_older_labels_count_once_whether_the_file_replaces_or_joins_them(tmp_path):
