@@ -1,10 +1,11 @@
 """Of the ways to read a dataset's files, the first that passes its trial."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from ..errors import BoresightError
 from . import examples, harnesses, retrieval, scores
 from .guess import Guess
+from .kinds import KINDS
 from .request import Request
 
 MOST_DOUBTS_SHOWN = 3
@@ -14,12 +15,19 @@ Reader = Callable[[Request], Iterator[Guess]]
 
 It yields nothing for files of another kind, and raises where they are of its kind and it cannot read them.
 """
-READERS: tuple[Reader, ...] = (harnesses.readings, retrieval.readings, scores.readings, examples.readings)
-"""A new kind of reading is a module with such a function, listed here before the more general ones."""
+READERS: dict[Reader, Collection[str]] = {
+    harnesses.readings: ["scores"],
+    retrieval.readings: ["retrieval"],
+    scores.readings: ["scores"],
+    examples.readings: KINDS,
+}
+"""Each with the tasks that it drafts. A new kind of reading is listed here, before the more general ones."""
 
 
 def guess_dataset(request: Request) -> Guess:
-    for reader in READERS:
+    for reader, tasks in READERS.items():
+        if request.choices.task and request.choices.task not in tasks:
+            continue
         doubted: list[Guess] = []
         for guess in reader(request):
             if guess.is_last_resort and any(map(_may_be_right, doubted)):

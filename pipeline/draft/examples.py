@@ -19,8 +19,6 @@ MOST_LABELS_TRIED = 6
 
 
 def readings(request: Request) -> Iterator[Guess]:
-    if request.choices.task and request.choices.task not in KINDS:
-        return
     earlier = request.like.columns if request.like else {}
     request, notes = _named_apart(request)
     predictions = request.predictions
@@ -182,8 +180,8 @@ def _spelled_as_the_truth(guess: Guess, request: Request, truth: SampledColumn |
 def _task(request: Request, truth: SampledColumn | None, columns: list[SampledColumn]) -> GuessedTask:
     if request.choices.task:
         return KINDS[request.choices.task]
-    if request.like and request.like.task in KINDS and _has_all(columns, request.like.outputs):
-        return KINDS[request.like.task]
+    if request.like and (earlier := KINDS.get(request.like.task)) and _has_all(columns, request.like.outputs):
+        return earlier
     return task_of(truth, columns)
 
 

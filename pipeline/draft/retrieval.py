@@ -18,7 +18,7 @@ def readings(request: Request) -> Iterator[Guess]:
     if len(choices.id) == 2 and run.has(choices.id):
         query, item = map(run.column, choices.id)
     ranks = any(called(sample, [*names.RANKS, *names.RELEVANCES[:5]]) for sample in request.samples)
-    if not (choices.task == "retrieval" if choices.task else ranks and query and item):
+    if not choices.task and not (ranks and query and item):
         return
     if not query or not item:
         raise unclear([run], "which columns hold the query and the item", "Pass --id QUERY --id ITEM")

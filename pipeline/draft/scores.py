@@ -30,8 +30,8 @@ NO_LABEL = (
 
 def readings(request: Request) -> Iterator[Guess]:
     choices = request.choices
-    is_told = choices.task == "scores" or (request.like is not None and request.like.task == "scores")
-    if not is_told and (choices.task or choices.label or choices.prediction or request.role == "production"):
+    is_told = bool(choices.task or (request.like and request.like.measures))
+    if not is_told and (choices.label or choices.prediction or request.role == "production"):
         return
     table = max(
         request.samples, key=lambda sample: (bool(called(sample, names.MODELS)), len(_values(sample)))
