@@ -31,7 +31,7 @@ class Choices:
     @property
     def takes_logs(self) -> bool:
         """Whether a harness's logs are read as such. Flags that name columns make them tables like any other."""
-        return self.task in (None, "scores") and not (self.id or self.label or self.outputs)
+        return not (self.id or self.label or self.outputs)
 
     def check(self, samples: Sequence[Sample]) -> None:
         """Refuses a column that no file has."""
