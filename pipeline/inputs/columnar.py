@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
+from weakref import WeakSet
 
 import polars as pl
 
@@ -10,6 +11,9 @@ from ..errors import BoresightError
 from .files import open_bytes
 from .parquet import FieldPath, Meaning, allow_fixed_offsets, as_meant, may_have_meaning, meanings
 from .source import Source, chunk
+
+_READ_STREAMS: WeakSet[object] = WeakSet()
+"""A stream gives its rows once, and then looks like an empty table."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,13 @@ def as_polars(frame: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
         and not hasattr(type(frame), "iloc")
         and hasattr(frame, "__arrow_c_stream__")
     ):
+        if hasattr(frame, "read_next_batch"):
+            if frame in _READ_STREAMS:
+                raise BoresightError(
+                    f"{name} is an Arrow stream that was already read, by an earlier run or for another input. "
+                    "Pass a new stream, or the table from its read_all()."
+                )
+            _READ_STREAMS.add(frame)
         return pl.scan_arrow_c_stream(frame)
     if not hasattr(frame, "columns"):
         raise BoresightError(f"{name} is a {type(frame).__name__}. Pass a DataFrame, or a path.")

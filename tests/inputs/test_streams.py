@@ -27,6 +27,8 @@ def test_streams_stand_in_for_paths(tmp_path):
     labels = duckdb.connect().sql("select range as id, 1 as label from range(1, 5)")
     assert value(run_project(tmp_path, predictions, labels=labels), "accuracy") == 0.75
     assert evaluations == [2]
+    with pytest.raises(BoresightError, match="frame 2 is an Arrow stream that was already read"):
+        run_project(tmp_path, predictions, labels=labels)
 
 
 def test_a_stream_that_breaks_stores_nothing(tmp_path):
