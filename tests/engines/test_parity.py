@@ -13,7 +13,7 @@ from boresight import sql
 from boresight.pipeline import BoresightError
 from boresight.pipeline.cli import main
 from boresight.pipeline.engines import spark as spark_engine
-from boresight.pipeline.tally import distributions, ranks, sample
+from boresight.pipeline.tally import distributions, ranks, sample, values
 from polars.testing import assert_frame_equal
 from projects import run_project
 from simulated import SETTINGS, examples, two_models
@@ -182,7 +182,7 @@ def scores():
     """Trials, missing values, a model with none of one measure, an expression, and percentiles past the exact size."""
     rows = two_models("scores", 600).filter((pl.col("try") < 3) | (pl.col("id") < "e3"))
     third = rows.filter(pl.col("id") < "e2", model="A").with_columns(model=pl.lit("C"), gain=None)
-    measures = SETTINGS["scores"]["measures"] | {"cost": {"better": "lower", "value": "abs(gain) * price"}}
+    measures = SETTINGS["scores"]["measures"] | {"paid": {"better": "lower", "value": "abs(gain) * price"}}
     return SETTINGS["scores"] | {
         "task": "scores",
         "predictions": pl.concat([rows, third]),
@@ -240,6 +240,7 @@ def rendered(monkeypatch):
 def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(ranks, "EXACT", 550)
     monkeypatch.setattr(distributions, "EXACT", 550)
+    monkeypatch.setattr(values, "EXACT", 550)
     monkeypatch.setattr(sample, "WHOLE", 550)
     monkeypatch.setattr(sample, "DRAWN", 110)
     for project in (
