@@ -131,7 +131,10 @@ def _by_id(predictions: Sample, others: list[Sample], ids: list[str]) -> Join:
         if ids and sample.has(ids):
             joined.append(sample)
         elif len(ids) == 1:
-            overlaps = {column.name: overlap(column.cells, predictions.key(ids)) for column in _keys(sample)}
+            overlaps = {
+                column.name: overlap(sample.key([column.name]), predictions.key(ids))
+                for column in _keys(sample)
+            }
             if overlaps and overlaps[name := max(overlaps, key=overlaps.__getitem__)] > 0.5:
                 joined.append(sample.renamed(name, ids[0]))
                 notes.append(

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import polars as pl
 
-from ..inputs.cells import is_missing
+from ..inputs.cells import as_matched, is_missing
 from ..inputs.classes import binary_key
 from ..inputs.delimited import JoinedRowsError
 from ..inputs.numbers import readings, vectors
@@ -166,7 +166,7 @@ class Sample:
         return all(fold(name) in self.columns for name in names)
 
     def key(self, names: Sequence[str]) -> pl.Series:
-        cells = [self.column(name).cells for name in names]
+        cells = [as_matched(self.column(name).cells) for name in names]
         return pl.select(pl.concat_str(cells, separator="\x1f")).to_series()
 
     def is_unique(self, names: Sequence[str]) -> bool:

@@ -186,3 +186,11 @@ def test_confidence_among_many_classes_is_drafted(init):
     rows = pl.DataFrame({"label": list("abcabc") * 10, "prediction": list("abcabb") * 10})
     rows = rows.with_columns(score=0.4 + pl.int_range(60) / 100)
     assert init({"a.csv": rows})["columns"] == {"confidence": "score"}
+
+
+@pytest.mark.parametrize("name", ["id", "event"])
+def test_uuids_join_in_either_case(init, name):
+    ids = pl.Series([f"abcdef00-0000-0000-0000-{number:012}" for number in range(60)])
+    predictions = pl.DataFrame({"id": ids, "prediction": [1, 0, 1, 0, 1, 1] * 10})
+    labels = pl.DataFrame({name: ids.str.to_uppercase(), "label": [1, 0] * 30}).reverse()
+    assert "match" not in str(init({"predictions.csv": predictions, "labels.csv": labels}))
