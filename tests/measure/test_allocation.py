@@ -1,11 +1,15 @@
 """The draw of `sample`, and the variance of stratified labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from boresight.pipeline.measure.allocation import Aim, allocate
+from boresight.pipeline.measure.metric import Tally
 from boresight.pipeline.measure.metrics import for_task
+from boresight.pipeline.measure.sampling import Sampling
 from boresight.pipeline.measure.strata import Strata
-from boresight.pipeline.measure.tallies import Rows
+from boresight.pipeline.measure.tallies import Rows, Sums
 
 COSTS = 1 - np.eye(2)
 METRICS = {metric.name: metric for metric in for_task("binary")}
@@ -51,3 +55,33 @@ def test_scores_that_mislead_cost_little_where_no_labels_guide_the_draw():
     plan = allocate(METRICS["error"], [Aim(np.ones(n, bool), [rows], [])], np.ones(n, bool), 300)
     # Where mistakes are equally likely everywhere, the variance is in proportion to the mean weight.
     assert n / 300 / plan.weights[plan.stratum].mean() > 0.93
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("name", ["f1", "recall", "precision", "brier"])
+def test_intervals_of_other_metrics_hold_the_truth(name):
+    """Simulated: one example in eight is positive, and a dev set guides the draw."""
+    random, n, metric = np.random.default_rng(0), 20_000, METRICS[name]
+
+    def population():
+        rows = model(random, n, random.beta(0.15, 1.05, n)).weighted(np.ones(n))
+        return replace(rows, columns=rows.columns | {"brier": (rows.columns["score"] - rows.actual) ** 2})
+
+    rows, held = population(), []
+    plan = allocate(metric, [Aim(np.ones(n, bool), [rows], [population()])], np.ones(n, bool), 300)
+    truth = metric.linearise(rows).value
+    for _ in range(600):
+        chosen = plan.draw(random)
+        w = plan.weights[plan.stratum[chosen]]
+        drawn, strata = (
+            rows.take(chosen).weighted(w),
+            Strata(plan.stratum[chosen], plan.labels, np.bincount(plan.stratum)),
+        )
+        x = drawn.columns["brier"]
+        sums = {"n": np.ones(300), "w": w, "w2": w**2, "w_max": w, "s": w, "actual": drawn.actual}
+        sums |= {"brier_w": w * x, "brier_s": w * x, "brier_w2": w**2 * x, "brier_xw2": (w * x) ** 2}
+        tally = Tally(Sums(sums | {"predicted": drawn.columns["predicted"]}, COSTS), ("0", "1"), {})
+        found = metric.estimate(tally, 1, metric.design(drawn, 1, Sampling(strata=strata)))
+        held.append(found.low <= truth <= found.high)
+    print(name, np.mean(held))
+    assert np.mean(held) >= 0.93
