@@ -49,6 +49,7 @@ def readings(request: Request) -> Iterator[Guess]:
             f"These logs of {tool.name} hold no grade for each example. The tool printed {printed}, and "
             "boresight can give only a figure that is a mean of rows."
         )
+    _add_coverage(guess, runs)
     guess.measures += _costs(tool, rows, guess.measures)
     guess.notes += _about_figures(runs, tables)
     guess.notes += _about_logs(layouts)
@@ -125,6 +126,24 @@ def _grades(runs: Sequence[Run], rows: pl.DataFrame) -> list[GuessedMeasure]:
     if measures and tasks[measures[0].value] < len(of_task) and len(set(firsts.values()) - {None}) > 1:
         measures.insert(0, _of_each_task(firsts, [measure.name for measure in measures]))
     return measures
+
+
+def _add_coverage(guess: Guess, runs: Sequence[Run]) -> None:
+    """Leaves out the tasks that no measure serves, and says which measures serve only some of the rest."""
+    served = {
+        measure.name: {run.task for run in runs if run.grades.keys() & set(measure.columns)}
+        for measure in guess.measures
+    }
+    graded = set().union(*served.values())
+    if ungraded := sorted({run.task for run in runs} - graded):
+        texts = ", ".join(quoted(task, "'") for task in ungraded)
+        guess.where = f"{guess.where} and task not in ({texts})"
+        guess.notes.append(f"`where` leaves out {listing(ungraded)}, for which there is no measure.")
+    if partial := [name for name, tasks in served.items() if tasks != graded]:
+        guess.notes.append(
+            f"Only some tasks have {listing(partial)}. The others count as missing values, so give a gate on such "
+            "a measure its task's slice. The first measure ranks the models."
+        )
 
 
 def _tries(tool: Tool, rows: pl.DataFrame, column: str) -> int:

@@ -11,9 +11,11 @@ from . import names
 from .choices import Choices
 from .dataset import guess_dataset
 from .guess import Guess
+from .labels import conflicting
 from .outputs import named
 from .request import Request
 from .sample import Sample, SampledColumn, called
+from .trial import MASS_QUARANTINE
 
 ORDER = ("dev", "test", "train", "production")
 MOST_SEGMENTS = 4
@@ -103,6 +105,14 @@ def guess_champion(production: Guess) -> str | None:
     return str(ranked[0][0])
 
 
+def _differs_by_row(guess: Guess, column: SampledColumn) -> bool:
+    """Whether it describes a model or its answer. As a segment, it would have the rows of an id quarantined."""
+    sample, ids = guess.inputs["predictions"][0], guess.columns.get("id")
+    if not isinstance(ids, list) or not sample.has([*ids, column.name]):
+        return False
+    return conflicting(sample.key(ids), sample.column(column.name).cells) > MASS_QUARANTINE
+
+
 def guess_segments(guesses: Sequence[Guess]) -> list[str]:
     """Columns of a few values that every dataset has, those with a usual name first."""
     everywhere = set.intersection(*({fold(column.name) for column in guess.spare} for guess in guesses))
@@ -111,7 +121,7 @@ def guess_segments(guesses: Sequence[Guess]) -> list[str]:
 
     def fits(column: SampledColumn) -> bool:
         slices = column.cells.drop_nulls().n_unique()
-        if fold(column.name) not in everywhere or column.words & unlike:
+        if fold(column.name) not in everywhere or column.words & unlike or _differs_by_row(lead, column):
             return False
         is_named = bool(column.words & names.SEGMENT_WORDS)
         if column.kind not in ("text", "boolean") and not (is_named and column.kind == "number"):

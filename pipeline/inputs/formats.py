@@ -50,7 +50,7 @@ def _text_table(text: Text, formats: Formats, expected: Collection[str]) -> Tabl
     content = head.lstrip()
     if not content or lm_eval.is_results(text.source, content):
         return None
-    if inspect_ai.is_json_log(content):
+    if inspect_ai.is_json_log(text.source, content):
         return inspect_ai.from_json(text.source)
     if shape := json_shape(content, text.source.name):
         records = JsonRecords.inspect(text, is_document=shape == "document")

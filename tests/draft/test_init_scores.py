@@ -9,10 +9,9 @@ import pytest
 from boresight.pipeline import query
 from boresight.pipeline.cli import main
 from harness_logs import graded, inspect, lm_eval
-from projects import ROOT
+from projects import DATA, needs_data
 
 pytestmark = pytest.mark.usefixtures("write", "fixed_clock")
-DATA = ROOT.parent / "shared" / "data"
 RANDOM = np.random.default_rng(0)
 LONG = pl.DataFrame(
     {
@@ -61,6 +60,7 @@ def test_lm_evals_logs_give_the_means_of_each_task_and_filter():
     assert config["segments"] == [["task", "filter"], "doc.subject"]
     assert config["measures"]["toxic"] == {"better": "lower"}
     assert "no mean of rows, so boresight does not give them: 'perplexity on test_quiz'" in comments
+    assert "Only some tasks have 'exact_match', 'acc', 'toxic'" in comments
     expected = {
         ("org/a", "test_quiz,none", "acc"): 0.75,
         ("org/a", "sums,strict", "exact_match"): 0.5,
@@ -99,13 +99,18 @@ def test_logs_that_cannot_give_a_figure_are_refused(capsys):
     lm_eval("a", {"prose": {"none": {"word_perplexity": [[-3.0, 2]] * 2}}}, printed={"word_perplexity": 4.5})
     assert main(["init", "logs"]) == 2
     assert "printed 'word_perplexity', and boresight" in " ".join(capsys.readouterr().err.split())
+    lm_eval("a", {"quiz": {"none": {"acc": [1, 0]}}}, day=2)
+    assert drafted("logs")[0]["datasets"]["dev"]["where"] == "is_latest and task not in ('prose')"
+    Path("boresight.toml").unlink()
     inspect("b", "sums", [graded("CI")])
     assert main(["init", "logs"]) == 2
     assert "Draft a config for each tool's" in " ".join(capsys.readouterr().err.split())
 
 
 def test_a_long_table_has_a_measure_for_each_column_and_grades_first(init):
-    config = init({"evals.csv": LONG.with_columns(difficulty=pl.col("problem") % 3)})
+    region = pl.col("model").replace({"gpt-4o": "us", "small": "eu"})
+    config = init({"evals.csv": LONG.with_columns(difficulty=pl.col("problem") % 3, region=region)})
+    assert "segments" not in config
     assert (config["task"], config["columns"]) == ("scores", {"id": "problem"})
     assert list(config["measures"].items()) == [
         ("passed", {"better": "higher"}),
@@ -155,12 +160,18 @@ def test_a_wide_table_has_a_column_for_each_model(init, values, flags, expected)
     assert [(name, table["value"]) for name, table in config["measures"].items()] == list(expected.items())
 
 
+def test_flags_name_the_id_and_the_grades(init):
+    rows = LONG.select("model", "passed", key="problem", stars="score")
+    config = init({"evals.csv": rows}, flags="--task scores --id key --score stars")
+    assert (config["columns"], list(config["measures"])) == ({"id": "key"}, ["stars"])
+
+
 def test_scores_beside_a_truth_with_an_unusual_name_are_not_grades(refusal):
     rows = LONG.select("model", id="problem", churned=pl.col("problem") % 2, score=pl.col("latency_ms") / 900)
     assert "which column holds the truth" in refusal({"out.csv": rows})
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="the public data is not in ../shared/data")
+@needs_data
 @pytest.mark.parametrize(
     ("name", "expected"),
     [

@@ -59,8 +59,10 @@ def from_archive(source: Source, file: BufferedIOBase) -> Log | None:
         return _log(source, json.loads(archive.read(header)), samples)
 
 
-def is_json_log(head: str) -> bool:
-    return bool(re.match(r'\{\s*("version":\s*\d+,\s*)?"status":\s*"\w+",\s*"eval":\s*\{', head))
+def is_json_log(source: Source, head: str) -> bool:
+    """Inspect keeps its keys in order, so a log's start tells it."""
+    start = r'\{(\s*"(version|status)":\s*("\w+"|\d+),){2}\s*"eval":\s*\{'
+    return bool(re.match(start, head)) and not re.search(r"\.(jsonl|ndjson)\b", source.name)
 
 
 def from_json(source: Source) -> Log:
