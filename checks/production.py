@@ -206,7 +206,7 @@ def _undecided(outlook: Outlook) -> Finding | None:
         if measured and _is_vague(measured):
             return label_free(outlook.reference, outlook.dataset, "has too few labels to judge by")
         return None
-    move = min(moves, key=lambda one: one.high - one.low)
+    move = min(moves, key=lambda found: found.high - found.low)
     return Finding(
         "too_uncertain",
         "warn",

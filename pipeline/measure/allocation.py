@@ -243,7 +243,7 @@ def _joined(kind: Ints, cell: Ints, expected: Floats, free: Mask, size: int) -> 
     kinds, enough = keys // (cell.max() + 1), min(FEWEST_LABELS, max(size / 20, 4))
     labels = np.minimum(np.bincount(of_rows, expected), np.bincount(of_rows, free))
     strata, number = np.zeros(len(keys), np.int64), 0
-    for own in (np.flatnonzero(kinds == one) for one in np.unique(kinds)):
+    for own in (np.flatnonzero(kinds == kind) for kind in np.unique(kinds)):
         left, filled = labels[own].sum(), math.inf
         if left < 1 and not (len(np.unique(kinds)) <= size / 5 and np.bincount(of_rows, free)[own].any()):
             continue

@@ -10,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from .config_values import Amount, MetricName, Name, Names, Number, Section, Share, as_list
+from .values import Amount, MetricName, Name, Names, Number, Section, Share, as_list
 
 Tries = Annotated[
     list[Annotated[int, Field(ge=1, strict=True)]],

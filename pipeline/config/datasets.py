@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from .config_values import Name, Names, Section, as_list
-from .urls import shown
+from ..urls import shown
+from .values import Name, Names, Section, as_list
 
 Role = Literal["train", "dev", "test", "production"]
 ROLES: tuple[Role, ...] = ("train", "dev", "test", "production")

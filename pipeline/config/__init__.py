@@ -12,9 +12,9 @@ from pydantic import (
     field_validator,
 )
 
-from .config_datasets import INPUTS, ROLES, Columns, Dataset, Formats, Input, Role, as_input
-from .config_judging import Alarms, Check, Cost, Drift, Gate, Measure, Mute, Preference, Target
-from .config_values import Name, Names, Number, Section, overridden
+from .datasets import INPUTS, ROLES, Columns, Dataset, Formats, Input, Role, as_input
+from .judging import Alarms, Check, Cost, Drift, Gate, Measure, Mute, Preference, Target
+from .values import Name, Names, Number, Section, overridden
 
 __all__ = [
     "INPUTS",
