@@ -258,7 +258,9 @@ def _why_not(request: Request, ways: list[Join], others: list[Sample]) -> Boresi
         return unclear([predictions, *others], what, "Name it with --id")
     likely = [label.column.name for join in ways for label in labels.resembling(join)]
     fix = "Name it with --label, pass the file of labels too"
-    if likely:
+    if not likely:
+        fix += ", pass --task scores if these are grades"
+    else:
         fix = (
             f"The prediction follows {listing(dict.fromkeys(likely))}, but it may follow a feature too. {fix}"
         )

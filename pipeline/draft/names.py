@@ -16,6 +16,8 @@ LABELS = _words(
 )
 TAGS = _words("tag tags")
 MODELS = _words("model model_name model_id model_version classifier algorithm system")
+GRADED_MODELS = (*MODELS, *_words("llm agent checkpoint candidate variant"))
+METRICS = _words("metric metric_name measure scorer evaluator")
 FOLDS = _words("fold cv_fold fold_id kfold resample")
 SPLITS = _words("split set subset partition dataset data_split data_type phase stage")
 WEIGHTS = _words("weight weights importance")
@@ -61,7 +63,9 @@ SETTING_WORDS = set(
 ANSWER_WORDS = set(
     _words("answer response completion output generation prediction result explanation reason")
 )
-GRADE_WORDS = set(_words("pass passed correct success solved resolved grade rating reward win match acc em"))
+GRADE_WORDS = set(
+    _words("pass passed correct success solved resolved grade rating reward win match acc accuracy em")
+)
 DURATION_WORDS = set(_words("latency duration elapsed runtime time seconds ms ttft"))
 LOWER_WORDS = DURATION_WORDS | set(
     _words("cost price usd tokens error errors err loss wer cer toxicity toxic hallucination failed refused")

@@ -11,7 +11,7 @@ from ..inputs.cells import is_missing
 from ..inputs.read import fold
 from . import names
 from .guess import Doubt, Guess, unclear
-from .joins import same_examples
+from .joins import overlap, same_examples
 from .measures import GuessedMeasure, free_name, quoted
 from .outputs import named
 from .request import Request
@@ -34,11 +34,11 @@ def readings(request: Request) -> Iterator[Guess]:
     if not is_told and (choices.label or choices.prediction or request.role == "production"):
         return
     table = max(
-        request.samples, key=lambda sample: (bool(called(sample, names.MODELS)), len(_values(sample)))
+        request.samples, key=lambda sample: (bool(called(sample, names.GRADED_MODELS)), len(_values(sample)))
     )
     if not is_told and _has_truth(request, table):
         return
-    model = called(table, names.MODELS)
+    model = called(table, names.GRADED_MODELS)
     values = [column for column in _values(table) if column.name not in choices.id and column is not model]
     guess = Guess("scores", {"predictions": [table]}, {"model": model.name} if model else {})
     keys = [column for column in table if column not in values and column is not model]
@@ -64,6 +64,7 @@ def readings(request: Request) -> Iterator[Guess]:
         raise unclear([table], "which columns hold the grades", "Name them with --score")
     if is_long and not ids:
         raise unclear([table], "which column names the example", "Name it with --id")
+    _one_metric(guess, table, ids)
     first = guess.measures[0]
     if "trial" in guess.columns and _grades(table.column(first.columns[0])).is_in([0.0, 1.0]).all():
         guess.measures[0] = replace(first, tries=table.column(str(guess.columns["trial"])).cells.n_unique())
@@ -92,13 +93,35 @@ def _has_truth(request: Request, table: Sample) -> bool:
     """Whether names speak of a truth or a prediction, unless those are free text beside their grade."""
     columns = [column for sample in request.samples for column in sample]
     truths = [c for c in columns if called([c], names.LABELS) or c.words & names.LABEL_WORDS]
-    answers = [*truths, *named(table)[0]]
+    answers = named(table)[0]
+    predictions = [column for column in answers if column.words & names.SURE_PREDICTION_WORDS]
+    most_classes = min(MOST_CONDITIONS, table.height / 4)
+    if any(c.kind != "text" or c.cells.n_unique() < most_classes for c in [*truths, *answers]):
+        return True
+    # There may be very many classes, which the truth and the prediction then share.
+    if any(overlap(truth.cells, predicted.cells) > 0.5 for truth in truths for predicted in predictions):
+        return True
     if any(map(_is_grade, _values(table))):
-        return any(
-            c.kind != "text" or c.cells.n_unique() < min(MOST_CONDITIONS, table.height / 4) for c in answers
-        )
+        return False
     # A lone column in a file of its own may be the truth, whatever its name.
-    return bool(answers) or any(len(sample.columns) <= 2 for sample in request.samples if sample is not table)
+    has_lone = any(len(sample.columns) <= 2 for sample in request.samples if sample is not table)
+    return bool(truths or predictions) or has_lone
+
+
+def _one_metric(guess: Guess, table: Sample, ids: list[str]) -> None:
+    """Where a column names the metric of each row's value, their mean would mean nothing."""
+    metric = called(map(table.column, ids), names.METRICS)
+    if not metric or len(metric.classes) < 2:
+        return
+    every = metric.cells.drop_nulls().unique(maintain_order=True)
+    chosen = min(every, key=lambda name: bool(names.LOWER_WORDS.intersection(names.words(name))))
+    first, *rest = guess.measures
+    guess.measures[0] = _measure(chosen, first.value, list(map(table.column, first.columns)), rest)
+    guess.where = f"{metric.in_sql} = " + quoted(chosen, "'")
+    guess.notes.append(
+        f"The rows are of the metrics {listing(every)}, and only {chosen!r} is measured. To have them all, "
+        "give each a column of its own."
+    )
 
 
 def _may_be_outputs(values: list[SampledColumn], varying: list[SampledColumn]) -> bool:
@@ -200,7 +223,8 @@ def _may_be_key(column: SampledColumn) -> bool:
 def _add_conditions(guess: Guess, keys: list[SampledColumn]) -> None:
     """In an id of several columns, those of a few values are conditions, under which one example comes again."""
     example = max(keys, key=lambda column: (_is_id(column), column.cells.n_unique()))
-    conditions = [c.name for c in keys if c is not example and c.cells.n_unique() <= MOST_CONDITIONS]
+    others = [column for column in keys if column is not example and not called([column], names.METRICS)]
+    conditions = [column.name for column in others if column.cells.n_unique() <= MOST_CONDITIONS]
     if not conditions:
         return
     guess.segments = [conditions]

@@ -166,6 +166,20 @@ def test_flags_name_the_id_and_the_grades(init):
     assert (config["columns"], list(config["measures"])) == ({"id": "key"}, ["stars"])
 
 
+def test_rows_of_different_metrics_are_not_averaged(init):
+    rows = LONG.unpivot(["latency_ms", "score"], index=["problem", "model"], variable_name="metric")
+    config = init({"evals.csv": rows.rename({"model": "llm"})}, outcomes=("used", "excluded"))
+    assert config["measures"] == {"score": {"value": "value", "better": "higher"}}
+    assert config["datasets"]["dev"]["where"] == "\"metric\" = 'score'"
+
+
+def test_a_classifier_of_many_classes_is_no_table_of_grades(init):
+    label = pl.format("class {}", "problem")
+    prediction = pl.when("passed").then(label).otherwise(pl.format("class {}", 39 - pl.col("problem")))
+    rows = LONG.select("model", id="problem", label=label, prediction=prediction, correct="passed")
+    assert init({"out.csv": rows})["task"] == "multiclass"
+
+
 def test_scores_beside_a_truth_with_an_unusual_name_are_not_grades(refusal):
     rows = LONG.select("model", id="problem", churned=pl.col("problem") % 2, score=pl.col("latency_ms") / 900)
     assert "which column holds the truth" in refusal({"out.csv": rows})
