@@ -14,7 +14,7 @@ from ..source import MOST_ROWS, Source
 from .log import Figure, Log, Run, Tool, within
 
 TOOL = Tool("lm-evaluation-harness", "doc_id", ("samples_*.jsonl",), filter="filter", described_by="doc.")
-SAMPLES = re.compile(r"samples_(?P<task>.+?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]*\d))?\.jsonl(?:\.gz)?")
+SAMPLES = re.compile(r"(?i)samples_(?P<task>.+?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]*\d))?\.jsonl(?:\.gz)?")
 OWN_KEYS = (
     "doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics",
     "doc_hash", "prompt_hash", "target_hash",
