@@ -124,15 +124,36 @@ def dev_against_test(move: Move, differing: Sequence[str]) -> Finding | None:
     return None
 
 
-def train_against_held_out(move: Move, differing: Sequence[str]) -> Finding | None:
+def train_against_held_out(move: Move, differing: Sequence[str], can_tell: bool = True) -> Finding | None:
+    """`can_tell` is whether anything would show that the sets differ: features to compare, or a train_dev set."""
     if not (move.has_moved and move.is_worse):
         return None
     if differing:
         return move.finding("train_differs", _unlike(move, differing), POOL, changes_sets=False)
+    if not can_tell:
+        return move.finding(
+            "train_gap",
+            f"{move.words}. With no features to compare, it cannot be told whether the model fails to generalise "
+            "or the two sets hold different data.",
+            "Keep some of the training data out of training, and name it as the dataset train_dev. "
+            "`boresight ladder` then splits the gap.",
+            changes_sets=False,
+        )
     return move.finding(
         "overfitting",
         f"{move.words}: the model has overfitted its training data.",
         "Regularise it, simplify it, use fewer dimensions, or train on more data.",
+        changes_sets=False,
+    )
+
+
+def train_dev_against_held_out(move: Move) -> Finding | None:
+    if not (move.has_moved and move.is_worse):
+        return None
+    return move.finding(
+        "data_mismatch",
+        f"{move.words}. It was trained on neither, so {move.dataset} holds other data than it learned from.",
+        f"Train on examples that are more like {move.dataset}'s. `boresight ladder` shows what else there is to gain.",
         changes_sets=False,
     )
 

@@ -40,6 +40,12 @@ def percent(value: float | None) -> str:
     return UNDEFINED if value is None else f"{value:.1%}"
 
 
+def percent_interval(value: float, low: float | None, high: float | None) -> str:
+    if low is None or high is None or low == high:
+        return percent(value)
+    return f"{percent(value)} [{percent(low)}, {percent(high)}]"
+
+
 def probability(value: float | None) -> str:
     return "<0.0001" if value is not None and value < 1e-4 else number(value)
 

@@ -28,6 +28,7 @@ from .steps.decision import decide_on_model
 from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
 from .steps.labels.agreement import measure_agreement
+from .steps.labels.human_level import human_level
 from .steps.labels.suspects import list_suspects
 from .steps.metric.break_even import find_break_evens
 from .steps.metric.preferences import check_gates_and_preferences
@@ -35,6 +36,7 @@ from .steps.models.baselines import judge_models
 from .steps.models.comparisons import compare_finalists, compare_models
 from .steps.models.fairness import check_fairness
 from .steps.models.folds import cross_validate
+from .steps.models.losses import share_losses
 from .steps.models.metrics import measure_models
 from .steps.models.mistakes import list_mistakes
 from .steps.models.weak_slices import find_weak_slices
@@ -117,15 +119,18 @@ def _steps(
         "Checking gates and preferences", check_gates_and_preferences, night, measured, compared, fairness
     )
     compared = compare_finalists(night, measured, compared, vetted.barred)
+    agreement = clock.run("Comparing annotators", measure_agreement, night)
+    human = human_level(night, agreement)
     outputs = [
         accounted,
-        clock.run("Comparing annotators", measure_agreement, night),
+        agreement,
         measured,
         compared,
         fairness,
         clock.run("Judging models", judge_models, night, measured, compared),
         clock.run("Cross-validating", cross_validate, night, measured),
         clock.run("Listing mistakes", list_mistakes, night),
+        clock.run("Sharing out the loss", share_losses, night, measured),
         clock.run("Doubting labels", list_suspects, night, measured),
         clock.run(
             "Comparing with earlier nights", compare_with_earlier_nights, night, store, accounted, measured
@@ -133,7 +138,7 @@ def _steps(
         clock.run("Searching for weak slices", find_weak_slices, night, measured),
         clock.run("Weighing tags", find_break_evens, night, measured),
         vetted,
-        clock.run("Comparing the sets", compare_sets, night, measured, compared, fairness),
+        clock.run("Comparing the sets", compare_sets, night, measured, compared, fairness, human),
     ]
     verdict = clock.run("Giving the verdict", give_verdict, night, measured, outputs, store)
     decision = decide_on_model(night, measured, compared, fairness, vetted, verdict)

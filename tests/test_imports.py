@@ -13,7 +13,7 @@ LAYERS = [
     {"report", "sets"},
     {"flow"},
     {"steps"},
-    {"ranking"},
+    {"ranking", "ladder"},
     {"results"},
     {"tally", "store", "figures"},
     {"prepare", "draft"},

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 import polars as pl
 
+from ..config import TRAINING
 from ..figures import number
 from ..inputs.classes import binary_key
 from ..measure.thresholds import Aim, Point, TradeOff, intervals_at
@@ -80,7 +81,7 @@ def choices(
     if not source.frame.height:
         return Rows(pl.DataFrame(schema=_SCHEMA), source.why_empty)
     chosen_on = source.values("dataset")[0]
-    training = [row["dataset"] for row in night.rows(DatasetRow).dicts() if row["role"] == "train"]
+    training = [row["dataset"] for row in night.rows(DatasetRow).dicts() if row["role"] in TRAINING]
     shown = [chosen_on, *(name for name in known if name not in (chosen_on, *training))]
     costs, unseen = _costs(night), _unseen(night)
     rows: list[dict[str, Any]] = []

@@ -1,17 +1,25 @@
 """`mistakes`: the examples to go and look at."""
 
-from typing import Literal
+import datetime as dt
+from pathlib import Path
+from typing import Annotated, Literal
 
+import typer
+
+from ..errors import BoresightError
+from ..figures import counted
 from ..results import groups
 from ..store.tables import MistakeRow
 from . import options
 from .cells import figure
 from .formats import Format
 from .night import open_night
+from .progress import steps
 from .rows import title
+from .sets import warn_of_formulas
 from .shown import say_shown, spread
 from .table import Cell, table
-from .terminal import heading, say
+from .terminal import heading, note, say
 
 _NUMBERS: tuple[Literal["value", "loss", "weight", "score"], ...] = ("value", "loss", "weight", "score")
 
@@ -20,6 +28,15 @@ def mistakes(
     dataset: options.Dataset = None,
     model: options.Model = None,
     limit: options.Limit = 10,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Draw this many of one model's mistakes at random.")
+    ] = None,
+    out: Annotated[
+        Path | None, options.output_option(metavar="FILE", help="With --sample: the new CSV file to fill in.")
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The same seed and inputs give the same draw.")
+    ] = 0,
     date: options.Date = None,
     form: options.Format = Format.table,
     config: options.ConfigPath = None,
@@ -29,8 +46,17 @@ def mistakes(
 
     Lists each model's costliest examples by id. The loss includes the example's weight.
 
+    With --sample, it reads the inputs again and writes a file of mistakes to put in categories: by default the
+    champion's, or the best model's, on dev. Name that file among the dataset's tags, and `slices` gives each
+    category's share of all the loss.
+
     Example: boresight mistakes --model A --limit 50
     """
+    if sample or out:
+        if not (sample and out):
+            raise BoresightError("--sample and --out go together, as in --sample 100 --out mistakes.csv.")
+        _draw(sample, out.expanduser(), dataset or [], model or [], seed, date, config, store)
+        return
     from ..tasks import TASKS
 
     why = "The run has no mistakes to list: no labelled example has a loss, or the models give only scores."
@@ -63,3 +89,35 @@ def mistakes(
             ],
         )
         say_shown(rows)
+
+
+def _draw(
+    size: int,
+    out: Path,
+    datasets: list[str],
+    models: list[str],
+    seed: int,
+    date: dt.date | None,
+    config: Path | None,
+    store: Path | None,
+) -> None:
+    from ..sets.mistakes import draw_mistakes
+    from ..store.layout import runs
+
+    if len(datasets) > 1 or len(models) > 1:
+        raise BoresightError("--sample draws from one model on one dataset. Name one of each.")
+    project, folder = options.load(config), options.store_path(config, store)
+    if out.resolve().is_relative_to(folder.resolve() / "runs"):
+        raise BoresightError(f"{out} is among the store's own runs. Pass another --out.")
+    day = date or max((run.date for run in runs(folder)), default=None)
+    dataset, model = next(iter(datasets), None), next(iter(models), None)
+    with steps() as progress:
+        drawn = draw_mistakes(
+            project, size, out, dataset=dataset, model=model, seed=seed, date=day, progress=progress
+        )
+    say(f"Drew {drawn.n:,} of {drawn.model}'s {counted(drawn.n_mistakes, 'mistake')} on {drawn.dataset}.")
+    warn_of_formulas(drawn.formulas)
+    note(
+        f"Wrote {out}. Next, put each row's categories in the column {drawn.tag!r}, separated by semicolons.\n"
+        f"Add the file to datasets.{drawn.dataset}.tags, run again, and see `boresight slices`."
+    )

@@ -1,17 +1,18 @@
 """`slices`: where a model does worst."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..figures import counted, interval, number, probability
 from ..ranking import badness
 from ..results import alarm, groups, slice_name
-from ..store.tables import CvRow, MetricRow, WeakSliceRow
+from ..store.tables import CvRow, LossRow, MetricRow, WeakSliceRow
 from . import options
 from .cells import count
 from .formats import Format
+from .losses import largest, show_losses
 from .night import NO_METRICS, Night, open_night
 from .rows import Rows, title
 from .table import Cell, table
@@ -22,6 +23,7 @@ _QUESTION = ("dataset", "model", "metric", "class")
 
 class Part(StrEnum):
     metrics = "metrics"
+    losses = "losses"
     weak_slices = "weak_slices"
 
 
@@ -39,7 +41,8 @@ def slices(
 ) -> None:
     """Where does each model do worst?
 
-    Shows the worst slices by the primary metric, and the weak pockets that a search of the columns found.
+    Shows the worst slices by the primary metric; the slices, however small, that hold most of the loss, with
+    the metric if each were mended; and the weak pockets that a search of the columns found.
     A pocket's rule can be pasted under [tags].
 
     Example: boresight slices --model A --limit 20
@@ -56,10 +59,14 @@ def slices(
         least = alarm(night.run, "min_n")
         worst = _worst(sliced, least, limit)
         weak = night.rows(WeakSliceRow, "The run found no weak pocket.").only(dataset=dataset, model=model)
+        losses = night.rows(LossRow, "No slice of the run has a loss.").only(dataset=dataset, model=model)
+        losses = losses.only(segment=segment).keep(lambda row: row["segment"] not in folds, losses.why_empty)
+        losses = largest(losses, limit)
         if form is not Format.table:
-            (worst if part is Part.metrics else weak).needs_table(form)
+            tables: dict[Part, Rows[Any]] = {Part.metrics: worst, Part.losses: losses, Part.weak_slices: weak}
+            tables[part].needs_table(form)
             return
-        if worst.needs_table(form):
+        if (sliced.frame.height or not losses.frame.height) and worst.needs_table(form):
             small = {
                 (row["dataset"], row["segment"], row["slice"])
                 for row in sliced.dicts()
@@ -70,6 +77,7 @@ def slices(
             )
             say(f"The worst slices first; [95% intervals].{left_out}", "dim")
             _show_worst(night, worst.dicts(), values.sliced(None, None).dicts())
+    show_losses(losses.dicts())
     if weak.frame.height:
         _show_weak(weak.dicts(), limit)
     elif values.frame.height:

@@ -12,7 +12,7 @@ from pydantic import (
     field_validator,
 )
 
-from .datasets import INPUTS, ROLES, Columns, Dataset, Formats, Input, Role, as_input
+from .datasets import INPUTS, ROLES, TRAINING, Columns, Dataset, Formats, Input, Role, as_input
 from .judging import Alarms, Check, Cost, Drift, Gate, Measure, Mute, Preference, Target
 from .values import Name, Names, Number, Section, overridden
 
@@ -20,6 +20,7 @@ __all__ = [
     "INPUTS",
     "RESERVED_SEGMENTS",
     "ROLES",
+    "TRAINING",
     "Alarms",
     "Check",
     "Columns",

@@ -16,8 +16,10 @@ from pydantic import (
 from ..urls import shown
 from .values import Name, Names, Section, as_list
 
-Role = Literal["train", "dev", "test", "production"]
-ROLES: tuple[Role, ...] = ("train", "dev", "test", "production")
+Role = Literal["train", "train_dev", "dev", "test", "production"]
+ROLES: tuple[Role, ...] = ("train", "train_dev", "dev", "test", "production")
+TRAINING: tuple[Role, ...] = ("train", "train_dev")
+"""The roles of the training distribution, on which no model is judged."""
 INPUTS = ("predictions", "labels", "tags", "features")
 
 
@@ -159,7 +161,7 @@ def as_input(entry: object) -> Input:
 
 
 class Dataset(Section):
-    """A set of examples. `train`, `dev`, `test` and `production` have the role of their name."""
+    """A set of examples. `train`, `train_dev`, `dev`, `test` and `production` have the role of their name."""
 
     predictions: Sources
     """A path, a glob, an `s3://` URL, a table of settings or a list of them. Paths take `{model}` and `{date}`."""

@@ -62,6 +62,8 @@ class Target(Section):
     """The weight of each tag. An example takes the largest among its listed tags, or 1."""
     costs: list[Cost] = []
     """The cost matrix of the `cost` metric."""
+    human_level: Number | None = None
+    """The primary metric that people reach, for `ladder`. By default, that of the annotators, if there are any."""
     k: Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(as_list)] = [5, 10]
     """Retrieval: the cut-offs of `precision@K`, `recall@K` and `ndcg@K`."""
     min_relevance: Annotated[Number, Field(gt=0)] | None = None
@@ -86,7 +88,7 @@ class Gate(Section):
     slice: Name | None = None
     """Judge this slice alone."""
     dataset: Name | None = None
-    """Judge this dataset alone. By default, every labelled one but train."""
+    """Judge this dataset alone. By default, every labelled one but train and train_dev."""
     model: Name | None = None
     """Judge this model alone."""
     class_: Name | None = Field(None, alias="class")

@@ -17,6 +17,7 @@ from ..tasks import TASKS, Task
 from .absences import absences
 from .attributes import Attributes, Feature, attributes_of
 from .catalog import Catalog, Kinds
+from .categorised import read_categorised
 from .conditions import Taggable, taggable
 from .dataset import Builder, DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
@@ -94,6 +95,9 @@ def make_plan(config: Config, date: dt.date, scratch: Path) -> Plan:
         )
     for catalog in present:
         add_shown(catalog, datasets[catalog.name])
+        if catalog.categorised:
+            ids, tag = catalog.all_named(task.id_key), catalog.named("tag") or "tag"
+            datasets[catalog.name].categorised = read_categorised(catalog.categorised, ids, tag)
     findings = [*absences(present, datasets, outputs, attributes, task)]
     findings += ungated(config, task, {catalog.name: datasets[catalog.name].measures for catalog in present})
     findings += [

@@ -45,6 +45,8 @@ def _present(dataset: DatasetPlan, files: Sequence[FileOutputs]) -> set[str]:
     keys.update(key for file in files for outputs in file.outputs.values() for key in outputs.keys)
     if any(file.model != LONE_MODEL for file in files):
         keys.add("model")
+    if dataset.categorised is not None:
+        keys.add("tag")
     return aliases | keys
 
 

@@ -42,7 +42,7 @@ class Catalog:
         self.columns = overridden(config.columns, self.dataset.columns)
         self.window = window_of(self.dataset, date)
         self.derive = {fold(key): (key, text) for key, text in config.derive.items()}
-        self.layouts = layouts_of(config, name, self.columns, self.window, scratch)
+        self.layouts, self.categorised = layouts_of(config, name, self.columns, self.window, scratch)
         self.headers = {
             input: {fold(column): column for layout in reversed(layouts) for column in layout.columns}
             for input, layouts in self.layouts.items()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import polars as pl
+
 from ...checks.valid_rows import Expect
 from ..config import Role
 from ..errors import BoresightError
@@ -74,6 +76,8 @@ class DatasetPlan:
     """The aliases of the columns that those are made of."""
     gaps: list[tuple[str, str]] = field(default_factory=list)
     """A column and a file that lacks it, while other files of the input have it."""
+    categorised: pl.DataFrame | None = None
+    """The rows of the files of `mistakes --sample` among its tags."""
     only_sheets_weigh: bool = False
     """Whether its `sample_weight` is only in files of `boresight sample`."""
     measures: MeasuresPlan = field(default_factory=MeasuresPlan)
@@ -292,7 +296,7 @@ class Builder:
         if output := catalog.output_in(name):
             inputs = [input for input in inputs if not catalog.shares_files(input, "predictions")]
         owner = self._stage(key, self.task.label_part, inputs)
-        needs_labels = self.plan.role in ("dev", "test") or catalog.dataset.default_label
+        needs_labels = self.plan.role in ("train_dev", "dev", "test") or catalog.dataset.default_label
         expected = "labels" in self.values if has_own_input else needs_labels
         if expected and not owner:
             if output and inputs != ["labels"]:

@@ -2,7 +2,7 @@
 
 import itertools
 
-from ..config import RESERVED_SEGMENTS, Config, Gate
+from ..config import RESERVED_SEGMENTS, TRAINING, Config, Gate
 from ..errors import BoresightError, listing, suggestion
 from ..inputs.read import fold
 from ..tasks import Task
@@ -37,7 +37,7 @@ def _unknown_name(gate: Gate, config: Config) -> str | None:
             f"dataset: {gate.dataset!r} is not a dataset.{suggestion(gate.dataset, config.datasets)} "
             f"There are: {listing(config.datasets)}."
         )
-    if not gate.dataset and all(config.role(name) == "train" for name in config.datasets):
+    if not gate.dataset and all(config.role(name) in TRAINING for name in config.datasets):
         return "dataset: gates leave train out unless they name it, and there is no other dataset. Name it."
     return None
 

@@ -17,6 +17,7 @@ from ..inputs.harnesses.reruns import among_runs
 from ..inputs.read import Layout, fold, inspect, renamed, without_folders
 from ..inputs.rules import parse
 from ..inputs.source import Source
+from .categorised import is_categorised
 from .lines import Layouts, matched_by_line
 from .window import Window
 
@@ -28,8 +29,13 @@ def as_names(value: str | list[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
-def layouts_of(config: Config, name: str, columns: Columns, window: Window | None, scratch: Path) -> Layouts:
-    """By input, those of its sources that have a header. `columns` are the dataset's. Copies go to `scratch`."""
+def layouts_of(
+    config: Config, name: str, columns: Columns, window: Window | None, scratch: Path
+) -> tuple[Layouts, list[Layout]]:
+    """By input, those of its sources that have a header; and apart from those, its files of categorised mistakes.
+
+    `columns` are the dataset's. Copies go to `scratch`.
+    """
     dataset = config.datasets[name]
     keys = [column for value in columns.model_dump().values() for column in as_names(value)]
     named = _named(config, name, keys)
@@ -62,9 +68,13 @@ def layouts_of(config: Config, name: str, columns: Columns, window: Window | Non
     layouts["predictions"] = among_runs(layouts["predictions"])
     for input, found in layouts.items():
         _refuse_idle_renames(f"datasets.{name}.{input}", found)
+    if categorised := list(filter(is_categorised, layouts.get("tags", ()))):
+        layouts["tags"] = [layout for layout in layouts["tags"] if not is_categorised(layout)]
+        if not layouts["tags"]:
+            del layouts["tags"]
     own = {key for key in OWN_NAMES if not getattr(columns, key)}
     needed = _with_needed_folders(layouts, own | set(map(fold, keys)), named)
-    return matched_by_line(name, needed, columns.id or ["id"])
+    return matched_by_line(name, needed, columns.id or ["id"]), categorised
 
 
 def _named(config: Config, name: str, keys: Sequence[str]) -> set[str]:

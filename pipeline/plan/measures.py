@@ -7,7 +7,7 @@ from typing import Literal
 
 from ...checks import quality
 from ...checks.findings import Finding
-from ..config import Config
+from ..config import TRAINING, Config
 from ..errors import BoresightError
 from ..inputs.read import Kind, fold
 from ..inputs.rules import FileColumn, Value, parse
@@ -205,7 +205,7 @@ def ungated(config: Config, task: Task, plans: Mapping[str, MeasuresPlan]) -> It
         gates = [
             gate
             for gate in config.gates
-            if (fold(gate.dataset) == fold(name) if gate.dataset else config.role(name) != "train")
+            if (fold(gate.dataset) == fold(name) if gate.dataset else config.role(name) not in TRAINING)
         ]
         gated = {metric.measure for gate in gates if (metric := task.metric(gate.metric))}
         for measure in task.measures:

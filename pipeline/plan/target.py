@@ -27,6 +27,12 @@ def metrics_of(config: Config, task: Task) -> tuple[tuple[Metric, ...], Metric]:
             f"metric.primary: {primary.name!r} has a value for each class, so it cannot rank models. "
             "Choose one such as error, cost, macro_f1 or macro_recall, and put a gate on the class."
         )
+    level, (lowest, highest) = config.metric.human_level, primary.bounds
+    if level is not None and not lowest <= level <= highest:
+        raise BoresightError(
+            f"metric.human_level is {level:g}, but {primary.name} lies between {lowest:g} and {highest:g}. "
+            "Give it in the primary metric's own units: 0.02, and not 2, for 2%."
+        )
     return tuple(task.metrics(cutoffs)), primary
 
 

@@ -15,6 +15,8 @@ from . import (
     folds,
     history,
     inputs,
+    ladder,
+    losses,
     metrics,
     mistakes,
     models,
@@ -31,7 +33,7 @@ MOST_FINDINGS = 8
 MOST_IN_MARKDOWN = 3
 SECTIONS = {
     "Models": (models, tradeoffs, weights, folds),
-    "Weak spots": (slices, classes, mistakes),
+    "Weak spots": (ladder, slices, losses, classes, mistakes),
     "Curves": (curves,),
     "Drift": (production, drift),
     "History": (history,),

@@ -67,7 +67,7 @@ def candidates_of(night: Night, size: int, reuse: bool) -> Candidates:
     drawn = _offered(target, Price.DRAWN).with_columns(needs_label=pl.col("needs_label") | (not complete))
     rows = pl.concat([*parts, drawn], how="diagonal_relaxed").filter(pl.col("s") > 0)
     rows = rows.unique(KEY, keep="first", maintain_order=True)
-    in_train = _held_by(rows, night.with_role("train"))
+    in_train = _held_by(rows, [*night.with_role("train"), *night.with_role("train_dev")])
     # With no dev set, models were chosen on test. So it counts as dev, and stays out of the new test set.
     tuned_on = _held_by(rows, night.with_role("dev") or replaced)
     tested_on = _held_by(rows, night.with_role("test"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from ..config import TRAINING
 from ..inputs.read import fold
 from ..inputs.rules import DTYPES, FileColumn, Value
 from ..inputs.spec import Field
@@ -27,7 +28,7 @@ def carrying(plan: Plan) -> Plan:
     attributes, derived = plan.attributes, set(map(fold, plan.config.derive))
     aliases = {*attributes.segments.values(), *attributes.rule_tags.values()}
     aliases |= {feature.column for feature in attributes.features}
-    datasets = [dataset for dataset in plan.datasets.values() if dataset.role != "train"]
+    datasets = [dataset for dataset in plan.datasets.values() if dataset.role not in TRAINING]
     roots = {root for dataset in datasets for value in _values(dataset, aliases) for root in value.roots()}
     roots |= {root for dataset in datasets for root in dataset.measures.of_examples}
     # Of a column that is read in two ways, the text is kept, since the other can be read from it again.

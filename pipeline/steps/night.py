@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...checks.findings import Finding
 from ...checks.mutes import Mute, muted
-from ..config import Config, Role
+from ..config import TRAINING, Config, Role
 from ..measure.metric import Metric
 from ..plan import Plan
 from ..prepare import Examples, Prepared
@@ -60,8 +60,8 @@ class Night:
 
     @property
     def held_out(self) -> list[Examples]:
-        """The labelled datasets, without train."""
-        return [examples for examples in self.labelled if examples.role != "train"]
+        """The labelled datasets, without train and train_dev."""
+        return [examples for examples in self.labelled if examples.role not in TRAINING]
 
     @property
     def reference(self) -> Examples | None:

@@ -82,7 +82,7 @@ class RunRow(Stored):
 @table("datasets", "A row for each dataset.")
 class DatasetRow(Stored):
     dataset: _Dataset
-    role: Annotated[str, "`train`, `dev`, `test` or `production`"]
+    role: Annotated[str, "`train`, `train_dev`, `dev`, `test` or `production`"]
     version: Annotated[str | None, "a fingerprint of its inputs"]
     window_start: Annotated[dt.date | None, "the first day that metrics cover"]
     window_end: Annotated[dt.date | None, "the last"]
@@ -288,6 +288,38 @@ class MistakeRow(_OfModel):
     score: Annotated[float | None, "the model's score or confidence"]
     value: Annotated[float | None, "where the loss is of a measure, the example's value"]
     shown: _Shown
+
+
+@table("losses", "Where each model's loss is: by slice, and by the `(category)` of a sample of its mistakes.")
+class LossRow(_OfModel, _OfSlice):
+    n: Annotated[int, "the slice's labelled examples, or the category's drawn mistakes"]
+    share: Annotated[float, "its share of all the weighted loss"]
+    low: Annotated[float | None, "for a category, the lower end of the share's 95% interval"]
+    high: _High
+    metric: Annotated[str, "the primary metric; or the mean loss, where that cannot be worked out as mended"]
+    value: Annotated[float, "the metric on all examples"]
+    mended: Annotated[float | None, "the same, if this part had no loss"]
+    drawn: Annotated[int | None, "for a category, the mistakes in the sample; otherwise null"]
+    reason: Annotated[str | None, "why the share may be off"]
+
+
+@table("ladder", "The primary metric from people to production, and what each step stands for.")
+class LadderRow(Stored):
+    model: _Model
+    metric: _Metric
+    rung: Annotated[str, "`human`, or a dataset's role"]
+    dataset: Annotated[str | None, "the dataset; null for a human level that the config gives"]
+    value: Annotated[float | None, "the metric; null where the rung is left out"]
+    low: _Low
+    high: _High
+    n: Annotated[int | None, "the labelled examples"]
+    gap: Annotated[float | None, "the value minus that of the nearest rung above"]
+    gap_low: _Low
+    gap_high: _High
+    cause: Annotated[
+        str | None, "what the gap stands for; causes that cannot be told apart are joined by ` + `"
+    ]
+    reason: _Reason
 
 
 @table(

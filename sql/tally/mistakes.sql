@@ -1,4 +1,4 @@
--- One row per costly example of one model, the costliest first; among equals, the most confident.
+-- One row per example on which one model has a loss.
 {% macro badness() %}
 {% if better == "zero" %}abs{% elif better == "higher" %}-{% endif %}({{ loss }} - {{ perfect }})
 {% endmacro %}
@@ -15,5 +15,3 @@ select
     w * {{ badness() | snippet }} as loss
 from {{ examples }}
 where scored_{{ model }} and measurable and w * {{ badness() | snippet }} > 0
-order by loss desc, doubt, u, k2
-limit {{ most }}

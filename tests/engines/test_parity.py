@@ -37,7 +37,10 @@ def binary():
     dev = {
         "predictions": [predictions.head(1300), odd, later, predictions.slice(9, 2)],
         "labels": truth.select("id", "label"),
-        "tags": truth.filter(pl.col("weight") == 4).select("id", tag=pl.lit("rude")),
+        "tags": [
+            truth.filter(pl.col("weight") == 4).select("id", tag=pl.lit("rude")),
+            truth.head(60).select("id", tag="kind", mistake_of=pl.lit("A"), loss=1.0, stands_for=3.0),
+        ],
         "features": features.slice(3).with_columns(pl.when(pl.col("id") != "e20").then("weight")),
         "where": "width > 60",
     }

@@ -10,7 +10,7 @@ import polars as pl
 
 from ....checks.gates import Judged, Limit, Place, Reading, judge
 from ....checks.values import is_significant
-from ...config import Gate
+from ...config import TRAINING, Gate
 from ...errors import listing
 from ...inputs.classes import class_key
 from ...inputs.read import fold
@@ -86,7 +86,8 @@ def _readings(
     datasets = [
         examples
         for examples in night.datasets.values()
-        if (examples.name == named if named else examples.role != "train") and examples.should_have(metric)
+        if (examples.name == named if named else examples.role not in TRAINING)
+        and examples.should_have(metric)
     ]
     typed = Place(named, None if gate.slice and covers(gate, ALL.segment) else gate.segment, gate.slice)
     if not datasets:

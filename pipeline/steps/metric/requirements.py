@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ....checks import requirements
 from ....checks.findings import figure
 from ....checks.values import is_significant
-from ...config import Gate
+from ...config import TRAINING, Gate
 from ...measure.metric import Metric
 from ...prepare import Examples
 from ...toml_text import toml_text
@@ -111,7 +111,7 @@ def _limit(
         sign * found.value
         for dataset in night.datasets.values()
         for model, found in measured.values(dataset, metric).items()
-        if model in wanted and dataset.role != "train"
+        if model in wanted and dataset.role not in TRAINING
     ]
     missing = [
         sign * found.value for model, found in measured.values(examples, metric).items() if model in unwanted

@@ -6,6 +6,7 @@ import numpy as np
 
 from ....checks import models as checks
 from ....checks.findings import Finding
+from ...config import TRAINING
 from ...measure.tallies import Sums
 from ...prepare import Examples
 from ..night import Night
@@ -19,7 +20,7 @@ def judge_models(night: Night, measured: Measured, compared: Compared) -> Output
     for examples in night.labelled:
         for model in examples.models:
             findings += _against_baselines(night, measured, examples, model)
-        if examples.role != "train" and len(order := measured.ranking(examples)) > 1:
+        if examples.role not in TRAINING and len(order := measured.ranking(examples)) > 1:
             # Only metrics of overall quality have a say: precision and recall, for one, are meant to pull apart.
             overall = [metric for metric in night.plan.metrics if metric.name in examples.task.overall]
             badness = {metric.name: measured.badness(examples, metric) for metric in overall}

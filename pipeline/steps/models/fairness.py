@@ -10,6 +10,7 @@ from ....checks import labelling
 from ....checks import production as checks
 from ....checks.findings import Finding
 from ....checks.skipping import Skipped, skips
+from ...config import TRAINING
 from ...measure.columns import DriftColumn
 from ...measure.labelling import uneven_coverage
 from ...measure.metric import Metric
@@ -50,7 +51,7 @@ def check_fairness(night: Night, measured: Measured) -> Fairness:
     skipped = {
         (examples.name, model): found
         for examples in labelled
-        if examples.role != "train"
+        if examples.role not in TRAINING
         for model, found in _skipped(night, measured, examples)
     }
     findings = [

@@ -8,6 +8,7 @@ import polars as pl
 
 from ....checks.findings import Finding
 from ....checks.skipping import Skipped, missing_values
+from ...config import TRAINING
 from ...measure.measures import OfMeasure, OfTries
 from ...measure.metric import Metric
 from ...measure.percentiles import Percentile, quantile
@@ -146,5 +147,5 @@ def missing_findings(night: Night, metrics: pl.DataFrame) -> Iterator[Finding]:
     names = [measure.name for measure in night.plan.task.measures]
     rows = metrics.filter(pl.col("metric").is_in(names), pl.col("missing") > 0, segment=ALL.segment)
     for dataset, model, name, missing in rows.select("dataset", "model", "metric", "missing").rows():
-        if night.config.role(dataset) != "train":
+        if night.config.role(dataset) not in TRAINING:
             yield missing_values(dataset, model, name, missing, night.datasets[dataset].whole.models[model].n)

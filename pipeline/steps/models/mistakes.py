@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from ....sql import Snippet
 from ...measure.metric import Metric
 from ...prepare import Examples, Model
+from ...tally.mistakes import mistakes_of
 from ...tally.sample import DRAWN, sample_of, with_ids
 from ...tally.shown import shown_as_json
 from ..night import Night
@@ -21,7 +21,7 @@ def list_mistakes(night: Night) -> Output:
         found = [
             _costliest(examples, model, metric).with_columns(model=pl.lit(model.name))
             for model in examples.models.values()
-            if (metric := _pricing(night, model))
+            if (metric := pricing(night, model))
         ]
         if found:
             frame = with_ids(examples, pl.concat(found))
@@ -38,27 +38,15 @@ def list_mistakes(night: Night) -> Output:
     return Output(parts, [])
 
 
-def _pricing(night: Night, model: Model) -> Metric | None:
-    """What says how bad one example is: the primary metric, if it can."""
-    metrics = (night.primary, night.loss)
+def pricing(night: Night, model: Model, *, signed: bool = True) -> Metric | None:
+    """What says how bad one example is: the primary metric, if it can. Its errors may cancel only if `signed`."""
+    metrics = (metric for metric in (night.primary, night.loss) if signed or metric.better != "zero")
     return next((metric for metric in metrics if metric.loss and not model.lacks(metric)), None)
 
 
 def _costliest(examples: Examples, model: Model, metric: Metric) -> pl.DataFrame:
-    assert metric.loss
-    frame = examples.engine.collect(
-        "tally/mistakes",
-        examples=examples.table,
-        model=model.number,
-        loss=Snippet(model.sql(metric.loss)),
-        perfect=metric.perfect,
-        better=metric.better,
-        shows_value=metric.measure is not None,
-        predicts=model.predicts,
-        has_score=model.scores,
-        has_probabilities=model.probabilities,
-        most=MOST_MISTAKES,
-    )
+    mistakes = mistakes_of(examples, model, metric)
+    frame = examples.engine.collect("tally/costliest", mistakes=mistakes, most=MOST_MISTAKES)
     return frame.sort("loss", "doubt", "u", "k2", descending=[True, False, False, False])
 
 

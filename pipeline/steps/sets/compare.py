@@ -9,6 +9,7 @@ from ....checks import production as production_checks
 from ....checks.findings import Finding
 from ....checks.left_out import not_compared
 from ...measure.distances import INEXACT
+from ..labels.human_level import HumanLevel
 from ..models.comparisons import Compared
 from ..models.fairness import Fairness
 from ..models.metrics import Measured
@@ -19,13 +20,16 @@ from .broken import broken_columns
 from .drift import Drift, is_heavy, measure_drift
 from .estimates import Estimator
 from .joint import Joint
+from .ladder import ladders
 from .left_out import left_out
 from .moves import Moves
 from .production import judge_production
 from .sides import pairs_of_sets
 
 
-def compare_sets(night: Night, measured: Measured, compared: Compared, fairness: Fairness) -> Output:
+def compare_sets(
+    night: Night, measured: Measured, compared: Compared, fairness: Fairness, human: HumanLevel | None = None
+) -> Output:
     pairs, moves = pairs_of_sets(night), Moves(measured, fairness.biased)
     joints = {pair: Joint(pair, night.config.alarms) for pair in pairs}
     # Only the reference set against production has estimates.
@@ -67,6 +71,7 @@ def compare_sets(night: Night, measured: Measured, compared: Compared, fairness:
         pair: health.differing_columns(joints[pair], drift[pair]) for pair in pairs if not pair.of_production
     }
     made += [*health.leaks(night), *health.overfitting(night, moves, differing)]
+    made += ladders(night, moves, pairs, differing, human)
     made += health.too_small(night, measured, compared)
     made += production_checks.missing_roles({night.config.role(name) for name in night.config.datasets})
     return output_of(made)

@@ -273,7 +273,10 @@ class Pair:
 
 
 def pairs_of_sets(night: Night) -> list[Pair]:
-    """Dev and test against production, dev against test, and train against test, or against dev with no test."""
+    """Dev and test against production, dev against test, and train against test, or against dev with no test.
+
+    Train is also held against train_dev, which should be like it.
+    """
     fixed = {name: examples for name, examples in night.datasets.items() if examples.role != "production"}
     sides = [Side(night, examples) for examples in (night.fresh | fixed).values()]
     sides.sort(key=lambda side: side.name != side.role)
@@ -284,5 +287,6 @@ def pairs_of_sets(night: Night) -> list[Pair]:
     found = [*paired("dev", "production"), *paired("test", "production"), *paired("dev", "test")]
     found += [*paired("train", "test")] or [*paired("train", "dev")]
     found = found or [*paired("train", "production")]
+    found += paired("train", "train_dev")
     slicings = slicings_of([side.examples for side in sides], night.segments()) if found else []
     return [Pair(reference, other, slicings) for reference, other in found]

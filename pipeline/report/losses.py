@@ -1,0 +1,36 @@
+"""Where the loss is."""
+
+from collections.abc import Iterator
+
+from ..figures import number, percent_interval
+from ..results import groups, slice_name
+from ..store.tables import LossRow
+from .page import Block, Cell, Table, count, figure, left_out, name, once
+from .source import Source
+
+MOST_SLICES = 6
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    tables, notes = [], list[str | None]()
+    found = sorted(source.rows(LossRow), key=lambda row: row["dataset"] != source.run["reference"])
+    leaders = {(dataset, next(iter(source.overall(dataset)))) for dataset in source.detailed}
+    for (dataset, model, drawn), rows in groups(found, "dataset", "model", "drawn").items():
+        if not (drawn or (dataset, model) in leaders):
+            continue
+        rows.sort(key=lambda row: -row["share"])
+        lines = []
+        for row in rows[:MOST_SLICES]:
+            share, _, ends = percent_interval(row["share"], row["low"], row["high"]).partition(" ")
+            label = name(row["slice"] if drawn else slice_name(row))
+            lines.append([label, count(row["n"]), Cell(share, ends, "number"), figure(row["mended"])])
+        kind, metric = "category" if drawn else "slice", rows[0]["metric"]
+        title = f"{source.title(model, dataset)} · {metric} {number(rows[0]['value'])}"
+        title += f" · {drawn:,} drawn mistakes" if drawn else ""
+        tables.append(Table([kind, "n", "share of loss", f"{metric} if mended"], lines, title))
+        notes += [rows[0]["reason"], *left_out(len(rows), MOST_SLICES, "row", "slices")]
+    reading = (
+        "The most that work on a slice could gain: the metric as it would be with no mistake there. Slices of "
+        "different segments overlap, so their shares do not add up."
+    )
+    yield Block("Where the loss is", reading, tables, notes=once(notes))
