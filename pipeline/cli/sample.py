@@ -121,7 +121,8 @@ def _advise(made: "Sampled", size: int, config: "Config", out: Path) -> None:
     path = json.dumps(os.path.relpath(out.resolve(), config.folder.resolve()), ensure_ascii=False)
     where = f"[datasets.{made.dataset}]"
     step = f"set labels = {path} under {where}"
-    if made.has_earlier_draw:
+    if config.datasets[made.dataset].labels:
         step = f"add {path} to the list of labels under {where}"
     run = f"the date {made.date}" if made.date else "again"
-    note(f"Wrote {out}. Fill in {' and '.join(made.to_fill)} from the top, {step}, and run {run}.")
+    to_fill = " and ".join(filter(None, [", ".join(made.to_fill[:-1]), made.to_fill[-1]]))
+    note(f"Wrote {out}. Fill in {to_fill} from the top, {step}, and run {run}.")

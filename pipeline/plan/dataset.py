@@ -388,6 +388,8 @@ class Builder:
             values = {alias: value for alias, value in values.items() if alias != "stratum"}
             if not self._names_weights(layout):
                 values["sample_weight"] = ONCE
+        elif "stratum" in values and "label_time" in values and not has(layout, values["label_time"]):
+            values = {alias: value for alias, value in values.items() if alias != "label_time"}
         vital = [alias for alias in values if fields[alias].expect.needed in ("always", "with a label")]
         vital += {"labels": ["actual"] if self.task.label else [], "tags": ["tagset"]}.get(input, [])
         self._needed([values[alias] for alias in vital], layout)

@@ -9,6 +9,8 @@ from ..inputs.rules import Rule
 from .window import Window
 
 MARK = "boresight_sample"
+COPIED = "earlier label"
+"""What that column says of a label that the dataset had before the draw. `sql/prepare/` knows it too."""
 ONCE = Rule("sample_weight", "1", (), "number")
 """The weight of a label in another file, beside a sample."""
 

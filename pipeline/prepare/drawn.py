@@ -10,7 +10,7 @@ from ..engines import Engine
 from ..errors import BoresightError
 from ..measure.strata import Strata
 from ..plan import DatasetPlan
-from ..plan.sheets import MARK, Mark, source_code
+from ..plan.sheets import COPIED, MARK, Mark, source_code
 from .joined import Joined
 
 
@@ -22,6 +22,8 @@ class Draws:
     """The examples that the dataset's labels stand for."""
     unseen: float
     """The share of the examples that lie in strata with no label."""
+    of_others: float
+    """The factor of the weights of labels that are in no file of `sample`."""
 
     def of(self, marks: pl.Series) -> Strata:
         """Labels from elsewhere share a last stratum, in which nothing is taken for known."""
@@ -31,16 +33,25 @@ class Draws:
         return Strata(numbers.to_numpy(), labels, examples)
 
 
+def with_marks(engine: Engine, labels: str) -> str:
+    """The staged labels, of which all rows of one id say the same of how it was drawn."""
+    columns = engine.collect("prepare/columns", table=labels).columns
+    others = [column for column in columns if column not in ("stratum", "sample_weight", "actual")]
+    return engine.view("prepare/marked", staged=labels, others=others)
+
+
 def draws_of(engine: Engine, dataset: DatasetPlan, joined: Joined) -> Draws | None:
     """None where no example of a draw has a label, as in a later window.
 
     A stratum's labels also stand for its rows that were left empty. Draws from the same examples each stand for all
-    of them, so they share that weight by their numbers of labels.
+    of them, so they share that weight by their numbers of labels. Labels that came later from elsewhere stand only for
+    examples that no draw stands for already.
     """
     counts = engine.collect("prepare/strata", joined=joined.table).sort("stratum")
+    is_copied = pl.col("stratum").str.strip_chars() == COPIED
     rows = [
         (text, _mark(text, dataset.name), n, labelled, weight)
-        for text, n, labelled, weight in counts.drop_nulls("stratum").rows()
+        for text, n, labelled, weight in counts.filter(~is_copied).rows()
     ]
     source = source_code(joined.n, dataset.window)
     if is_unchanged := all(mark.drawn_from == source for _, mark, *_ in rows):
@@ -50,9 +61,11 @@ def draws_of(engine: Engine, dataset: DatasetPlan, joined: Joined) -> Draws | No
     for _, mark, _, labelled, _ in rows:
         of_draw[mark.draw] += labelled
         of_source[mark.drawn_from] += labelled
-    strata, seen, unseen = [], 0.0, 0.0
+    strata, unseen = [], 0.0
+    seen = covered = float(counts.filter(is_copied)["labelled"].sum())
     for text, mark, n, labelled, weight in rows:
         share = of_draw[mark.draw] / max(of_source[mark.drawn_from], 1)
+        covered += share * mark.examples * n / mark.drawn
         if labelled:
             strata.append((text, mark.drawn * labelled / n, float(mark.examples), share * n / labelled))
             seen += weight * share * n / labelled
@@ -60,11 +73,13 @@ def draws_of(engine: Engine, dataset: DatasetPlan, joined: Joined) -> Draws | No
             unseen += share * mark.examples * n / mark.drawn
     if not strata:
         return None
-    seen += float(counts.filter(pl.col("stratum").is_null())["weight"].sum())
+    others = float(counts.filter(pl.col("stratum").is_null())["weight"].sum())
+    of_others = min(max(round(joined.n - covered), 0) / others, 1.0) if others else 1.0
+    seen += others * of_others
     if is_unchanged:
         unseen = max(joined.n - seen, 0.0)
     frame = pl.DataFrame(strata, ["stratum", "labels", "examples", "factor"], orient="row")
-    return Draws(frame, seen, unseen / (seen + unseen) if unseen else 0.0)
+    return Draws(frame, seen, unseen / (seen + unseen) if unseen else 0.0, of_others)
 
 
 def _mark(text: str, dataset: str) -> Mark:

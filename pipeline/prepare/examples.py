@@ -200,7 +200,8 @@ def examples_of(
     draws = draws_of(engine, dataset, joined) if "stratum" in present else None
     if draws:
         has, sample_weight = has | {"stratum"}, "drawn_weight"
-        rows = engine.view("prepare/redrawn", joined=rows, strata=engine.register(draws.strata))
+        strata = engine.register(draws.strata)
+        rows = engine.view("prepare/redrawn", joined=rows, strata=strata, of_others=draws.of_others)
     elif dataset.only_sheets_weigh:
         has -= {"sample_weight"}
     segments = list(attributes.segments.values())

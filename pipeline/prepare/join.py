@@ -15,6 +15,7 @@ from ..inputs.source import MOST_CELLS
 from ..plan import Plan
 from ..plan.window import Days
 from ..tasks import Joining, StagedModel, Table
+from .drawn import with_marks
 from .joined import Joined, ModelColumns, summarise
 from .measuring import Measuring
 from .names import Names
@@ -96,6 +97,8 @@ class Joiner:
             table = self.engine.attach([folder])
             if days and name == "predictions":
                 table = within(self.engine, table, days)
+            if "stratum" in settler.plan.fields:
+                table = with_marks(self.engine, table)
             inputs[name] = settler.settle(table, folder) if self.dataset.has_id else table
             if name == self.dataset.defaulted_input:
                 dropped = settler.dropped.get(table)

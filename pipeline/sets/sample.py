@@ -15,7 +15,7 @@ from ..engines import Settings
 from ..errors import BoresightError, listing, suggestion
 from ..measure.allocation import Aim, Allocation, allocate
 from ..measure.tallies import Rows
-from ..plan.sheets import Mark, short_code, source_code
+from ..plan.sheets import COPIED, Mark, short_code, source_code
 from ..prepare import Examples, Model
 from ..steps.models.fairness import label_bias
 from ..steps.night import Night
@@ -40,7 +40,6 @@ class Sampled:
     to_label: int
     kept: int
     """The labels from elsewhere that the file repeats."""
-    has_earlier_draw: bool
     has_groups: bool
     guide: str | None
     """The dataset whose labels were learned from."""
@@ -99,7 +98,6 @@ def sample(
         examples=examples.n,
         to_label=drawn.height,
         kept=kept.height,
-        has_earlier_draw=examples.draws is not None,
         has_groups=examples.has_groups,
         guide=guide.name if guide else None,
         half_width=of_all(allocation.half_width),
@@ -159,7 +157,9 @@ def _models(night: Night, examples: Examples, compare: Sequence[str]) -> list[Mo
 
 def _pool(examples: Examples, models: Sequence[Model]) -> tuple[Sample, pl.DataFrame]:
     """The examples that the draw stands for, and apart from them, those with a label that no draw chose."""
-    is_kept = pl.col("measurable") & (pl.col("stratum").is_null() if examples.draws else pl.lit(True))
+    is_kept = pl.col("measurable")
+    if examples.draws:
+        is_kept &= pl.col("stratum").fill_null(COPIED).str.strip_chars() == COPIED
     plain = replace(examples, features=())
     labelled = sample_of(plain, [], features=True)
     if labelled.rate < 1:

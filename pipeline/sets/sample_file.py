@@ -6,7 +6,7 @@ from ..config import overridden
 from ..errors import BoresightError
 from ..inputs.read import fold
 from ..plan.layouts import as_names
-from ..plan.sheets import MARK
+from ..plan.sheets import COPIED, MARK
 from ..prepare import Examples
 from ..steps.night import Night
 from ..tally.shown import shown_columns
@@ -30,7 +30,9 @@ def sheet_of(
     config, task, plan = night.config, night.plan.task, night.plan.datasets[examples.name]
     columns = overridden(config.columns, config.datasets[examples.name].columns)
     assert task.label
-    rows = pl.concat([drawn, kept.with_columns(sample_weight=1.0)], how="diagonal_relaxed")
+    rows = pl.concat(
+        [drawn, kept.with_columns(sample_weight=1.0, stratum=pl.lit(COPIED))], how="diagonal_relaxed"
+    )
     rows = identified(examples, rows.with_row_index("place")).sort("place")
     rows = rows.with_columns(source=pl.lit(examples.name), needs_label=~pl.col("measurable"))
     known = facts_of(night, {examples.name: examples}, rows.with_columns(b="harm", s=1.0))

@@ -122,11 +122,67 @@ def test_older_labels_count_once_whether_the_file_replaces_or_joins_them(tmp_pat
     assert (beside["value"], beside["n"]) == (pytest.approx(alone["value"]), 900)
 
 
+def test_labels_that_come_later_from_elsewhere_leave_the_estimate_to_the_draw(tmp_path):
+    sample(config(), 400, out := tmp_path / "s.csv")
+    sheet = fill(out)
+    complaints = LOGS.filter(pl.Series(WRONG["A"] > 0)).head(100).select("id", "label")
+    assert set(complaints["id"]) & set(sheet["id"])
+    result = ran(tmp_path, [complaints, str(out)])
+    assert (error(result)["value"], error(result)["n"]) == (pytest.approx(weighted_error(sheet)), 400)
+    assert result.tables["quarantine"].is_empty()
+
+
+def test_a_complaint_does_not_fill_an_empty_row_of_the_draw(tmp_path):
+    sample(config(), 400, out := tmp_path / "s.csv")
+    sheet = fill(out, 200)
+    complaints = LOGS.filter(pl.Series(WRONG["A"] > 0)).select("id", "label")
+    assert error(ran(tmp_path, [complaints, sheet]))["value"] == pytest.approx(
+        error(ran(tmp_path, sheet))["value"]
+    )
+
+
+def test_a_correction_keeps_the_weight_that_the_example_was_drawn_with(tmp_path):
+    sample(config(), 200, out := tmp_path / "s.csv")
+    sheet = fill(out).with_columns(at=pl.lit("2026-01-01"))
+    mended = sheet.head(30).select("id", label=1 - pl.col("label"), at=pl.lit("2026-01-02"))
+    project = config([sheet, mended], columns={"label_time": "at"})
+    result = run_without_catalog(project, date=DATE, store=tmp_path / "results")
+    assert error(result)["value"] == pytest.approx(weighted_error(sheet.update(mended, on="id")))
+
+
+def test_draws_that_overlap_lose_no_label(tmp_path):
+    sheets = []
+    for seed in (0, 1):
+        sample(config(), 600, out := tmp_path / f"{seed}.csv", seed=seed, compare=("A", "B"))
+        sheets.append(fill(out))
+    result, distinct = ran(tmp_path, sheets), pl.concat(sheets)["id"].n_unique()
+    assert error(result)["n"] == distinct < 1000
+    assert error(result)["weight"] == pytest.approx(N)
+    assert difference(result)["difference"] == pytest.approx((WRONG["A"] - WRONG["B"]).mean(), abs=0.004)
+    assert not findings(result, "biased_labels")
+
+
+def test_beside_the_annotators_the_file_breaks_ties_and_its_copies_cast_no_vote(tmp_path):
+    first = LOGS.head(200).select("id", "label", rater=pl.lit("x"))
+    is_tied = pl.int_range(pl.len()) < 100
+    second = first.with_columns(
+        label=pl.when(is_tied).then(1 - pl.col("label")).otherwise("label"), rater=pl.lit("y")
+    )
+    settings = {"predictions": LOGS.head(400).drop("label"), "columns": {"annotator": "rater"}}
+    sample(config([first, second], **settings), 90, out := tmp_path / "s.csv")
+    sheet = fill(out).with_columns(pl.col("rater").fill_null("z"))
+    result = run_without_catalog(config([first, second, sheet], **settings), date=DATE, store=tmp_path / "r")
+    assert error(result)["value"] == pytest.approx(weighted_error(sheet))
+    agreement = result.tables["agreement"]
+    assert set(agreement["annotator"]) == {None, "x", "y", "z"}
+    broken = sheet.filter(rater="z").join(first, "id").height
+    assert agreement.filter(statistic="ties")["value"].item() == 100 - broken < 100
+
+
 def test_a_second_draw_adds_to_the_first_by_its_size(tmp_path):
     sample(config(), 100, first := tmp_path / "1.csv")
     old = fill(first)
-    made = sample(config(str(first)), 300, second := tmp_path / "2.csv")
-    assert made.has_earlier_draw
+    sample(config(str(first)), 300, second := tmp_path / "2.csv")
     new = fill(second)
     assert not set(old["id"]) & set(new["id"])
     result = ran(tmp_path, [str(first), str(second)])
@@ -226,5 +282,5 @@ def test_advice_to_label_more_is_this_command_and_runs_as_written(tmp_path, monk
         assert ("--dataset" in words) != has_production
         assert main(words) == 0
         out = tmp_path / words[words.index("--out") + 1]
-        assert pl.read_csv(out)["boresight_sample"].count() == int(words[words.index("--size") + 1])
+        assert pl.read_csv(out)["label"].null_count() == int(words[words.index("--size") + 1])
         out.unlink()
