@@ -1,6 +1,7 @@
 """Columns of a file, and columns that the config makes from them. Users' SQL runs here, in Polars, and nowhere else."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,8 @@ DTYPES: dict[Kind, pl.DataType] = {
     "vector": pl.List(pl.Float64()),
 }
 Fetch = Callable[["FileColumn"], pl.Series]
+SPELLS = re.compile(r"(?i)\|\||\bconcat|(\bas\s+|::)(varchar|text|string)\b")
+"""Finds where an expression turns a value into text."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..config import INPUTS, Config, overridden
 from ..errors import BoresightError, listing, suggestion
 from ..inputs.read import Kind, Layout, fold, guess_kinds
-from ..inputs.rules import FileColumn, Rule, Value, on_nothing, parse
+from ..inputs.rules import SPELLS, FileColumn, Rule, Value, on_nothing, parse
 from .layouts import OWN_NAMES, as_names, layouts_of
 from .window import window_of
 
@@ -141,7 +141,7 @@ class Catalog:
             as_text = Rule(key, "moment", (("moment", column),), "text", self.config.timezone)
         if fold(column.name) not in self.kinds.known:  # empty so far
             return [column, FileColumn(column.name, "number")]
-        spells = re.search(r"(?i)\|\||\bconcat|(\bas\s+|::)(varchar|text|string)\b", rule)  # 7, and not 7.0
+        spells = SPELLS.search(rule)  # 7, and not 7.0
         answers = column.kind == "boolean" and re.search("(?i)'(yes|no)'", rule)
         return [as_text, column] if spells or answers else [column, as_text]
 

@@ -72,7 +72,7 @@ class Joiner:
             folders = engine.together(lambda bucket: self._bucket(bucket, days, settlers, poll), buckets)
         if self.dataset.late:
             folders = self._with_rules(folders)
-        table = engine.attach(folders)
+        table = self.measuring.with_absent_tries(engine.attach(folders))
         marks = self.task.traffic_marks(engine, table, self.joining)
         models = [
             ModelColumns(

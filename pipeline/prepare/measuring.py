@@ -1,8 +1,9 @@
 """Works out the measures on each row of the predictions, and gives every example each model's mean of its rows."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -10,8 +11,9 @@ import polars as pl
 from ... import sql
 from ...checks.schemas import LARGEST
 from ..engines import Engine
+from ..errors import BoresightError
 from ..inputs.numbers import grades
-from ..inputs.rules import DTYPES, FileColumn, Value
+from ..inputs.rules import DTYPES, SPELLS, FileColumn, Rule, Value, on_nothing
 from ..inputs.source import MOST_CELLS
 from ..inputs.spec import OutputColumn
 from ..measure.measures import Measure
@@ -19,6 +21,8 @@ from ..plan import DatasetPlan, Plan
 from ..plan.measures import Answer
 from ..tasks import StagedModel, Task
 from .names import Names
+
+_ORDERS = re.compile(r"(?i)[<>+]|\b(greatest|least|between)\b")
 
 
 def columns_of(measures: Sequence[Measure]) -> list[str]:
@@ -64,6 +68,7 @@ class _Work:
         for measure in self.task.measures:
             values = pl.repeat(None, rows.height, dtype=pl.Float64, eager=True)
             if value := model.values.get(measure.number):
+                value = _with_ordered_classes(value, self.task, self.classes)
                 values = value.evaluate(functools.partial(self._fetch, rows, model), rows.height)
             columns[measure.value] = values.set((values.abs() > LARGEST).fill_null(False), None)
         return rows.select("k1", "k2").with_columns(model=pl.lit(model.number, pl.Int32), **columns)
@@ -86,13 +91,38 @@ class _Work:
         return self._read(predicted, column)
 
     def _read(self, answers: pl.Series, column: Answer) -> pl.Series:
-        """Classes by name; or as numbers, where the positive class is 1 unless its name is another number."""
+        """Classes by name, or as numbers."""
         if not self.classes or column.kind == "text":
             return self.task.written(answers, self.classes).cast(DTYPES[column.kind])
-        numbers = grades(pl.Series(self.classes))
-        if self.task.positive(self.classes) and (numbers.has_nulls() or set(numbers) == {0, 1}):
-            numbers = pl.Series([0.0, 1.0])
-        return numbers.gather(answers.cast(pl.Int64)).cast(DTYPES[column.kind])
+        return _numbers_of(self.task, self.classes).gather(answers.cast(pl.Int64)).cast(DTYPES[column.kind])
+
+
+def _numbers_of(task: Task, classes: tuple[str, ...]) -> pl.Series:
+    """What each class is in arithmetic. The positive class is 1, unless its name is another number."""
+    numbers = grades(pl.Series(classes, dtype=pl.String))
+    if task.positive(classes) and (numbers.has_nulls() or set(numbers) == {0, 1}):
+        return pl.Series([0.0, 1.0])
+    return numbers
+
+
+def _with_ordered_classes(value: Value, task: Task, classes: tuple[str, ...]) -> Value:
+    """An expression that orders or adds classes, with numbers for them. As text, 10 would come before 9."""
+    if not classes or not isinstance(value, Rule) or not _ORDERS.search(value.text):
+        return value
+    numbers = _numbers_of(task, classes)
+    uses_names = SPELLS.search(value.text) or any(f"'{name}'" in value.text for name in classes)
+    if uses_names or numbers.has_nulls() or numbers.is_duplicated().any():
+        return value
+    inputs = tuple(
+        (name, replace(read, kind="number") if isinstance(read, Answer) and read.kind == "text" else read)
+        for name, read in value.inputs
+    )
+    numbered = replace(value, inputs=inputs)
+    try:
+        on_nothing(numbered)
+    except BoresightError:  # it holds a class against other text
+        return value
+    return numbered
 
 
 class Measuring:
@@ -126,6 +156,27 @@ class Measuring:
 
     def added(self, model: StagedModel) -> list[str]:
         return [f"{column}_{model.number}" for column in columns_of(self.task.measures)]
+
+    def with_absent_tries(self, joined: str) -> str:
+        """The joined table, in which tries that were never logged count as missing.
+
+        That takes a set number of tries, which shows in a model that has its most on over half of its examples.
+        """
+        if not self.models or "trial" not in self.dataset.aliases:
+            return joined
+        numbers, measures = [model.number for model in self.models], self.task.measures
+        counts = self.engine.collect("prepare/tries_overview", joined=joined, models=numbers)
+        fullest = counts.filter(pl.col("tries") == pl.col("tries").max().over("model"))
+        totals = dict(counts.group_by("model").agg(pl.col("n").sum()).rows())
+        if not any(n > totals[model] / 2 for model, _, n in fullest.rows()):
+            return joined
+        most_tries = sorted((model, tries) for model, tries, _ in fullest.rows())
+        replaced = {f"{measure.lacks}_{model}" for measure in measures for model, _ in most_tries}
+        columns = self.engine.collect("prepare/columns", table=joined).columns
+        others = [column for column in columns if column not in replaced]
+        return self.engine.view(
+            "prepare/untried", joined=joined, measures=measures, most_tries=most_tries, others=others
+        )
 
     def join(self, bucket: Path, predictions: str) -> Path:
         """A bucket's joined ids with their measures. `predictions` are its staged rows."""

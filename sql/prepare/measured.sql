@@ -3,6 +3,7 @@ with wide as (
     select
         {% for j in models %}
         max(case when model = {{ j }} then 1 end) as answered_{{ j }},
+        max(case when model = {{ j }} then tries end) as tries_{{ j }},
         {% for column in columns %}
         max(case when model = {{ j }} then {{ column }} end) as {{ column }}_{{ j }},
         {% endfor %}
@@ -11,9 +12,10 @@ with wide as (
         count({{ measure.value }}) > 0 as {{ measure.valued }},
         max(graded_{{ measure.number }}) as graded_{{ measure.number }},
         {% endfor %}
+        max(tries) as most_tries,
         k1,
         k2
-    from {{ tries }} as tries
+    from {{ tries }} as tried
     group by k1, k2
 )
 

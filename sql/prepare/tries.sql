@@ -36,6 +36,7 @@ select
         then {{ all_among("passes_" ~ n, n, k) | snippet }} end as all_{{ n }}_{{ k }},
     {% endfor %}
     {% endfor %}
+    count(*) as tries,
     k1,
     k2,
     model

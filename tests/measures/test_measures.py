@@ -178,3 +178,50 @@ def test_measures_define_the_metric_only_where_there_are_any():
     changed = [{}, plain, {"measures": {"ms": HIGHER}}, {"measures": {"ms": LOWER | {"value": "s * 1000"}}}]
     changed.append(plain | {"derive": {"ms": "s * 1000"}})
     assert len({defined(**settings) for settings in changed}) == len(changed)
+
+
+def test_classes_are_ordered_and_added_as_numbers(tmp_path):
+    expressions = {
+        "over": "prediction > label",
+        "top": "greatest(prediction, label)",
+        "both": "prediction + label",
+        "named": "label = '10' and prediction <> label",
+    }
+    measures = {name: LOWER | {"value": text} for name, text in expressions.items()}
+    rows = {"id": range(4), "label": [9, 10, 2, 2], "prediction": [10, 10, 10, 2]}
+    result = run_project(tmp_path, rows, task="multiclass", measures=measures)
+    assert [value(result, name) for name in measures] == [2 / 4, 32 / 4, 55 / 4, 0]
+
+
+def test_the_positive_class_is_the_greater_whatever_its_name(tmp_path):
+    rows = {
+        "id": range(4),
+        "label": ["ok", "ok", "ok", "fraud"],
+        "prediction": ["fraud", "fraud", "ok", "ok"],
+    }
+    measures = {"false_alarm": LOWER | {"value": "prediction > label"}}
+    assert value(run_project(tmp_path, rows, positive="fraud", measures=measures), "false_alarm") == 2 / 4
+
+
+@pytest.mark.parametrize(
+    ("tries_of_a", "tries_of_b", "missing", "ranked_as"),
+    [
+        ([4, 4, 4], [4, 2, 1], 2, (1 + 2 / 4 + 1 / 4) / 3),
+        ([4, 4, 4], [2, 2, 2], 0, None),
+        ([4, 4, 1], [4, 4, 1], 0, None),
+        ([4, 3, 2], [2, 3, 4], 0, None),
+    ],
+)
+def test_a_try_with_no_row_is_missing_where_the_number_is_set(
+    tmp_path, tries_of_a, tries_of_b, missing, ranked_as
+):
+    rows = pl.DataFrame(
+        {"id": example, "model": model, "try": number, "passed": 1}
+        for model, counts in {"A": tries_of_a, "B": tries_of_b}.items()
+        for example, count in enumerate(counts)
+        for number in range(count)
+    )
+    result = scores(tmp_path, rows, {"passed": HIGHER}, columns={"trial": "try"})
+    row = metric(result, "passed", model="B")
+    assert (row["value"], row["missing"], row["comparable"]) == (1, missing, pytest.approx(ranked_as))
+    assert metric(result, "passed", model="A")["missing"] == 0
