@@ -68,9 +68,15 @@ GRADE_WORDS = set(
 )
 DURATION_WORDS = set(_words("latency duration elapsed runtime time seconds ms ttft"))
 LOWER_WORDS = DURATION_WORDS | set(
-    _words("cost price usd tokens error errors err loss wer cer toxicity toxic hallucination failed refused")
+    _words(
+        "cost price usd tokens error errors err loss wer cer toxicity toxic hallucination hallucinations hallucinated "
+        "failed failure failures refused refusal wrong incorrect unsafe harmful violation violations jailbroken "
+        "timeout crashed perplexity"
+    )
 )
 """Of a measure of which less is better."""
+DENIAL_WORDS = set(_words("no non not without free"))
+"""They turn a measure around: `error_free`, `not_solved`."""
 MEASURE_WORDS = GRADE_WORDS | LOWER_WORDS | {"score"}
 SIZE_WORDS = set(_words("words length len chars characters count n"))
 PART_WORDS = set(_words("input output prompt completion total cached reasoning start end p50 p95 p99"))

@@ -75,6 +75,11 @@ def readings(request: Request) -> Iterator[Guess]:
         )
     if not is_told and not any(_is_grade(table.column(name)) for name in guess.measures[0].columns):
         guess.notes.append(NO_LABEL.format(f"the values of {listing(guess.measures[0].columns)}"))
+    if not set(names.words(first.name)) & names.MEASURE_WORDS:
+        direction = "higher" if first.is_higher_better else "lower"
+        guess.notes.append(
+            f"Models are ranked by {first.name!r}, and {direction} is taken to be better. If not, change `better`."
+        )
     if ids and (others := [sample for sample in request.samples if sample is not table and sample.has(ids)]):
         _add_others(guess, others, model)
     yield guess
@@ -254,7 +259,7 @@ def _measure(
     return GuessedMeasure(
         free_name(name, [measure.name for measure in taken]),
         value,
-        is_higher_better=not words & names.LOWER_WORDS,
+        is_higher_better=bool(words & names.LOWER_WORDS) == bool(words & names.DENIAL_WORDS),
         columns=[column.name for column in columns],
         percentiles=[50, 95] if words & names.DURATION_WORDS else [],
     )

@@ -197,3 +197,19 @@ def test_public_tables_give_their_known_figures(name, expected):
     config, _ = drafted(str(DATA / name))
     found = figures(*config["segments"])
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "better", "is_doubted"),
+    [
+        ("hallucinated", "lower", False),
+        ("error_free", "higher", False),
+        ("not_solved", "lower", False),
+        ("off_topic_rate", "higher", True),
+    ],
+)
+def test_a_measures_direction_is_read_from_its_name_or_doubted(name, better, is_doubted):
+    LONG.select("problem", "model", pl.col("passed").alias(name)).write_csv("scores.csv")
+    config, comments = drafted("scores.csv")
+    assert config["measures"][name]["better"] == better
+    assert ("change `better`" in comments) == is_doubted
