@@ -88,6 +88,20 @@ def untested(better: str, worse: str, why: str) -> Finding:
     return Finding("preference", "warn", message, action, model=worse, evidence_for="unchecked")
 
 
+def led_by_lacking(better: str, worse: str, dataset: str, metric: str) -> Finding:
+    """No other metric would mend it, and nor may the verdict be `keep`."""
+    message = (
+        f"Users prefer {better} to {worse}. {metric} in {dataset} ranks {worse} higher, but the values that "
+        f"{worse} lacks could undo that."
+    )
+    action = (
+        f"Log the values that {worse} lacks, or say in the measure's `value` what a missing one counts as."
+    )
+    return Finding(
+        "preference", "warn", message, action, dataset, worse, metric=metric, evidence_for="inconclusive"
+    )
+
+
 def nothing_to_check(models: Sequence[str]) -> Finding:
     if len(models) < 2:
         message = "With one model, there is no ranking to hold against what users prefer."

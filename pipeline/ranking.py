@@ -64,8 +64,16 @@ def ahead(row: ComparisonRow | WeightGapRow, value_a: float | None, value_b: flo
 def note(row: MetricRow) -> str | None:
     """What to know of a value in a ranking: why it is undefined, or that another value ranks it."""
     if row["comparable"] is not None and number(row["comparable"]) != number(row["value"]):
-        return f"ranked as {number(row['comparable'])}, on like examples"
+        ranked_as = f"ranked as {number(row['comparable'])}, on like examples"
+        return f"{ranked_as}; {row['reason']}" if row["missing"] else ranked_as
     return row["reason"]
+
+
+def win_in_words(winner: str, own: MetricRow | None, rival: MetricRow | None) -> str:
+    """A clear win, given each model's row of `metrics`. It holds only so far if the winner lacks more values."""
+    if own and rival and (own["missing"] or 0) > (rival["missing"] or 0):
+        return f"{winner} is better on the values that it has"
+    return f"{winner} is better"
 
 
 def is_weighted(rows: list[MetricRow]) -> bool:

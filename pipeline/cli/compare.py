@@ -9,8 +9,8 @@ import typer
 
 from ..errors import BoresightError
 from ..figures import interval
-from ..ranking import is_weighted, note, ranked
-from ..results import groups, slice_name
+from ..ranking import is_weighted, note, ranked, win_in_words
+from ..results import decision_words, groups, slice_name
 from ..store.tables import FindingRow, MetricRow
 from . import options
 from .cells import count, figure, p_value
@@ -126,12 +126,13 @@ def _answer(
         _show_ranking(night, rows)
         if question in by_question:
             say()
-            _show_differences(by_question[question])
+            _show_differences(by_question[question], rows)
             _show_needed(by_question[question])
         if own := groups(flipped, "dataset", "metric").get(question):
             say()
             say("Slices where the better model is significantly worse:", "yellow")
-            _show_differences(own)
+            _show_differences(own, rows)
+    _show_decision(night, overall)
     _show_notes(night, chosen)
     if not found.frame.height:
         say()
@@ -154,12 +155,16 @@ def _show_ranking(night: Night, rows: list[MetricRow]) -> None:
     table(["rank", "model", rows[0]["metric"], "unweighted", "n", "note"], lines, keys=2)
 
 
-def _show_differences(rows: list[JudgedRow]) -> None:
+def _show_differences(rows: list[JudgedRow], overall: list[MetricRow]) -> None:
+    by_model = {row["model"]: row for row in overall}
     lines: list[Line] = []
     for (first, second), own in groups(rows, "model_a", "model_b").items():
         for row in own:
             difference = interval(row["difference"], row["low"], row["high"], sign="+")
-            result = f"{row['ahead']} is better" if row["significant"] else "no clear winner"
+            result = "no clear winner"
+            if row["significant"] and (winner := row["ahead"]):
+                rival = second if winner == first else first
+                result = win_in_words(winner, by_model.get(winner), by_model.get(rival))
             if not row["paired"]:
                 result += f" (unpaired, {row['reason']})" if row["reason"] else " (unpaired)"
             test = [p_value(row["p_adjusted"]), count(row["n"]), count(row["n_needed"])]
@@ -177,6 +182,16 @@ def _show_needed(rows: list[JudgedRow]) -> None:
         )
     elif any((row["p_value"] or 0) > 1 - 1e-6 for row in rows):
         say("Where models tie, nothing suggests that more examples would tell them apart.")
+
+
+def _show_decision(night: Night, overall: list[MetricRow]) -> None:
+    """Where the model that ranks first is not the one to ship, as when it misses a gate."""
+    run = night.run
+    rankings = groups((row for row in overall if row["metric"] == run["primary_metric"]), "dataset").values()
+    leaders = {ranked(rows)[0][1]["model"] for rows in rankings if len(rows) > 1}
+    if run["decision_model"] and leaders - {run["decision_model"]}:
+        say()
+        say(f"{decision_words(run)}. {run['decision_reason']}", label="Decision: ", label_style="bold")
 
 
 def _show_notes(night: Night, chosen: Rows[MetricRow]) -> None:

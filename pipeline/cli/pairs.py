@@ -34,7 +34,10 @@ def judged(night: Night, values: Rows[MetricRow], chosen: Rows[MetricRow]) -> Ro
     why = "There is no difference to test: that takes two models with labelled predictions."
     if not chosen.frame.height:
         why = chosen.why_empty
-    found = night.rows(ComparisonRow, why).only(metric=chosen.values("metric"))
+    elif chosen.frame["value"].is_null().all():
+        why = "There is no difference to test, since no model has a value."
+    every = night.rows(ComparisonRow, why)
+    found = every.with_rows(every.where(metric=chosen.values("metric")), why)
     models = chosen.values("model")
     sides = (pl.col("model_a").is_in(models), pl.col("model_b").is_in(models))
     alpha = alarm(night.run, "alpha")
@@ -53,8 +56,12 @@ def judged(night: Night, values: Rows[MetricRow], chosen: Rows[MetricRow]) -> Ro
     frame = frame.with_columns(ahead=pl.Series(leaders, dtype=pl.String)).with_columns(
         significant=(pl.col("p_adjusted") < alpha).fill_null(False) & pl.col("ahead").is_not_null()
     )
-    frame = frame.select(pl.exclude("n_needed"), "n_needed")
-    return Rows(frame, why if found.frame.height else found.why_empty)
+    # On opposite sides of zero, the difference does not say how much nearer one model is.
+    are_opposite = pl.col("better").eq_missing("zero") & (
+        pl.col("value_a") * pl.col("value_b") < 0
+    ).fill_null(False)
+    frame = frame.select(pl.exclude("n_needed"), n_needed=pl.when(~are_opposite).then("n_needed"))
+    return Rows(frame, why)
 
 
 def _examples_needed(rows: list[ComparisonRow], alpha: float) -> list[int | None]:

@@ -70,7 +70,7 @@ def slices(
             small = {
                 (row["dataset"], row["segment"], row["slice"])
                 for row in sliced.dicts()
-                if (row["n"] or 0) < least
+                if 0 < (row["n"] or 0) < least
             }
             left_out = (
                 f" Left out: {counted(len(small), 'slice')} of under {least} examples." if small else ""

@@ -171,9 +171,11 @@ def refuse_shared_columns(formulas: Sequence[Formula], plan: MeasuresPlan) -> No
         roots = [root for value in values for root in value.roots()]
         is_of_outputs = any(isinstance(root, Answer) and root.key != "label" for root in roots)
         if len(values) > 1 and len(set(values)) == 1 and not is_of_outputs:
+            columns = [root.name for root in roots if not isinstance(root, Answer)]
+            example = f'value = "{columns[0] if columns else "latency"}_{{model}}"'
             raise BoresightError(
                 f"{formula.key} is the same for every model, though each has columns of its own. Put {{model}} in "
-                f'its value, as in value = "{formula.names[0] if formula.names else "latency"}_{{model}}".'
+                f"its value, as in {example}."
             )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..figures import number, probability
-from ..ranking import ahead, better_of, is_weighted, note
+from ..ranking import ahead, better_of, is_weighted, note, win_in_words
 from ..results import alarm, groups
 from ..store.tables import ComparisonRow, MetricRow
 from .page import Block, Cell, Table, bars, count, estimate, left_out, once, pair_name, short, span
@@ -71,7 +71,8 @@ def differences(source: Source, most: int) -> Block:
     tables, notes, alpha = [], [], alarm(source.run, "alpha")
     found = groups(source.rows(ComparisonRow, metric=source.metric, segment="all"), "dataset")
     for dataset in [name for name in source.standings if name in found][:MOST_DATASETS]:
-        values = {row["model"]: row["value"] for _, row in source.standings[dataset]}
+        standing = {row["model"]: row for _, row in source.standings[dataset]}
+        values = {model: row["value"] for model, row in standing.items()}
         order = {model: at for at, model in enumerate(values)}
         rows = sorted(
             found[dataset],
@@ -85,7 +86,11 @@ def differences(source: Source, most: int) -> Block:
             better = ahead(row, values.get(row["model_a"]), values.get(row["model_b"]))
             clear = better is not None and row["p_adjusted"] is not None and row["p_adjusted"] < alpha
             test = f"p {probability(row['p_adjusted'])}{'' if row['paired'] else ', unpaired'}"
-            outcome = Cell(f"{short(better)} is better" if clear else "no clear winner", test, strong=clear)
+            result = "no clear winner"
+            if better and clear:
+                rival = row["model_b"] if better == row["model_a"] else row["model_a"]
+                result = win_in_words(short(better), standing.get(better), standing.get(rival))
+            outcome = Cell(result, test, strong=clear)
             lines.append([Cell(pair_name(row)), estimate(difference, sign="+"), bar, outcome])
         tables.append(Table(["models", "difference", "", "result"], lines, short(dataset)))
         notes += [f"{pair_name(row)} on {short(dataset)}: {row['reason']}." for row in rows if row["reason"]]

@@ -10,7 +10,7 @@ from ...checks.verdict import Verdict
 from ..prepare import Examples
 from ..tally.traffic import traffic_of
 from .metric.preferences import Vetted
-from .models.comparisons import Compared, lead_of
+from .models.comparisons import Compared, lead_at_risk, lead_of
 from .models.fairness import Fairness
 from .models.metrics import Measured
 from .night import Night
@@ -72,11 +72,9 @@ def _contest(
         or not theirs
         or row.low is None
         or row.high is None
+        or row.p_value is None
         or min(row.n, ours.n, theirs.n) < alarms.min_n
     ):
-        return None
-    lead, p_value = lead_of(metric, ours, theirs, row)
-    if p_value is None:
         return None
     with_missing = measured.at_worst(examples, challenger, metric, ours.value)
     at_worst = fairness.at_worst(examples, challenger, metric, with_missing)
@@ -87,15 +85,15 @@ def _contest(
     )
     return Contest(
         dataset=examples.name,
-        lead=lead,
+        lead=lead_of(metric, ours, theirs, row),
         half=(row.high - row.low) / 2,
-        p_value=p_value,
+        p_value=row.p_value,
         n=row.n,
         margin=alarms.tolerance * measured.scale(examples, theirs.model),
         is_live=examples.role == "production",
         is_nightly=examples.role == "production" or night.plan.datasets[examples.name].window is not None,
         is_arm=not row.paired,
-        allowance=metric.badness(at_worst) - metric.badness(ours.value) if skips_more else 0.0,
+        allowance=lead_at_risk(metric, ours, theirs, row, at_worst) if skips_more else 0.0,
         note=row.reason,
     )
 

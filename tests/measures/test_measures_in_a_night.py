@@ -226,3 +226,26 @@ def test_a_step_past_all_of_tonights_values_is_for_the_worse(tmp_path):
             datasets={"production": live},
         )
     assert "significantly worse" in findings(result, "metric_step")[0]["message"]
+
+
+@pytest.mark.parametrize(("lacked", "decision"), [(400, "stay"), (100, "promote")])
+@pytest.mark.parametrize("task", ["scores", "binary"])
+def test_a_model_that_lacks_what_its_rival_gets_right_is_held_to_all_examples(
+    tmp_path, task, lacked, decision
+):
+    """A is right on 70%. B is right wherever it answers: on 60% of all examples, or on 90%."""
+    rows = pl.concat(
+        [
+            pl.DataFrame({"id": range(1000), "model": "A", "ok": [1] * 700 + [0] * 300}),
+            pl.DataFrame({"id": range(lacked, 1000), "model": "B", "ok": 1}),
+        ],
+        how="vertical_relaxed",
+    )
+    settings = {"measures": {"ok": HIGHER}}
+    if task == "binary":
+        label = pl.col("id") % 2
+        rows = rows.select(
+            "id", "model", label=label, prediction=pl.when(ok=1).then(label).otherwise(1 - label)
+        )
+        settings = {}
+    assert run_project(tmp_path, rows, task=task, champion="A", **settings).decision == decision

@@ -111,3 +111,45 @@ def test_new_sets_ask_for_labels_whatever_the_primary_metric(tmp_path, call):
     assert sheet["needs_label"].all()
     result = run(load_config("new/boresight.toml"), date=DATE)
     assert metric(result, "ms", dataset="test", model="B")["value"] == pytest.approx(sheet["ms_B"].mean())
+
+
+def test_a_lead_that_rests_on_missing_values_is_no_plain_win_and_no_fault_of_the_metric(tmp_path, call):
+    grades = {"ok_A": [1] * 70 + [0] * 30, "ok_B": [None] * 40 + [1] * 60}
+    pl.DataFrame(grades).with_row_index("id").write_csv(tmp_path / "dev.csv")
+    (tmp_path / "boresight.toml").write_text(
+        """
+        task = "scores"
+        champion = "A"
+        measures.ok = { value = "ok_{model}", better = "higher", any_of = [2] }
+        preferences = [{ better = "A", worse = "B" }]
+        datasets.dev.predictions = "dev.csv"
+        """
+    )
+    assert "Verdict: inconclusive" in call("run", "--date", DATE)
+    shown = " ".join(call("compare").split())
+    assert "B is better on the values that it has" in shown
+    assert "Decision: stay with A" in shown
+    assert "since no model has a value" in call("compare", "--metric", "ok@2")
+    call("report")
+    assert "B is better on the values that it has" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("bias_of_b", "is_clear"), [(-0.1001, False), (-0.3, True), (0.3, True)])
+def test_where_nearer_zero_is_better_a_win_is_being_nearer(tmp_path, call, bias_of_b, is_clear):
+    label, noise = np.arange(200.0), np.tile([-0.1, 0.1], 100)
+    rows = {"label": label, "y_A": label + 0.1 + noise, "y_B": label + bias_of_b - noise}
+    pl.DataFrame(rows).write_csv(tmp_path / "dev.csv")
+    (tmp_path / "boresight.toml").write_text(
+        """
+        task = "regression"
+        columns.prediction = "y_{model}"
+        metric.primary = "bias"
+        datasets.dev.predictions = "dev.csv"
+        """
+    )
+    call("run", "--date", DATE)
+    (row,) = json.loads(call("compare", "--format", "json"))
+    assert row["difference"] == pytest.approx(0.1 - bias_of_b)
+    assert (row["ahead"], row["significant"], row["n_needed"]) == ("A", is_clear, None)
+    call("report")
+    assert ("A is better" in (tmp_path / "report.html").read_text("utf-8")) == is_clear

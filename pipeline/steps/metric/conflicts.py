@@ -11,7 +11,7 @@ from ....checks.values import Comparison, Value
 from ...measure.comparisons import holm
 from ...measure.metric import Metric
 from ...prepare import Examples
-from ..models.comparisons import Compared, lead_of
+from ..models.comparisons import Compared, lead_at_risk, lead_of
 from ..models.fairness import Fairness
 from ..models.metrics import Measured
 from ..night import Night
@@ -95,15 +95,28 @@ def _tests(
         elif row is None or row.n < min_n:
             why = f"they share too few labelled examples in {examples.name} (min_n is {min_n})"
             yield preferences.untested(better, worse, why)
+        elif _leads_by_lacking(measured, examples, values[worse], values[better], row):
+            yield preferences.led_by_lacking(better, worse, examples.name, metric.name)
         else:
             scale = max(measured.scale(examples, model) for model in (better, worse))
             yield _test(metric, values[better], values[worse], row, scale)
 
 
+def _leads_by_lacking(
+    measured: Measured, examples: Examples, ours: Value, theirs: Value, row: Comparison
+) -> bool:
+    """Whether our model lacks more values than theirs, and those could undo its lead."""
+    if measured.missing_share(examples, ours.model) <= measured.missing_share(examples, theirs.model):
+        return False
+    metric = measured.night.primary
+    at_worst = measured.at_worst(examples, ours.model, metric, ours.value)
+    return 0 < lead_of(metric, ours, theirs, row) <= lead_at_risk(metric, ours, theirs, row, at_worst)
+
+
 def _test(metric: Metric, better: Value, worse: Value, row: Comparison, scale: float) -> preferences.Tested:
     ours, theirs = metric.badness(better.value), metric.badness(worse.value)
-    behind, p_value = lead_of(metric, worse, better, row)
+    behind = lead_of(metric, worse, better, row)
     half = math.inf if row.low is None or row.high is None else (row.high - row.low) / 2
     is_vague = behind > 0 and half > scale / 2
     shown = (better.value, worse.value) if ours >= theirs or not behind else None
-    return preferences.Tested(better.model, worse.model, shown, behind, p_value, is_vague)
+    return preferences.Tested(better.model, worse.model, shown, behind, row.p_value, is_vague)

@@ -101,23 +101,23 @@ def _adjusted(rows: list[Comparison], pairs_for_each: float) -> list[Comparison]
     return rows
 
 
-def lead_of(metric: Metric, ours: Value, theirs: Value, row: Comparison) -> tuple[float, float | None]:
-    """By how much our model is better than theirs, and the p-value of that."""
-    if metric.better != "zero":
-        return -row.behind(ours.model, metric.better), row.p_value
-    lead = metric.badness(theirs.value) - metric.badness(ours.value)
-    if (
-        row.p_value is None
-        or ours.low is None
-        or ours.high is None
-        or theirs.low is None
-        or theirs.high is None
-    ):
-        return lead, None
-    # Values on opposite sides of zero can differ surely, and yet be equally far from it. So their sum is tested too.
-    # The models' errors may move together, and then the margins of that sum add up.
-    error = (ours.high - ours.low + theirs.high - theirs.low) / (2 * Z)
-    return lead, max(row.p_value, tested(ours.value + theirs.value, error**2).p_value or 0.0)
+def lead_of(metric: Metric, ours: Value, theirs: Value, row: Comparison) -> float:
+    """By how much our model is better than theirs."""
+    if metric.better == "zero":
+        return metric.badness(theirs.value) - metric.badness(ours.value)
+    return -row.behind(ours.model, metric.better)
+
+
+def lead_at_risk(metric: Metric, ours: Value, theirs: Value, row: Comparison, at_worst: float) -> float:
+    """What our model's lead would lose if its value were `at_worst`, with all that it lacks.
+
+    A paired lead leaves out the examples that ours lacks, and theirs may do better on those than on the rest.
+    """
+    own_loss = metric.badness(at_worst) - metric.badness(ours.value)
+    if not own_loss or not row.paired:
+        return own_loss
+    lead_on_all = metric.badness(theirs.value) - metric.badness(at_worst)
+    return max(own_loss, lead_of(metric, ours, theirs, row) - lead_on_all)
 
 
 def pairs_to_compare(night: Night, measured: Measured, examples: Examples) -> list[tuple[Model, Model]]:
@@ -160,10 +160,29 @@ class _Pair:
                 difference, n = self._paired(slice, metric) if paired else self._unpaired(slice, metric)
                 if difference and n < metric.fewest_tested:
                     difference = Difference(difference.difference)
+                if difference and metric.better == "zero":
+                    difference = self._of_nearness(slice, metric, difference)
                 if difference:
                     value, low, high, p_value = difference.within(metric.span_under(self.examples.costs))
                     names = (self.examples.name, *slice, metric.name, a.name, b.name)
                     yield Comparison(*names, paired, n, value, low, high, p_value, reason=note)
+
+    def _of_nearness(self, slice: Slice, metric: Metric, difference: Difference) -> Difference:
+        """With the p-value of one model being nearer zero.
+
+        Values on opposite sides of zero can differ surely, and yet be equally far from it. So their sum is tested too.
+        The models' errors may move together, and then the margins of that sum add up.
+        """
+        total, error = 0.0, 0.0
+        for values in self.own_values:
+            own = values[slice, metric.name][0]
+            if difference.p_value is None or own.value is None or own.low is None or own.high is None:
+                return difference._replace(p_value=None)
+            total += own.value
+            error += (own.high - own.low) / (2 * Z)
+        return difference._replace(
+            p_value=max(difference.p_value or 0.0, tested(total, error**2).p_value or 0.0)
+        )
 
     def _unpaired(self, slice: Slice, metric: Metric) -> tuple[Difference | None, int]:
         if self.arms and self.arms.standardised:
