@@ -31,5 +31,5 @@ def remedy(above: str, below: str, cause: str) -> str:
     if JOINER not in cause:
         return REMEDIES[below]
     if missing := RUNGS[RUNGS.index(above) + 1 : RUNGS.index(below)]:
-        return f"Telling those apart takes a labelled {' and '.join(missing)} set."
+        return f"Telling those apart takes the missing rungs: {', '.join(missing)}."
     return "Telling those apart takes two sets that are alike: `boresight split` makes them."

@@ -10,6 +10,7 @@ from boresight.pipeline.cli import main
 from boresight.pipeline.measure.shares import share_of_loss, standing_for
 from boresight.pipeline.sets.mistakes import draw_mistakes
 from projects import DATE, findings, run_project
+from scipy import stats
 from sklearn import metrics
 
 CONFIG = """
@@ -120,6 +121,21 @@ def test_drawn_mistakes_come_back_as_shares_of_the_whole(tmp_path, monkeypatch, 
     assert "200 drawn mistakes, scaled to all" in printed("slices")
     for table in ("metrics", "drift", "findings", "break_even", "weak_slices", "datasets"):
         assert "animal" not in printed("sql", f"from {table}", "--format", "csv")
+
+
+@pytest.mark.parametrize("columns", [{}, {"sample_weight": "inverse"}])
+def test_all_the_mistakes_among_sampled_labels_are_still_a_sample(tmp_path, columns):
+    """Of 10,000 examples 100 have a label. Of those 40 are wrong, and 10 of the wrong ones are dogs."""
+    rows = {"id": range(10_000), "label": [1] * 100 + [None] * 9900, "prediction": [0] * 40 + [1] * 9960}
+    sheet = pl.DataFrame({"id": range(40), "tag": ["dog"] * 10 + [None] * 30})
+    loss = 100.0 if columns else 1.0
+    dev = {
+        "predictions": pl.DataFrame(rows).with_columns(inverse=100),
+        "tags": sheet.with_columns(loss=loss, stands_for=loss, mistake_of=pl.lit("model")),
+    }
+    dogs = losses(run_project(tmp_path, datasets={"dev": dev}, columns=columns))["dog"]
+    wilson = stats.binomtest(10, 40).proportion_ci(method="wilson")
+    assert (dogs["low"], dogs["high"]) == pytest.approx(wilson, abs=0.002)
 
 
 def test_all_mistakes_are_exact_until_the_model_changes(tmp_path):

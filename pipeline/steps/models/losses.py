@@ -80,9 +80,12 @@ class _Losses:
         yield from stale
         losses = rows["loss_now"].to_numpy()
         stands_for = losses * (rows[STANDS_FOR] / rows[LOSS]).to_numpy()
+        # Where the labels are a sample, part of a row's loss is that of examples that nobody has looked at.
+        counted = self.examples.seen_by(self.metric)
+        seen = losses * (0.0 if "sample_weight" in counted.has else counted.n_labelled / counted.n)
         lines = []
         for name, places in _categories(rows["tags"].to_list()):
-            share, low, high = share_of_loss(losses, stands_for, np.isin(np.arange(rows.height), places))
+            share, low, high = share_of_loss(seen, stands_for, np.isin(np.arange(rows.height), places))
             line = {"n": len(places), "drawn": rows.height, "share": share, "low": low, "high": high}
             lines.append(_category(name)._asdict() | line | self._without(share * total / self.weight))
         reason = stale[0].message if stale else None
