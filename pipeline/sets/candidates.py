@@ -93,7 +93,8 @@ def _production(night: Night) -> Examples:
 
 
 def _offered(sample: Sample, price: Price) -> pl.DataFrame:
-    return sample.frame.with_columns(
+    """New sets have strata of their own, so those of `boresight sample` are left behind."""
+    return sample.frame.drop("stratum", strict=False).with_columns(
         source=pl.lit(sample.examples.name), price=pl.lit(int(price)), needs_label=~pl.col("measurable")
     )
 

@@ -179,6 +179,21 @@ def test_beside_the_annotators_the_file_breaks_ties_and_its_copies_cast_no_vote(
     assert agreement.filter(statistic="ties")["value"].item() == 100 - broken < 100
 
 
+def test_new_sets_can_be_drawn_after_a_sample(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sample(config(), 300, out := tmp_path / "s.csv", compare=("A", "B"))
+    fill(out)
+    LOGS.drop("label").write_csv("live.csv")
+    (tmp_path / "boresight.toml").write_text(
+        'task = "binary"\nmodels = ["A", "B"]\ncolumns.score = "{model}"\n'
+        'datasets.production = { predictions = "live.csv", labels = "s.csv" }\n'
+    )
+    assert main(["resample", "--size", "500", "--out", "sets"]) == 0
+    new = pl.read_csv("sets/dev.csv").join(LOGS, "id")
+    differ = (new["A"] >= 0.5) != (new["B"] >= 0.5)
+    assert np.average(differ, weights=new["sample_weight"]) == pytest.approx(0.05, abs=0.025)
+
+
 def test_a_second_draw_adds_to_the_first_by_its_size(tmp_path):
     sample(config(), 100, first := tmp_path / "1.csv")
     old = fill(first)
