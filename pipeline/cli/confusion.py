@@ -1,5 +1,6 @@
 """`confusion`: which classes are taken for which."""
 
+import math
 from typing import Annotated, Literal
 
 import typer
@@ -55,6 +56,9 @@ def confusion(
             _show_commonest(rows, measure)
         else:
             _show_matrix(rows, classes, measure)
+        mean_weights = [row["weight"] / row["n"] for row in rows if row["n"]]
+        if not weighted and mean_weights and not math.isclose(min(mean_weights), max(mean_weights)):
+            say("The examples have unequal weights, so only --weighted agrees with the metrics.", "dim")
 
 
 def _amount(value: float) -> Cell:

@@ -179,7 +179,7 @@ def test_beside_the_annotators_the_file_breaks_ties_and_its_copies_cast_no_vote(
     assert agreement.filter(statistic="ties")["value"].item() == 100 - broken < 100
 
 
-def test_new_sets_can_be_drawn_after_a_sample(tmp_path, monkeypatch):
+def test_other_commands_allow_for_a_sample(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     sample(config(), 300, out := tmp_path / "s.csv", compare=("A", "B"))
     fill(out)
@@ -188,6 +188,9 @@ def test_new_sets_can_be_drawn_after_a_sample(tmp_path, monkeypatch):
         'task = "binary"\nmodels = ["A", "B"]\ncolumns.score = "{model}"\n'
         'datasets.production = { predictions = "live.csv", labels = "s.csv" }\n'
     )
+    main(["run"])
+    assert main(["confusion"]) == 0
+    assert "only --weighted agrees" in capsys.readouterr().out
     assert main(["resample", "--size", "500", "--out", "sets"]) == 0
     new = pl.read_csv("sets/dev.csv").join(LOGS, "id")
     differ = (new["A"] >= 0.5) != (new["B"] >= 0.5)
