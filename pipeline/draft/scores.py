@@ -46,7 +46,12 @@ def readings(request: Request) -> Iterator[Guess]:
         keys = [*map(table.column, choices.id), *filter(_is_trial, keys)]
     guess.file_per_model = not model and _is_file_per_model(table, keys)
     is_long = bool(model) or guess.file_per_model
-    owners = model.cells if model else table.files * guess.file_per_model
+    if model:
+        owners = model.cells
+    elif guess.file_per_model:
+        owners = table.files
+    else:
+        owners = pl.zeros(table.height, eager=True)
     ids, conflicts = _add_key(guess, table, owners, keys, is_given=bool(choices.id))
     values = [column for column in values if column.part == "score"] or values
     if is_long:

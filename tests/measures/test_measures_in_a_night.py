@@ -249,3 +249,6 @@ def test_a_model_that_lacks_what_its_rival_gets_right_is_held_to_all_examples(
         )
         settings = {}
     assert run_project(tmp_path, rows, task=task, champion="A", **settings).decision == decision
+    gate = {"metric": "error" if task == "binary" else "ok", "max_worsening": 0.05}
+    gated = run_project(tmp_path, rows, task=task, champion="A", gates=[gate], **settings)
+    assert len(findings(gated, "gate")) == (decision == "stay")

@@ -25,18 +25,20 @@ def test_cruxevals_pass_rates_are_the_published_ones(tmp_path, task, temperature
     samples = pl.read_parquet(DATA / "cruxeval" / "samples.parquet").filter(
         task=task, temperature=temperature
     )
-    fewest = dict(samples.group_by("model", "example").len().group_by("model").agg(pl.min("len")).rows())
+    tries = samples.group_by("model", "example").len()
+    fewest = dict(tries.group_by("model").agg(pl.min("len")).rows())
+    owed = pl.min_horizontal(pl.max("len").over("model"), pl.max("len").over("example"))
+    short = tries.filter(pl.col("len") < owed)
     assert set(published["model"]) == set(result.tables["metrics"]["model"])
     for model, at_1, at_5 in published.select("model", "pass_at_1", "pass_at_5").rows():
         assert 100 * value(result, "passed", model=model) == pytest.approx(at_1, abs=1e-9), model
         row = metric(result, "passed@5", model=model)
+        assert row["missing"] == short.filter(model=model).height, model
         if fewest[model] >= 5:
             assert 100 * row["value"] == pytest.approx(at_5, abs=1e-9), model
         else:
-            assert (row["value"], row["reason"]) == (
-                None,
-                "some examples have fewer than 5 tries with a value",
-            )
+            assert row["value"] is None
+            assert row["reason"].startswith("some examples have fewer than 5 tries with a value")
 
 
 @pytest.mark.simulation

@@ -210,7 +210,10 @@ class _Tables:
             reading = Reading(difference.difference, difference.low, difference.high, n)
         assert reading.value is not None and ours.at_worst is not None
         allowance = self.metric.badness(ours.at_worst) - self.metric.badness(ours.value)
-        return reading._replace(at_worst=reading.value + allowance)
+        at_worst = reading.value + allowance
+        if allowance and row and row.paired:  # the champion may do better on what ours lacks than on the rest
+            at_worst = max(at_worst, self.metric.badness(ours.at_worst) - self.metric.badness(theirs.value))
+        return reading._replace(at_worst=at_worst)
 
     def p_value(self, model: str, rival: str, slice: Slice, class_: str | None) -> float | None:
         """Of the difference between two models there."""
