@@ -48,6 +48,8 @@ class Commands:
     stocks: Mapping[str, Stock] = field(default_factory=dict)
     """By dataset. Empty where the task has no labels."""
     production: str | None = None
+    needs_reviews: bool = False
+    """Whether the primary metric rests on people's reviews, which are then the labels to ask for."""
 
     def spelled(self, advice: Advice) -> str:
         if isinstance(advice, LabelMore):
@@ -63,6 +65,11 @@ class Commands:
     def _labelling(self, advice: LabelMore) -> str:
         """Of the dataset itself; or where all of that is labelled, of production; or else of examples yet to come."""
         wanted, own = advice.dataset, self.stocks.get(advice.dataset)
+        if self.needs_reviews:
+            return (
+                f"Have people review more graded outputs of {wanted}, chosen at random, and add their values to its "
+                f"`reviews`; where all are reviewed, add examples. {advice.aside}"
+            ).strip()
         size = advice.size or rounded_up(advice.times * (own.labelled if own else 0))
         size = min(max(size, SAMPLE_SIZES[0]), SAMPLE_SIZES[1])
         dataset = next((name for name in (wanted, self.production) if name and self._has(name, advice)), None)

@@ -26,6 +26,11 @@ CHECKS = {
         "sample_misfit": "the labels that `sample` chose stand for more or fewer examples than the dataset has",
         "sample_weight_unused": "the labels have a column `sample_weight`, which the config does not name",
         "tied_labels": "annotators tie on examples, which so have no label",
+        "judge_misranks": "a judge's bias differs significantly between two models, and reverses their order",
+        "biased_reviews": "which outputs people reviewed depends on the judge's grade",
+        "too_few_reviews": "a model has fewer than `min_n` human values of a measure",
+        "weightless_reviews": "human values lack the `sample_weight` that others have, and are left out",
+        "uncorrected": "the primary metric or a gate goes by a judge's grades alone, though people's are there",
         "low_agreement": "Krippendorff's alpha of the annotators is under 2/3, on 30 examples or more",
     },
     "Nights": {

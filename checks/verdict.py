@@ -120,6 +120,8 @@ def _mend_metric(reasons: Sequence[Finding]) -> str:
         return (
             "Paste the proposal that `boresight verdict` shows into the config, then `boresight run` again."
         )
+    if judges := [finding for finding in reasons if finding.check_name == "judge_misranks"]:
+        return " ".join(map(str, _and_again(judges[0])))
     return (
         "Find what the metric misses with `boresight compare` and `boresight mistakes`, tag and weigh it, "
         "then `boresight run` again."

@@ -29,6 +29,7 @@ from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
 from .steps.labels.agreement import measure_agreement
 from .steps.labels.human_level import human_level
+from .steps.labels.judges import check_judges
 from .steps.labels.suspects import list_suspects
 from .steps.metric.break_even import find_break_evens
 from .steps.metric.preferences import check_gates_and_preferences
@@ -129,6 +130,7 @@ def _steps(
         fairness,
         clock.run("Judging models", judge_models, night, measured, compared),
         clock.run("Cross-validating", cross_validate, night, measured),
+        clock.run("Holding judges against people", check_judges, night, measured),
         clock.run("Listing mistakes", list_mistakes, night),
         clock.run("Sharing out the loss", share_losses, night, measured),
         clock.run("Doubting labels", list_suspects, night, measured),

@@ -47,7 +47,7 @@ RESERVED_SEGMENTS = ("all", "tag")
 def _as_spelled(metric: str, info: ValidationInfo) -> str:
     """A metric's name in lower case, as `[measures]` spells it if it is a measure's."""
     for name in sorted(info.data.get("measures", ()), key=len, reverse=True):
-        if found := re.fullmatch(rf"{re.escape(name.lower())}([@^]\d+|_p[\d.]+)?", metric):
+        if found := re.fullmatch(rf"{re.escape(name.lower())}([@^]\d+|_p[\d.]+|_judge|_human)?", metric):
             return f"{name}{found[1] or ''}"
     return metric
 

@@ -20,7 +20,7 @@ Role = Literal["train", "train_dev", "dev", "test", "production"]
 ROLES: tuple[Role, ...] = ("train", "train_dev", "dev", "test", "production")
 TRAINING: tuple[Role, ...] = ("train", "train_dev")
 """The roles of the training distribution, on which no model is judged."""
-INPUTS = ("predictions", "labels", "tags", "features")
+INPUTS = ("predictions", "labels", "tags", "features", "reviews")
 
 
 def _as_source(value: object) -> object:
@@ -171,6 +171,8 @@ class Dataset(Section):
     """Ids with their tags."""
     features: Sources | None = None
     """Ids with further columns, for segments and drift."""
+    reviews: Sources | None = None
+    """Ids and models with people's values of a measure: the column that its `human` names."""
     role: Role | None = None
     """Needed by a dataset with any other name."""
     where: Name | None = None

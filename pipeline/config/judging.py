@@ -28,6 +28,9 @@ class Measure(Section):
     default, the column of the measure's name."""
     better: Literal["lower", "higher"]
     """Which values are better."""
+    human: Name | None = None
+    """The column of people's value for the same output, on a sample. It corrects the mean, and adds the metrics
+    `NAME_judge` and `NAME_human`. Takes `{model}`."""
     any_of: Tries = []
     """For each K, the metric `NAME@K`: the chance that at least one of K tries passes."""
     all_of: Tries = []

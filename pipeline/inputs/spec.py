@@ -187,7 +187,7 @@ class Job:
         columns: dict[str, pl.DataType] = dict.fromkeys(["k1", "k2", "pos", *self.hashed], pl.Int64())
         if self.reading.ids:
             columns["k2"] = pl.Int32()
-        if self.reading.outputs:
+        if self.reading.outputs or self.reading.model is not None:
             columns["model"] = pl.Int64()
         if self.windows:
             columns["day"] = pl.Int32()

@@ -21,6 +21,8 @@ class Seen(NamedTuple):
     """Whether every row holds 0 or 1."""
     has_fractions: bool = True
     """Whether some example's value is neither 0 nor 1, as a mean of trials may be."""
+    humans: Interval = (math.inf, -math.inf)
+    """The lowest and the highest of people's values."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,18 @@ class Measure:
     all_of: tuple[int, ...] = ()
     percentiles: tuple[float, ...] = ()
     seen: Seen = field(default_factory=Seen)
+    is_reviewed: bool = False
+    """Whether its values are a judge's, and people give theirs on a sample."""
+
+    @property
+    def of_judge(self) -> str:
+        """The name of the metric that is the plain mean of its values."""
+        return f"{self.name}_judge" if self.is_reviewed else self.name
+
+    @property
+    def of_people(self) -> str:
+        """The same for people's values."""
+        return f"{self.name}_human"
 
     @property
     def value(self) -> str:
@@ -42,6 +56,20 @@ class Measure:
     def lacks(self) -> str:
         """The same for the share of the example's rows that have no value."""
         return f"lacks_{self.number}"
+
+    @property
+    def human(self) -> str:
+        """The same for people's value."""
+        return f"human_{self.number}"
+
+    @property
+    def stands_for(self) -> str:
+        """The same for the weight of that review, which is 0 where there is none."""
+        return f"stands_for_{self.number}"
+
+    @property
+    def of_reviews(self) -> list[str]:
+        return [self.human, self.stands_for] if self.is_reviewed else []
 
     @property
     def valued(self) -> str:

@@ -30,6 +30,7 @@ from .measures import (
     ungated,
 )
 from .outputs import FileOutputs, outputs_of
+from .reviews import humans_of, refuse_absent_humans
 from .sheets import MARK, is_sheet
 from .shown import add_shown
 from .target import metrics_of
@@ -93,6 +94,8 @@ def make_plan(config: Config, date: dt.date, scratch: Path) -> Plan:
         refuse_absent_measures(
             formulas, {name: plan.measures for name, plan in datasets.items()}, catalogs, task
         )
+        people = (own for plan in datasets.values() for own in plan.measures.people.values())
+        refuse_absent_humans(catalogs, task.measures, {column for own in people for column in own})
     for catalog in present:
         add_shown(catalog, datasets[catalog.name])
         if catalog.categorised:
@@ -125,6 +128,7 @@ def _outputs(catalog: Catalog, task: Task, formulas: Sequence[Formula]) -> list[
         )
     known: dict[object, FileOutputs] = {}
     measured = [name for formula in formulas for name in formula.names]
+    measured += [human for _, human in humans_of(catalog, task.measures)]
     for layout in layouts:
         if (header := (layout.columns, layout.source.model)) not in known:
             known[header] = outputs_of(catalog, task, layout, _taken(catalog, task), measured)

@@ -47,6 +47,8 @@ def _present(dataset: DatasetPlan, files: Sequence[FileOutputs]) -> set[str]:
         keys.add("model")
     if dataset.categorised is not None:
         keys.add("tag")
+    if dataset.measures.weighs_reviews:
+        keys.add("sample_weight")
     return aliases | keys
 
 

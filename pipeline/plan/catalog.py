@@ -11,6 +11,7 @@ from ..errors import BoresightError, listing, suggestion
 from ..inputs.read import Kind, Layout, fold, guess_kinds
 from ..inputs.rules import SPELLS, FileColumn, Rule, Value, on_nothing, parse
 from .layouts import OWN_NAMES, as_names, layouts_of
+from .review_files import without_reviews
 from .window import window_of
 
 FILES_GUESSED_FROM = 5
@@ -42,7 +43,9 @@ class Catalog:
         self.columns = overridden(config.columns, self.dataset.columns)
         self.window = window_of(self.dataset, date)
         self.derive = {fold(key): (key, text) for key, text in config.derive.items()}
-        self.layouts, self.categorised = layouts_of(config, name, self.columns, self.window, scratch)
+        layouts, self.categorised = layouts_of(config, name, self.columns, self.window, scratch)
+        # Only measures read the reviews, so their other columns are no features.
+        self.layouts, self.reviews = without_reviews(config, self.columns, layouts)
         self.headers = {
             input: {fold(column): column for layout in reversed(layouts) for column in layout.columns}
             for input, layouts in self.layouts.items()

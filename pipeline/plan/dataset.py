@@ -12,11 +12,12 @@ from ..inputs.classes import class_key, code
 from ..inputs.read import Layout, fold
 from ..inputs.rules import FileColumn, Rule, Value
 from ..inputs.spec import Field, OutputColumn, OutputKind, Part, Reading, kind_of
-from ..tasks import Task
+from ..tasks import LONE_MODEL, Task
 from .attributes import Attributes
 from .catalog import FACT_ORDER, Catalog, has
 from .measures import Formula, MeasuresPlan, measures_plan, refuse_shared_columns
 from .outputs import FileOutputs, Outputs
+from .reviews import staged_reviews, values_of_people, weighs_reviews
 from .sheets import MARK, ONCE, is_sheet
 from .window import Window, is_dated
 
@@ -116,6 +117,11 @@ class DatasetPlan:
         return [name for input in self.inputs.values() for name in input.shown]
 
     @property
+    def reviews_name_models(self) -> bool:
+        """Whether each row of its reviews is of one model."""
+        return "reviews" in self.inputs and any(reading.model for reading in self.inputs["reviews"].readings)
+
+    @property
     def weights(self) -> list[str]:
         """Its columns of weights."""
         return [alias for alias in ("weight", "sample_weight") if alias in self.aliases]
@@ -170,6 +176,11 @@ class Builder:
                 if input == "predictions":
                     reading = self._with_outputs(reading, files, number, classes)
                 plan.readings.append(reading)
+        if catalog.reviews:
+            fields, readings = staged_reviews(
+                catalog, self.plan.measures.of_reviews, ids, _names_models(files)
+            )
+            self.plan.inputs["reviews"] = InputPlan(fields, readings, repeats=True)
         predictions = self.plan.inputs["predictions"]
         models = {(reading.model, reading.layer) for reading in predictions.readings}
         predictions.repeats |= len(models) > 1 or isinstance(models.pop()[0], FileColumn | Rule)
@@ -186,6 +197,7 @@ class Builder:
         )
         own = measures_plan(self.catalog, self.task, self.formulas, models, bool(self.plan.labels_from))
         self.plan.measures = own
+        self._people(models, _names_models(files))
         if self.plan.slots:
             refuse_shared_columns(self.formulas, own)
         for column, alias in own.of_rows.items():
@@ -200,6 +212,21 @@ class Builder:
                     "Use the columns of the predictions or the features."
                 )
             self._carry(alias, column, "feature")
+
+    def _people(self, models: Sequence[str], names_models: bool) -> None:
+        """Where there are no labels, a `sample_weight` beside the human values is theirs, and not the examples'."""
+        own, measures = self.plan.measures, self.task.measures
+        owner = next((input for input, values in self.values.items() if "sample_weight" in values), None)
+        weighs = bool(owner and not self.plan.labels_from and weighs_reviews(self.catalog, measures, owner))
+        if owner and weighs:
+            del self.values[owner]["sample_weight"], self.plan.inputs[owner].fields["sample_weight"]
+        has_rivals = names_models and (len(models) > 1 or models == [""])
+        has_rivals &= len(self.catalog.config.models or ()) != 1
+        for model in models:
+            own.people[model] = values_of_people(self.catalog, measures, model, has_rivals, weighs)
+            own.weighs_reviews |= any(measure.stands_for in own.people[model] for measure in measures)
+            for value in own.people[model].values():
+                own.read(self.catalog, value)
 
     def _refuse_segments_of_rows(self, segments: Iterable[Value | None]) -> None:
         """The rows of one id would disagree on such a segment, and all be quarantined."""
@@ -434,6 +461,10 @@ class Builder:
             declare(OutputColumn("predicted", slot), "prediction", Expect("class"))
             declare(OutputColumn("squares", slot), "probabilities", Expect("number"))
         return values
+
+
+def _names_models(files: Sequence[FileOutputs]) -> bool:
+    return any(file.model != LONE_MODEL for file in files)
 
 
 def _disjoint(sets: set[frozenset[str]]) -> bool:

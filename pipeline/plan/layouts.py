@@ -59,6 +59,7 @@ def layouts_of(
         *(key for key in keys if not re.search("[{}]", key)),
         *itertools.chain(*config.segments),
         *(measure.value or key for key, measure in config.measures.items()),
+        *(measure.human for measure in config.measures.values() if measure.human),
     ]
     formats = overridden(config.formats, dataset.formats)
     layouts = {

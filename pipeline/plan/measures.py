@@ -1,6 +1,5 @@
 """Where a dataset's files hold each measure: a column, or an expression over several."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -16,8 +15,9 @@ from ..measure.metrics import lookup
 from ..measure.of_measures import metrics_of_measure
 from ..tasks import Task
 from .catalog import Catalog
+from .review_files import MODEL, fits
+from .reviews import Reviewed
 
-MODEL = "{model}"
 _STAND_IN = "__model__"
 """For `{model}`, while an expression is parsed."""
 _KINDS_OF_CLASSES: tuple[Kind, ...] = ("text", "number", "boolean")
@@ -41,6 +41,21 @@ class MeasuresPlan:
     of_examples: dict[FileColumn, str] = field(default_factory=dict)
     """The same in the other inputs."""
     using_label: set[int] = field(default_factory=set)
+    people: dict[str, dict[str, Value]] = field(default_factory=dict)
+    """By model as `values` are: the human values and their weights, by the column that each becomes."""
+    of_reviews: dict[FileColumn, str] = field(default_factory=dict)
+    """The aliases of the columns that those take from the files of reviews."""
+    weighs_reviews: bool = False
+    """Whether the reviews have a `sample_weight`."""
+
+    def read(self, catalog: Catalog, value: Value) -> None:
+        """Gives an alias to each column that the value is made of."""
+        for root in value.roots():
+            if isinstance(root, Reviewed):
+                self.of_reviews.setdefault(root, f"review_{len(self.of_reviews)}")
+            elif not isinstance(root, Answer):
+                aliases = self.of_rows if catalog.owner(root, ["predictions"]) else self.of_examples
+                aliases.setdefault(root, f"part_{len(self.of_rows) + len(self.of_examples)}")
 
     def has(self, number: int) -> bool:
         """Whether the dataset has the columns of this measure, for some model."""
@@ -102,20 +117,22 @@ def formulas_of(config: Config, task: Task, catalogs: Sequence[Catalog]) -> list
     formulas = []
     for measure in task.measures:
         text = config.measures[measure.name].value
-        is_column = not text or any(_fits(text, name) for name in columns)
+        is_column = not text or any(fits(text, name) for name in columns)
         formulas.append(Formula(measure, text or measure.name, is_column))
     return formulas
-
-
-def _fits(pattern: str, column: str) -> bool:
-    return bool(re.fullmatch(".+".join(map(re.escape, fold(pattern).split(MODEL))), fold(column)))
 
 
 def columns_of_measures(formulas: Sequence[Formula], catalogs: Sequence[Catalog]) -> set[str]:
     """The folded names of the predictions' columns that are measures as they stand, and so are outputs."""
     patterns = [formula.text for formula in formulas if formula.is_column and formula.text != MODEL]
     names = {name for catalog in catalogs for name in catalog.names("predictions")}
-    return {fold(name) for name in names if any(_fits(pattern, name) for pattern in patterns)}
+    found = {fold(name) for name in names if any(fits(pattern, name) for pattern in patterns)}
+    for catalog in catalogs:  # people's values are no features, whichever input has them
+        humans = [own.human for own in catalog.config.measures.values() if own.human not in (None, MODEL)]
+        found |= {
+            fold(name) for name in catalog.names() if any(human and fits(human, name) for human in humans)
+        }
+    return found
 
 
 def _answers(catalog: Catalog, task: Task, name: str) -> list[Value]:
@@ -149,9 +166,7 @@ def measures_plan(
                 if not has_labels:
                     continue
             plan.values[model][formula.measure.number] = value
-            for root in (root for root in roots if not isinstance(root, Answer)):
-                aliases = plan.of_rows if catalog.owner(root, ["predictions"]) else plan.of_examples
-                aliases.setdefault(root, f"part_{len(plan.of_rows) + len(plan.of_examples)}")
+            plan.read(catalog, value)
     return plan
 
 

@@ -110,7 +110,7 @@ def definition(config: Config, task: Task, primary: Metric) -> str:
     }
     if config.measures:
         parts["measures"] = {
-            name.casefold(): [measure.better, measure.value or name]
+            name.casefold(): [measure.better, measure.value or name, *filter(None, [measure.human])]
             for name, measure in config.measures.items()
         }
         parts["trial"] = sorted({columns.trial.casefold() for columns in config.all_columns if columns.trial})

@@ -107,7 +107,9 @@ class Joiner:
         every_row, votes = dict(inputs), None
         if poll:
             every_row[poll.input], inputs[poll.input], votes = poll.count(inputs[poll.input])
-        predictions, *others = (self._side(name, table) for name, table in every_row.items())
+        predictions, *others = (
+            self._side(name, table, inputs["predictions"]) for name, table in every_row.items()
+        )
         columns = ["k1", "k2", *(f"n_{name}" for name in inputs)]
         columns += [c.alias for name in inputs for c in self._columns(name) if c.alias != "actual"]
         if self.dataset.weights:
@@ -158,6 +160,8 @@ class Joiner:
 
     def _columns(self, name: str) -> list[_Column]:
         """What an input gives to the example."""
+        if name == "reviews":
+            return [_Column(alias, alias) for alias in self.measuring.of_reviews]
         input = self.dataset.inputs[name]
         aliases = input.aliases("grade", "fact", "feature")
         if "tagset" in aliases:
@@ -173,7 +177,9 @@ class Joiner:
             _Column(c.alias, c.of(model.number).alias, model.code) for c in self.task.carried_outputs(model)
         ]
 
-    def _side(self, name: str, staged: str) -> _Side:
+    def _side(self, name: str, staged: str, predictions: str) -> _Side:
+        if name == "reviews":
+            return _Side(name, self.measuring.reviews(staged, predictions))
         input = self.dataset.inputs[name]
         if name == "predictions" and self._holds_only_a_few_models():
             return _Side(name, self._side_by_side(staged))

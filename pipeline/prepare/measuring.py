@@ -12,6 +12,7 @@ from ... import sql
 from ...checks.schemas import LARGEST
 from ..engines import Engine
 from ..errors import BoresightError
+from ..inputs.classes import code
 from ..inputs.numbers import grades
 from ..inputs.rules import DTYPES, SPELLS, FileColumn, Rule, Value, on_nothing
 from ..inputs.source import MOST_CELLS
@@ -27,7 +28,11 @@ _ORDERS = re.compile(r"(?i)[<>+]|\b(greatest|least|between)\b")
 
 def columns_of(measures: Sequence[Measure]) -> list[str]:
     """What each model has for these measures, without its number."""
-    return [column for measure in measures for column in (measure.value, measure.lacks, *measure.of_tries)]
+    return [
+        column
+        for measure in measures
+        for column in (measure.value, measure.lacks, *measure.of_tries, *measure.of_reviews)
+    ]
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,9 @@ class _Model:
     outputs: Mapping[str, str]
     """The alias of each kind of its outputs."""
     threshold: float | None
+    people: Mapping[str, Value]
+    reviews: Mapping[FileColumn, str]
+    """The alias that each column of the files of reviews has for it."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +74,20 @@ class _Work:
         rows = rows if model.code is None else rows.filter(model=model.code)
         columns = {}
         for measure in self.task.measures:
-            values = pl.repeat(None, rows.height, dtype=pl.Float64, eager=True)
-            if value := model.values.get(measure.number):
-                value = _with_ordered_classes(value, self.task, self.classes)
-                values = value.evaluate(functools.partial(self._fetch, rows, model), rows.height)
-            columns[measure.value] = values.set((values.abs() > LARGEST).fill_null(False), None)
+            wanted = {measure.value: model.values.get(measure.number)}
+            wanted |= {column: model.people.get(column) for column in measure.of_reviews}
+            for column, value in wanted.items():
+                default = 1.0 if column == measure.stands_for else None
+                values = pl.repeat(default, rows.height, dtype=pl.Float64, eager=True)
+                if value:
+                    value = _with_ordered_classes(value, self.task, self.classes)
+                    values = value.evaluate(functools.partial(self._fetch, rows, model), rows.height)
+                columns[column] = values.set((values.abs() > LARGEST).fill_null(False), None)
         return rows.select("k1", "k2").with_columns(model=pl.lit(model.number, pl.Int32), **columns)
 
     def _fetch(self, rows: pl.DataFrame, model: _Model, column: FileColumn) -> pl.Series:
+        if column in model.reviews:
+            return rows[model.reviews[column]]
         if not isinstance(column, Answer):
             return rows[self.aliases[column]].cast(DTYPES[column.kind])  # times are staged as numbers
         nothing = pl.repeat(None, rows.height, dtype=pl.Float64, eager=True)
@@ -145,9 +159,27 @@ class Measuring:
                     own.values.get(model.name, own.values.get("", {})),
                     {column.kind: column.alias for column in model.outputs},
                     plan.task.threshold(plan.config, model.name),
+                    own.people.get(model.name, own.people.get("", {})),
+                    {
+                        column: f"{alias}_{model.number}" if dataset.reviews_name_models else alias
+                        for column, alias in own.of_reviews.items()
+                    },
                 )
                 for model in models
             ],
+        )
+        self.of_reviews = sorted({alias for model in self.work.models for alias in model.reviews.values()})
+        """The columns that the files of reviews give to an example."""
+
+    def reviews(self, staged: str, predictions: str) -> str:
+        """A bucket's staged reviews, with a row per id."""
+        return sql.subquery(
+            "prepare/reviewed",
+            staged=staged,
+            predictions=None if self.dataset.slots else predictions,
+            columns=list(self.dataset.measures.of_reviews.values()),
+            by_model=self.dataset.reviews_name_models,
+            models=[(model.number, code(model.name)) for model in self.models],
         )
 
     def outputs(self, model: StagedModel) -> list[OutputColumn]:
@@ -190,7 +222,11 @@ class Measuring:
             predictions=predictions,
             joined=joined,
             of_rows=[*own.of_rows.values(), *answers],
-            of_examples=[*own.of_examples.values(), *(["actual"] if own.using_label else [])],
+            of_examples=[
+                *own.of_examples.values(),
+                *self.of_reviews,
+                *(["actual"] if own.using_label else []),
+            ],
         )
         valued = engine.folder / engine.alias("valued")
         valued.mkdir()
@@ -199,7 +235,8 @@ class Measuring:
             list(engine.map(self.work, [(file, valued / str(number)) for number, file in files]))
         else:  # every row was set aside
             columns = {"k1": pl.Int64, "k2": pl.Int32, "model": pl.Int32}
-            empty = pl.DataFrame(schema=columns | {measure.value: pl.Float64 for measure in measures})
+            names = [name for measure in measures for name in (measure.value, *measure.of_reviews)]
+            empty = pl.DataFrame(schema=columns | dict.fromkeys(names, pl.Float64))
             empty.write_parquet(valued / "empty.parquet")
         tries = sql.subquery("prepare/tries", valued=engine.attach([valued]), measures=measures)
         measured = engine.materialise(

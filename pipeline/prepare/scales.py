@@ -35,6 +35,7 @@ def _scaled(measure: Measure, datasets: Sequence[Examples]) -> Measure:
         excellent=best((value for own in having for value in _excellent(measure, own)), default=0.0),
         is_pass_fail=all(part.is_pass_fail for part in parts),
         has_fractions=any(part.has_fractions for part in parts),
+        humans=(min(part.humans[0] for part in parts), max(part.humans[1] for part in parts)),
     )
     return replace(measure, seen=seen)
 

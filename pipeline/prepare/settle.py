@@ -31,7 +31,7 @@ class Settler:
         """The rows that do not stand, by the staged table that they are of."""
         self.keys = self.plan.aliases("key")
         """What, beside the id, tells rows apart that may both stand."""
-        if len(self.models) > 1:
+        if len(self.models) > 1 or (name == "reviews" and dataset.plan.reviews_name_models):
             self.keys.insert(0, "model")
         if name == "tags":
             self.keys.append("tagset")

@@ -92,7 +92,8 @@ class StagedDataset:
 def names_seen(datasets: Sequence[StagedDataset], wanted: Named) -> Counter[str]:
     """How many staged rows hold each spelling."""
     seen: Counter[str] = Counter()
-    for input in (input for dataset in datasets for input in dataset.inputs.values()):
+    # A review may name a model that has no predictions.
+    for input in (input for own in datasets for name, input in own.inputs.items() if name != "reviews"):
         seen.update({name: count for (named, name), count in input.names.items() if named == wanted})
     return seen
 

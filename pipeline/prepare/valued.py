@@ -33,6 +33,8 @@ class Valued:
     reasons: Mapping[str, str]
     """Why a model has no value at all."""
     seen: Seen
+    weightless: Mapping[str, int]
+    """The human values that lack their `sample_weight`."""
 
     def is_like(self, n_labelled: int) -> bool:
         """Whether it is on the very examples that the task's own metrics are."""
@@ -62,6 +64,8 @@ def valued_of(
             if not model.predicts and _uses_prediction(dataset, model, measure):
                 reasons[model.name] = f"{measure.name} needs a prediction: set `threshold`"
         awaits_labels = (uses_label or measure.valued == task.measurable) and not joined.ids["used"]
+        ends = (row.get(model.column(end)) for model in having for end in ("lowest_human", "highest_human"))
+        humans = [end for end in ends if end is not None]
         yield Valued(
             measure=measure,
             n=row["n"],
@@ -77,7 +81,9 @@ def valued_of(
                 highest=max((row[model.column("highest")] for model in having), default=-math.inf),
                 is_pass_fail=not row["graded"],
                 has_fractions=any(row[model.column("fractions")] for model in having),
+                humans=(min(humans, default=math.inf), max(humans, default=-math.inf)),
             ),
+            weightless={model.name: row.get(model.column("weightless"), 0) for model in models},
         )
 
 

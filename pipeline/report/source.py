@@ -35,6 +35,7 @@ class Source:
                 own.get("any_of", ()),
                 own.get("all_of", ()),
                 own.get("percentiles", ()),
+                is_reviewed=bool(own.get("human")),
             )
             for number, (name, own) in enumerate(
                 json.loads(self.run["config"] or "{}").get("measures", {}).items()

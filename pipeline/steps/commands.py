@@ -9,6 +9,7 @@ from pathlib import Path
 from ...checks.commands import Commands, Stock
 from ...checks.sets import rounded_up
 from ..config_file import store_folder
+from ..measure.by_people import ByPeople
 from ..store import layout
 from ..tally.distributions import shared_examples
 from .night import Night
@@ -48,6 +49,7 @@ def commands_of(night: Night, store: Path, draws_sets: bool) -> Commands:
             if night.plan.task.label
         },
         production=config.main_production,
+        needs_reviews=isinstance(night.primary, ByPeople),
         size=min(max(rounded_up(labelled), USUAL_SIZES[0]), USUAL_SIZES[1]),
         most=_largest_set(night) if draws_sets else LARGEST_SET,
     )

@@ -37,7 +37,7 @@ class Night:
     def loss(self) -> Metric:
         """What says how bad one example is, where the primary metric cannot: the task's loss, or a measure's mean."""
         task, measure = self.plan.task, self.primary.measure
-        return self.metric(task.loss if measure is None else task.measures[measure].name)
+        return self.metric(task.loss if measure is None else task.measures[measure].of_judge)
 
     def metric(self, name: str) -> Metric:
         return next(metric for metric in self.plan.metrics if metric.name == name)

@@ -90,7 +90,15 @@ class Task:
     def configured(self, config: Config) -> Self:
         """The task as this project has it: with the config's measures."""
         return self.with_measures(
-            Measure(number, name, own.better, tuple(own.any_of), tuple(own.all_of), tuple(own.percentiles))
+            Measure(
+                number,
+                name,
+                own.better,
+                tuple(own.any_of),
+                tuple(own.all_of),
+                tuple(own.percentiles),
+                is_reviewed=bool(own.human),
+            )
             for number, (name, own) in enumerate(config.measures.items())
         )
 

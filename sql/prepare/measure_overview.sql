@@ -14,6 +14,12 @@ select
     count(case when counts and {{ value }} not in (0e0, 1e0) then 1 end) as fractions_{{ j }},
     min(case when counts then {{ value }} end) as lowest_{{ j }},
     max(case when counts then {{ value }} end) as highest_{{ j }},
+    {% if measure.is_reviewed %}
+    {% set human = measure.human ~ "_" ~ j %}
+    min(case when counts then {{ human }} end) as lowest_human_{{ j }},
+    max(case when counts then {{ human }} end) as highest_human_{{ j }},
+    count(case when {{ human }} is not null and {{ measure.stands_for }}_{{ j }} = 0 then 1 end) as weightless_{{ j }},
+    {% endif %}
     {% endfor %}
     count(case when counts and graded_{{ measure.number }} = 1 then 1 end) as graded,
     count(case when counts and not measurable then 1 end) as unlabelled,

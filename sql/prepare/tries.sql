@@ -27,6 +27,11 @@ select
     avg({{ measure.value }}) as {{ measure.value }},
     1e0 - count({{ measure.value }}) * 1e0 / count(*) as {{ measure.lacks }},
     {{ graded(measure) | snippet }} as graded_{{ n }},
+    {% if measure.is_reviewed %}
+    avg({{ measure.human }}) as {{ measure.human }},
+    coalesce(avg(case when {{ measure.human }} is not null and {{ measure.stands_for }} > 0
+        then {{ measure.stands_for }} end), 0e0) as {{ measure.stands_for }},
+    {% endif %}
     {% for k in measure.any_of %}
     case when max(n_{{ n }}) >= {{ k }} and {{ graded(measure) | snippet }} = 0
         then 1e0 - {{ all_among("fails_" ~ n, n, k) | snippet }} end as any_{{ n }}_{{ k }},

@@ -195,6 +195,22 @@ def scores():
     }
 
 
+def reviewed():
+    """People's values in a file of their own, with weights, and one of a model that has no such output."""
+    rows = pl.DataFrame({"id": [*range(90)] * 2, "model": ["A"] * 90 + ["B"] * 90}).with_columns(
+        grade=pl.int_range(pl.len()) % 7 / 6, user=pl.col("id") // 3
+    )
+    reviews = rows.gather_every(2).select(
+        "id", "model", human=pl.col("grade") > 0.3, chance=pl.col("id") % 3 + 1
+    )
+    return {
+        "task": "scores",
+        "datasets": {"dev": {"predictions": rows.head(-2), "reviews": reviews}},
+        "measures": {"grade": {"better": "higher", "human": "human"}},
+        "columns": {"group": "user", "sample_weight": "chance"},
+    }
+
+
 def against_users():
     """Users prefer the model that is better on watches, which no tag marks yet."""
     watch = np.arange(400) < 40
@@ -258,6 +274,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
         annotated_classes,
         annotated_numbers,
         sampled,
+        reviewed,
         against_users,
         scores,
     ):

@@ -14,6 +14,7 @@ from ....checks.ranking import beats
 from ...config import Config, Cost
 from ...inputs.read import fold
 from ...inputs.rules import bin_names
+from ...measure.measures import OfMeasure
 from ...plan.conditions import Condition, rule
 from ...prepare import Examples
 from ...tally.slices import Slice
@@ -212,6 +213,12 @@ class Search:
                 continue
             if metric.measure not in (None, self.night.primary.measure):
                 continue
+            if (
+                isinstance(metric, OfMeasure)
+                and metric.source.is_reviewed
+                and metric.name != metric.source.name
+            ):
+                continue  # only the corrected mean says what people would
             if self.agrees(self.measured.badness(self.examples, metric), self.barred):
                 words = f"Rank by {metric.name} in place of {self.night.primary.name}"
                 yield Change(words, self._with(primary=metric.name))

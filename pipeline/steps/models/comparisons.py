@@ -10,6 +10,7 @@ from functools import cached_property
 import polars as pl
 
 from ....checks.values import Comparison, Value
+from ...measure.by_people import ByPeople
 from ...measure.comparisons import Difference, holm, paired_influences, paired_means, tested, unpaired
 from ...measure.intervals import INDEPENDENT, Design, Z
 from ...measure.metric import Estimate, Metric
@@ -156,7 +157,7 @@ class _Pair:
         (a, b), paired, note = self.models, bool(self.shared), self.arms.note if self.arms else None
         judged = {self.night.primary.name, *(gate.metric for gate in self.night.config.gates)}
         for slice, metric in itertools.product(self.night.slices(self.examples), self.metrics):
-            if slice == ALL or metric.loss or metric.name in judged:
+            if slice == ALL or metric.loss or metric.name in judged or isinstance(metric, ByPeople):
                 difference, n = self._paired(slice, metric) if paired else self._unpaired(slice, metric)
                 if difference and n < metric.fewest_tested:
                     difference = Difference(difference.difference)
@@ -193,6 +194,8 @@ class _Pair:
     def _paired(self, slice: Slice, metric: Metric) -> tuple[Difference | None, int]:
         if not (shared := self.shared.get(slice)):
             return None, 0
+        if isinstance(metric, ByPeople):
+            return self._of_reviews(slice, metric), self._fewer_reviews(slice, metric)
         return self._of_means(shared, metric) if metric.loss else self._of_rows(slice, metric), shared.n
 
     def _of_means(self, shared: Paired, metric: Metric) -> Difference | None:
@@ -228,6 +231,21 @@ class _Pair:
         jumps = bool(metric.largest_step(self.examples.costs))
         sampling = self.sampling.take(self.positions[slice])
         return paired_influences(difference, influence, w, sampling, jumps, self.heaviest_disagreement)
+
+    def _of_reviews(self, slice: Slice, metric: ByPeople) -> Difference | None:
+        """A partial sample holds too few of the reviews. They are then tested as if unpaired, on the safe side."""
+        if self.sample.rate < 1:
+            a, b = (values.get((slice, metric.name)) for values in self.shared_values)
+            return unpaired(a[0], b[0]) if a and b else None
+        if (positions := self.positions.get(slice)) is None:
+            return None
+        first, second = (whole.take(positions) for whole in self.sampled_rows)
+        return metric.paired(first, second, self.sampling.take(positions))
+
+    def _fewer_reviews(self, slice: Slice, metric: ByPeople) -> int:
+        """Of the two models' numbers of human values, which are what a difference rests on."""
+        key = (slice, metric.source.of_people)
+        return min(values[key][1] if key in values else 0 for values in self.own_values)
 
     def _is_sampled(self, slice: Slice) -> bool:
         return len(self.positions.get(slice, ())) >= (1 if self.sample.rate == 1 else FEWEST_SAMPLED)

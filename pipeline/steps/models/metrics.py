@@ -20,6 +20,7 @@ from ..night import Night
 from ..output import Output, Part, part
 from .curves import Curves
 from .missing import AtWorst, add_missing, at_worst_of, missing_of
+from .reviewed import add_reviews
 from .scoring import MOST_DETAILED_CLASSES, Scored, score, targets
 from .standings import Standings, standings_of
 
@@ -189,6 +190,7 @@ def _measure(night: Night, examples: Examples, grains: Sequence[Grain], model: M
             made.at_worst |= at_worst_of(metrics, scored, lacking)
         if view.unweighed not in made.sums:  # the model has no value at all
             made.sums[view.unweighed] = made.sums[examples.whole.unweighed].emptied()
+    add_reviews(night.plan.metrics, rows["metrics"])
     add_missing(night.plan.metrics, rows["metrics"], lacking)
     slices, names = night.slices(examples), {"dataset": examples.name, "model": model.name}
     made.parts = [

@@ -59,7 +59,7 @@ class Missing(NamedTuple):
             moved = min(abs(worst - value), partial / (1 - absent))
             value += math.copysign(moved, worst - value)
             return Skipped(self.n_missing, absent).at_worst(value, worst, False)
-        if math.isinf(worst):
+        if math.isinf(worst) or not metric.loss:
             return Skipped(self.n_missing, self.share).at_worst(value, worst, False)
         return (self.given + self.lacking * worst) / self.w
 
