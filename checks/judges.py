@@ -1,5 +1,6 @@
 """Whether a judge's grades can stand for people's, and whether the reviews that correct them can be trusted."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from .findings import Finding, figure, p_text
@@ -97,6 +98,12 @@ def too_few_reviews(dataset: str, model: str, measure: str, n: int, fewest: int,
         bound=fewest,
         evidence_for="inconclusive" if decides else None,
     )
+
+
+def moved_unreviewed(finding: Finding, reference: str, there: float, here: float) -> Finding:
+    """`too_few_reviews` in production, where the judge's mean is not the reference's: it cannot pass for steady."""
+    moved = f"That has moved from {figure(there)} in {reference} to {figure(here)}, and only reviews can tell why."
+    return replace(finding, message=f"{finding.message} {moved}", evidence_for="inconclusive")
 
 
 def uncorrected(metric: str, measure: str) -> Finding:

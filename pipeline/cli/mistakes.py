@@ -1,6 +1,7 @@
 """`mistakes`: the examples to go and look at."""
 
 import datetime as dt
+import json
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -63,6 +64,8 @@ def mistakes(
     with open_night(config, store, date) as night:
         found = night.rows(MistakeRow, why).only(dataset=dataset, model=model)
         task = TASKS[night.run["task"]]
+        measures = json.loads(night.run["config"] or "{}").get("measures", {})
+        is_reviewed = measures.get(night.run["primary_metric"], {}).get("human")
     by_model = groups(found.dicts(), "dataset", "model").values()
     costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
     if not spread(found.with_rows([row for rows in costliest for row in rows])).needs_table(form):
@@ -73,6 +76,8 @@ def mistakes(
         return figure(value) if isinstance(value, float) else value
 
     say("The costliest examples. The loss includes the weight.", "dim")
+    if is_reviewed:
+        say("They go by the judge's grades, which people's values do not correct.", "dim")
     for rows in costliest:
         heading(title(rows[0], "dataset", "model"))
         numbers = [name for name in _NUMBERS if any(row[name] is not None for row in rows)]

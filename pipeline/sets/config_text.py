@@ -44,7 +44,10 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
     formats = {key: value for key, value in AS_WRITTEN.items() if key in settings.get("formats", {})}
     general = settings.get("columns", {})
     for key in _MAY_GO:
-        if not any(key in plan.datasets[name].aliases for name in kept):
+        weighs_reviews = key == "sample_weight" and any(
+            plan.datasets[n].measures.weighs_reviews for n in kept
+        )
+        if not weighs_reviews and not any(key in plan.datasets[name].aliases for name in kept):
             general.pop(key, None)
     settings["datasets"] = {
         name: {**copy.settings, "columns": _overrides(copy, general), "formats": formats}

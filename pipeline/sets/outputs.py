@@ -122,6 +122,8 @@ def _parts_of_measures(night: Night, examples: Examples, rows: pl.DataFrame) -> 
         fold(field.name) for field in staged.plan.inputs["predictions"].fields.values() if field.part == "key"
     }
     everywhere = {part for dataset in night.plan.datasets.values() for part in dataset.measures.of_rows}
+    for dataset in night.plan.datasets.values():  # new sets need reviews of their own
+        everywhere |= {part for part in dataset.measures.of_reviews if part.kind == "grade"}
     # Of a column that is read in two ways, the text is kept, since the other can be read from it again.
     ordered = sorted(everywhere, key=lambda part: (part in own, part.kind == "text", part.kind, part.name))
     parts = {fold(part.name): part for part in ordered if fold(part.name) not in keys}

@@ -104,7 +104,7 @@ def resample(
         candidates.barred,
         formulas,
         against[0] if against and reuse is None else None,
-        [] if night.plan.task.label else [night.loss.name],
+        [] if night.plan.task.label else [night.plan.task.measures[night.loss.measure or 0].name],
     )
 
 

@@ -205,3 +205,15 @@ def test_few_reviews_leave_the_verdict_open_and_production_is_never_the_judges_f
 def test_reviews_that_cannot_be_placed_are_refused(tmp_path, dev, measures, message):
     with pytest.raises(BoresightError, match=message):
         run(tmp_path, ROWS.drop("human"), measures, dev)
+
+
+@pytest.mark.parametrize(("kept", "verdict"), [(1.0, "keep"), (0.7, "inconclusive")])
+def test_a_judge_that_moves_in_a_production_without_reviews_is_a_doubt(tmp_path, kept, verdict):
+    dev = ROWS.filter(model="A")
+    live = dev.drop("human").with_columns(
+        pl.col("id") + N, good=pl.col("good") * (pl.col("id") % 10 < 10 * kept)
+    )
+    datasets = {"dev": {"predictions": dev}, "production": {"predictions": live}}
+    result = run_project(tmp_path, task="scores", measures=MEASURES, datasets=datasets, segments=["kind"])
+    assert result.verdict == verdict
+    assert ("has moved" in findings(result, "too_few_reviews")[0]["message"]) == (verdict != "keep")

@@ -105,10 +105,25 @@ class _Judge:
                 yield checks.weightless_reviews(examples.name, model.name, name, weightless)
             if counts[model.name] < fewest:
                 decides = is_judged and night.primary.name == name
-                yield checks.too_few_reviews(
+                few = checks.too_few_reviews(
                     examples.name, model.name, name, counts[model.name], fewest, decides
                 )
+                yield self._if_moved(few, model)
             yield from self._by_grade(model)
+
+    def _if_moved(self, few: Finding, model: Model) -> Finding:
+        """Production without reviews has only the judge to show that something has changed."""
+        night, reference = self.night, self.night.reference
+        if self.examples.role != "production" or not reference or night.primary.name != self.metric.name:
+            return few
+        here, there = self.judged[model.name], self.measured.values(reference, self.of_judge).get(model.name)
+        if not there:
+            return few
+        move = unpaired(*(Estimate(own.value, own.low, own.high) for own in (here, there)))
+        margin = night.config.alarms.tolerance * abs(self.of_judge.badness(there.value))
+        if move and is_significant(move.p_value, self.alpha) and abs(move.difference) > margin:
+            return checks.moved_unreviewed(few, reference.name, there.value, here.value)
+        return few
 
     def _by_grade(self, model: Model) -> Iterator[Finding]:
         """Reviewers may be sent the failures, which moves the mean grade, or the doubtful cases, which narrows it."""
