@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from boresight.pipeline import BoresightError
+from boresight.pipeline.tally import sample
 from projects import findings, metric, outcomes, run_project, value
 
 N = 1200
@@ -217,3 +218,23 @@ def test_a_judge_that_moves_in_a_production_without_reviews_is_a_doubt(tmp_path,
     result = run_project(tmp_path, task="scores", measures=MEASURES, datasets=datasets, segments=["kind"])
     assert result.verdict == verdict
     assert ("has moved" in findings(result, "too_few_reviews")[0]["message"]) == (verdict != "keep")
+
+
+def test_past_the_size_of_a_sample_every_review_still_counts(tmp_path, monkeypatch, night):
+    monkeypatch.setattr(sample, "WHOLE", 500)
+    monkeypatch.setattr(sample, "DRAWN", 200)
+    result = run(tmp_path, ROWS)
+    ours, theirs = (
+        own.tables["comparisons"].filter(metric="good", segment="all").row(0, named=True)
+        for own in (result, night)
+    )
+    assert ours["difference"] == pytest.approx(theirs["difference"])
+    assert ours["high"] - ours["low"] == pytest.approx(theirs["high"] - theirs["low"], rel=0.1)
+    assert result.verdict == "change_metric"
+
+
+def test_with_every_output_reviewed_the_metric_is_peoples_mean(tmp_path):
+    rows = graded().with_columns(human="truth").drop("truth")
+    result = run(tmp_path, rows)
+    assert value(result, "good", model="B") == pytest.approx(rows.filter(model="B")["human"].mean())
+    assert findings(result, "judge_misranks") and not findings(result, "biased_reviews")
