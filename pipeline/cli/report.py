@@ -9,6 +9,7 @@ import typer
 from ..errors import BoresightError
 from . import options
 from .options import store_path
+from .protected import refuse_to_overwrite
 from .terminal import note, verbatim
 
 DEFAULT_OUT = Path("report.html")
@@ -48,5 +49,6 @@ def report(
             f"or --out {DEFAULT_OUT} to replace it."
         )
     target = out.expanduser() if out else DEFAULT_OUT
+    refuse_to_overwrite([target], "--out", config, store)
     write_report(folder, target, date, markdown)
     note(f"Wrote {target}")

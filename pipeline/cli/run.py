@@ -14,6 +14,7 @@ from .formats import Format, dump
 from .options import date_option, load
 from .outcome import Outcome
 from .progress import log, steps
+from .protected import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from ..config import Config
@@ -60,6 +61,9 @@ def run(
 
     Example: boresight run --from 2024-03-01 --to 2024-03-07
     """
+    for flag, path in (("--summary", summary_file), ("--junit", junit)):
+        if path:
+            refuse_to_overwrite([path], flag, config, store)
     outcome.save([Outcome(date, error="The run has not finished.")], summary_file, junit)
     outcomes: list[Outcome] = []
     try:

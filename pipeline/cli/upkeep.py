@@ -15,6 +15,7 @@ from . import options
 from .formats import Format, dump
 from .night import open_store
 from .options import date_option
+from .protected import refuse_to_overwrite
 from .table import Cell, table
 from .terminal import note, say, verbatim
 
@@ -63,6 +64,9 @@ def export(
     with open_store(config, store, date) as opened:
         runs = [run for run in opened.runs if date in (None, run.date)]
     runs = runs if archive else layout.newest_of_each_date(runs)
+    targets = [out.expanduser() / f"{name}.{form.value}" for name in names]
+    if not layout.is_of_a_store(out.expanduser()):  # `export` refuses that folder as a whole
+        refuse_to_overwrite(targets, "--out", config, store, are_data=True)
     for path in export(runs, names, out.expanduser(), form.value):
         verbatim(str(path))
     note(f"Exported {counted(len(names), 'table')} of {counted(len(runs), 'run')}.")

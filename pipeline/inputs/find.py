@@ -22,7 +22,7 @@ from .hive import folders_in
 from .lake import METADATA, Lake, Lakes, scan
 from .source import Source
 
-__all__ = ["Source", "find"]
+__all__ = ["Source", "find", "may_match"]
 
 WILDCARD = re.compile(r"\{model\}|\{date\}|[*?]|\[!?[^\]/]+\]")
 PLACEHOLDERS = {"model": "[^/]+", "date": r"\d{4}-\d\d-\d\d"}
@@ -55,6 +55,21 @@ def find(
             size = int(frame.estimated_size()) if isinstance(frame, pl.DataFrame) else 0
             frames.append(Source(name, name, size, frame=frame, settings=settings))
     return _with_folders(sorted(found.values(), key=lambda source: source.location), named) + frames
+
+
+def may_match(pattern: str, folder: Path, file: Path) -> bool:
+    """Whether a pattern means this local file on some date. No folder is listed."""
+    path = os.path.expanduser(expand(pattern))
+    if "://" in path:
+        return False
+    if os.path.isfile(folder / path):
+        return file.samefile(folder / path)
+    base, rest = _split(path, folder)
+    root = (folder / base).resolve()
+    return any(
+        place.is_relative_to(root) and _Glob(rest, None).match(str(place.relative_to(root))) is not None
+        for place in (file.resolve(), file.parent.resolve() / file.name)
+    )
 
 
 def _one_of(first: Source, second: Source) -> Source:

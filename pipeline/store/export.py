@@ -21,7 +21,7 @@ def export(
     runs: Sequence[layout.Run], names: Sequence[str], folder: Path, kind: Literal["parquet", "csv"]
 ) -> list[Path]:
     """Writes a file for each table, whole or not at all, and returns the paths. Replaces only earlier exports."""
-    if folder.resolve().is_relative_to(runs[0].folder.parent):
+    if layout.is_of_a_store(folder):
         raise BoresightError(f"{folder} is among the store's own runs. Pass another --out.")
     targets = [folder / f"{name}.{kind}" for name in names]
     for target in targets:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,8 @@ from ..errors import BoresightError
 FORMAT = 1
 FORMAT_FILE = "format.json"
 RUNS = "runs"
+CATALOG = "metrics.duckdb"
+SCRIPT = "views.sql"
 RUN_GLOB = "????-??-??_*"
 _RUN_NAME = re.compile(r"(\d{4}-\d\d-\d\d)_(.+)")
 
@@ -40,6 +43,17 @@ def runs(store: Path) -> list[Run]:
 
 def newest_of_each_date(ordered: Iterable[Run]) -> list[Run]:
     return list({run.date: run for run in ordered}.values())
+
+
+def is_of_a_store(path: Path) -> bool:
+    """Whether a path is one that a store keeps for itself. Other files may lie in a store's folder."""
+    path = Path(os.path.realpath(path))
+    return any(
+        place.name in (RUNS, FORMAT_FILE, CATALOG, SCRIPT)
+        and os.path.isfile(place.parent / FORMAT_FILE)
+        and os.path.isdir(place.parent / RUNS)
+        for place in (path, *path.parents)
+    )
 
 
 def check_format(store: Path) -> None:

@@ -13,8 +13,7 @@ from . import layout
 from .schema import Table
 from .tables import TABLES
 
-CATALOG = "metrics.duckdb"
-SCRIPT = "views.sql"
+CATALOG, SCRIPT = layout.CATALOG, layout.SCRIPT
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
