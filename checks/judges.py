@@ -50,6 +50,24 @@ def biased_reviews(
         f"{', even under their sample_weight' if weighted else ''}: its mean {measure} is {figure(reviewed)} on "
         f"those, and {figure(everywhere)} on all. {measure}_human is biased, and {measure} may be."
     )
+    return _biased(message, dataset, model, measure, reviewed, everywhere)
+
+
+def uneven_reviews(
+    dataset: str, model: str, measure: str, slice: str, reviewed: float, everywhere: float, p_value: float
+) -> Finding:
+    """`reviewed` and `everywhere` are the slice's shares."""
+    message = (
+        f"{slice} is {reviewed:.1%} of the outputs of {model} that people reviewed in {dataset}, and "
+        f"{everywhere:.1%} of all ({p_text(p_value)}). {measure} and {measure}_human are biased, unless the judge "
+        "and the model do as well there as elsewhere."
+    )
+    return _biased(message, dataset, model, measure, reviewed, everywhere)
+
+
+def _biased(
+    message: str, dataset: str, model: str, measure: str, reviewed: float, everywhere: float
+) -> Finding:
     action = (
         "Review outputs at random; or give each review one over the chance that it had, in the file of the human "
         "values, and name that column with sample_weight under [columns]."

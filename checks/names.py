@@ -27,7 +27,7 @@ CHECKS = {
         "sample_weight_unused": "the labels have a column `sample_weight`, which the config does not name",
         "tied_labels": "annotators tie on examples, which so have no label",
         "judge_misranks": "a judge's bias differs significantly between two models, and reverses their order",
-        "biased_reviews": "which outputs people reviewed depends on the judge's grade",
+        "biased_reviews": "which outputs people reviewed depends on the judge's grade, or on a segment",
         "too_few_reviews": "a model has fewer than `min_n` human values of a measure",
         "weightless_reviews": "human values lack the `sample_weight` that others have, and are left out",
         "uncorrected": "the primary metric or a gate goes by a judge's grades alone, though people's are there",

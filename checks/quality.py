@@ -86,12 +86,15 @@ def poor_join(
     )
     if not unmatched or not examples or matched > LOW_MATCH * min(matched + unmatched, examples):
         return
+    action = "Make the ids agree: they are text, so 7 is not 007. [derive] can rewrite one."
+    if input == "reviews":
+        action += " A review must also name the model, and any trial, as the predictions do."
     yield Finding(
         "join_mismatch",
         "fail" if not matched and input != "tags" else "warn",
         f"Only {matched:,} of {matched + unmatched:,} rows of {dataset}'s {input} match a prediction. "
         f"An id among the predictions is {ids[0]!r}; one among the {input} is {ids[1]!r}.",
-        "Make the ids agree: they are text, so 7 is not 007. [derive] can rewrite one.",
+        action,
         dataset,
         value=matched / (matched + unmatched),
     )

@@ -238,3 +238,21 @@ def test_with_every_output_reviewed_the_metric_is_peoples_mean(tmp_path):
     result = run(tmp_path, rows)
     assert value(result, "good", model="B") == pytest.approx(rows.filter(model="B")["human"].mean())
     assert findings(result, "judge_misranks") and not findings(result, "biased_reviews")
+
+
+@pytest.mark.parametrize("columns", [{}, {"sample_weight": "inverse"}])
+def test_as_many_reviews_of_a_small_slice_as_of_a_large_one_need_weights(tmp_path, columns):
+    is_small = pl.col("id") < 200
+    rows = graded().with_columns(kind=is_small, inverse=pl.when(is_small).then(2).otherwise(10))
+    rows = rows.with_columns(human=pl.when(pl.col("id") % pl.col("inverse") == 0).then("truth")).drop("truth")
+    found = findings(run(tmp_path, rows, segments=["kind"], columns=columns), "biased_reviews")
+    assert [finding["value"] for finding in found] == pytest.approx([] if columns else [0.5, 0.5])
+
+
+def test_reviewers_who_disagree_suggest_the_annotator(tmp_path):
+    reviews = [
+        REVIEWS.with_columns(reviewer=pl.lit("ann")),
+        REVIEWS.head(60).with_columns(human=1 - pl.col("human"), reviewer=pl.lit("bob")),
+    ]
+    (found,) = findings(run(tmp_path, ROWS.drop("human"), dev={"reviews": reviews}), "conflicting_labels")
+    assert found["value"] == 120 and 'annotator = "reviewer"' in found["action"]

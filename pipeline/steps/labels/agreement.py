@@ -59,3 +59,9 @@ def _conflicts(name: str, dataset: PreparedDataset) -> Iterator[Finding]:
             label = plan.inputs[account.input].fields["actual"].name
             conflicts, columns = account.reasons[label, CONFLICT], plan.column_names[account.input]
             yield from annotators.conflicting_labels(name, conflicts, account.outcomes.total(), columns)
+        elif account.input == "reviews" and "annotator" not in plan.inputs["reviews"].fields:
+            conflicts = sum(n for (_, reason), n in account.reasons.items() if reason == CONFLICT)
+            columns = [
+                column for reading in plan.inputs["reviews"].readings for column in reading.layout.columns
+            ]
+            yield from annotators.conflicting_labels(name, conflicts, account.outcomes.total(), columns)

@@ -16,6 +16,7 @@ from ...measure.by_people import FEWEST_REVIEWS, ByPeople, by_grade
 from ...measure.comparisons import Difference, unpaired
 from ...measure.measures import OfMeasure
 from ...measure.metric import Estimate
+from ...measure.reviewed import Reviews
 from ...prepare import Examples, Model
 from ...tally.sample import Sample, sample_of
 from ...tally.slices import ALL
@@ -109,7 +110,12 @@ class _Judge:
                     examples.name, model.name, name, counts[model.name], fewest, decides
                 )
                 yield self._if_moved(few, model)
-            yield from self._by_grade(model)
+            sample = self.sample.scored_by(model)
+            reviews = self.metric.reviews_of(sample.rows(model).weighted(sample.frame["s"].to_numpy()))
+            if np.count_nonzero(reviews.weights) >= FEWEST_REVIEWS:
+                yield from list(self._by_grade(model, sample, reviews)) or self._by_slice(
+                    model, sample, reviews
+                )
 
     def _if_moved(self, few: Finding, model: Model) -> Finding:
         """Production without reviews has only the judge to show that something has changed."""
@@ -125,12 +131,31 @@ class _Judge:
             return checks.moved_unreviewed(few, reference.name, there.value, here.value)
         return few
 
-    def _by_grade(self, model: Model) -> Iterator[Finding]:
-        """Reviewers may be sent the failures, which moves the mean grade, or the doubtful cases, which narrows it."""
-        sample = self.sample.scored_by(model)
-        reviews = self.metric.reviews_of(sample.rows(model).weighted(sample.frame["s"].to_numpy()))
-        if np.count_nonzero(reviews.weights) < FEWEST_REVIEWS:
+    def _by_slice(self, model: Model, sample: Sample, reviews: Reviews) -> Iterator[Finding]:
+        """Reviewers may be given as many outputs of a small slice as of a large one.
+
+        To be cautious, the test takes each group to lie in one slice, and the larger of the two shares' variances.
+        """
+        of_all, of_reviews = reviews.w / reviews.w.sum(), reviews.weights / reviews.weights.sum()
+        excess, groups = of_reviews - of_all, sample.sampling.groups
+        noise = float(np.sum((excess if groups is None else np.bincount(groups, excess)) ** 2))
+        slicings = [slicing for slicing in self.night.slicings(self.examples.whole) if slicing.columns]
+        tests = []
+        for slice, at in sample.split(slicings):
+            shares = float(of_reviews[at].sum()), float(of_all[at].sum())
+            if (variance := noise * max(share * (1 - share) for share in shares)) > 1e-18:
+                p_value = math.erfc(abs(shares[0] - shares[1]) / math.sqrt(2 * variance))
+                tests.append((p_value, f"{slice.segment} = {slice.slice}", shares))
+        if not tests:
             return
+        lowest, name, shares = min(tests)
+        if is_significant(p_value := lowest * len(tests) * len(self.models), self.alpha * SHARE_OF_ALPHA):
+            yield checks.uneven_reviews(
+                self.examples.name, model.name, self.metric.name, name, *shares, p_value
+            )
+
+    def _by_grade(self, model: Model, sample: Sample, reviews: Reviews) -> Iterator[Finding]:
+        """Reviewers may be sent the failures, which moves the mean grade, or the doubtful cases, which narrows it."""
         mean = float(np.average(reviews.judge, weights=reviews.w))
         shapes = [reviews.judge]
         if self.metric.source.seen.has_fractions:
