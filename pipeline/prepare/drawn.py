@@ -9,7 +9,7 @@ import polars as pl
 from ..engines import Engine
 from ..errors import BoresightError
 from ..measure.strata import Strata
-from ..plan import DatasetPlan
+from ..plan import DatasetPlan, InputPlan
 from ..plan.sheets import COPIED, MARK, Mark, source_code
 from .joined import Joined
 
@@ -33,11 +33,13 @@ class Draws:
         return Strata(numbers.to_numpy(), labels, examples)
 
 
-def with_marks(engine: Engine, labels: str) -> str:
-    """The staged labels, of which all rows of one id say the same of how it was drawn."""
-    columns = engine.collect("prepare/columns", table=labels).columns
+def with_marks(engine: Engine, input: InputPlan, staged: str) -> str:
+    """An input's staged rows, of which all of one id say the same of how it was drawn."""
+    if "stratum" not in input.fields:
+        return staged
+    columns = engine.collect("prepare/columns", table=staged).columns
     others = [column for column in columns if column not in ("stratum", "sample_weight", "actual")]
-    return engine.view("prepare/marked", staged=labels, others=others)
+    return engine.view("prepare/marked", staged=staged, others=others)
 
 
 def draws_of(engine: Engine, dataset: DatasetPlan, joined: Joined) -> Draws | None:

@@ -97,8 +97,7 @@ class Joiner:
             table = self.engine.attach([folder])
             if days and name == "predictions":
                 table = within(self.engine, table, days)
-            if "stratum" in settler.plan.fields:
-                table = with_marks(self.engine, table)
+            table = with_marks(self.engine, settler.plan, table)
             inputs[name] = settler.settle(table, folder) if self.dataset.has_id else table
             if name == self.dataset.defaulted_input:
                 dropped = settler.dropped.get(table)

@@ -11,6 +11,7 @@ from ..inputs.read import fold
 from ..inputs.rules import DTYPES, FileColumn
 from ..plan.dataset import OUTPUT_KINDS
 from ..prepare import Examples
+from ..prepare.drawn import with_marks
 from ..prepare.settle import Settler, within
 from ..prepare.votes import poll_of
 from ..steps.night import Night
@@ -102,7 +103,7 @@ def staged_rows(night: Night, examples: Examples, input: str, rows: pl.DataFrame
     if (window := staged.plan.window) and input == "predictions":
         table = within(engine, table, (window.measured[0], window.fresh[1]))
     settler = Settler(engine, staged, input)
-    table = settler.settle(table)
+    table = settler.settle(with_marks(engine, settler.plan, table))
     if poll := poll_of(engine, settler):
         table = poll.count(table).merged
     return engine.collect("sets/chosen_rows", table=table, chosen=engine.register(rows.select(KEY)))

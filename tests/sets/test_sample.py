@@ -197,6 +197,21 @@ def test_other_commands_allow_for_a_sample(tmp_path, monkeypatch, capsys):
     assert np.average(differ, weights=new["sample_weight"]) == pytest.approx(0.05, abs=0.025)
 
 
+def test_a_second_file_of_judgments_copies_those_that_the_first_copied(tmp_path):
+    rows = pl.DataFrame({"query": range(100)}).join(
+        pl.DataFrame({"item": [1, 2], "rank": [1, 2]}), how="cross"
+    )
+    labels = [rows.head(40).select("query", "item", relevance=1)]
+    for name in ("1.csv", "2.csv"):
+        project = load_config(
+            {"task": "retrieval", "datasets": {"dev": {"predictions": rows, "labels": labels}}}
+        )
+        sample(project, 10, out := tmp_path / name)
+        sheet = pl.read_csv(out, schema_overrides={"relevance": pl.Float64})
+        assert sheet["relevance"].count() == 40
+        labels.append(sheet.with_columns(pl.col("relevance").fill_null(0)))
+
+
 def test_a_second_draw_adds_to_the_first_by_its_size(tmp_path):
     sample(config(), 100, first := tmp_path / "1.csv")
     old = fill(first)
