@@ -62,7 +62,10 @@ def _absent_keys(
         if not name or key in present or (awaits_labels and key in _WITH_LABELS):
             continue
         if getattr(catalog.dataset.columns, key) or (anywhere is not None and key not in anywhere):
-            raise catalog.missing_value(name, f"columns.{key} names", "Mend the name, or take it out.")
+            fix = "Mend the name, or take it out."
+            if key == "annotator" and task.label is None:
+                fix += " To average several graders of one output, name their column with trial."
+            raise catalog.missing_value(name, f"columns.{key} names", fix)
         if key in _TELLING:
             yield quality.column_absent(catalog.name, name, f"is measured without columns.{key}")
 

@@ -256,3 +256,11 @@ def test_reviewers_who_disagree_suggest_the_annotator(tmp_path):
     ]
     (found,) = findings(run(tmp_path, ROWS.drop("human"), dev={"reviews": reviews}), "conflicting_labels")
     assert found["value"] == 120 and 'annotator = "reviewer"' in found["action"]
+
+
+def test_several_graders_are_tries_and_not_annotators(tmp_path):
+    rows = pl.DataFrame({"id": [1, 1, 2, 2], "rater": ["a", "b"] * 2, "good": [1, 0, 1, 1]})
+    measures = {"good": {"better": "higher"}}
+    with pytest.raises(BoresightError, match="name their column with trial"):
+        run(tmp_path, rows, measures, columns={"annotator": "rater"})
+    assert value(run(tmp_path, rows, measures, columns={"trial": "rater"}), "good") == 0.75
