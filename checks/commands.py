@@ -117,6 +117,6 @@ class Commands:
         options = {"--config": self.config}
         if name == "run" or name not in _READ_THE_INPUTS:
             options["--store"] = self.store
-        if "--from" not in given:
+        if "--from" not in given and "--date" not in given:
             options["--date"] = self.date if name in _READ_THE_INPUTS else self.stored_date
         return [word for flag, value in options.items() if value for word in (flag, value)]

@@ -46,6 +46,7 @@ CHECKS = {
         "column_vanished": "a column that the last run had, or that other files have, is gone",
         "definition_changed": "the metric's definition differs from that of the date before",
         "dataset_changed": "a fixed dataset's version differs from that of the date before",
+        "store_damaged": "a file of another date's run is missing or damaged, so that run may be left out",
         "metric_step": "production's primary metric is significantly off that of the recent nights",
     },
     "Models": {

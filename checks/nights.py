@@ -222,3 +222,17 @@ def steps(
                 value=now.value,
                 bound=usual,
             )
+
+
+def store_damaged(files: Sequence[tuple[dt.date, str, str]]) -> Iterator[Finding]:
+    """`files` has the date of each faulty file's run, its path in the store, and what is wrong with it."""
+    for date in sorted({file[0] for file in files}):
+        own = sorted({f"{path} is {state}" for day, path, state in files if day == date})
+        more = f" (one of {len(own)} files with a fault)" if len(own) > 1 else ""
+        yield Finding(
+            "store_damaged",
+            "warn",
+            f"The store's file {own[0]}{more}. Whatever needs that file leaves out the run for {date}.",
+            f"Restore the file from a backup, replace the run with `boresight run --date {date}`, or delete the "
+            "run's folder.",
+        )

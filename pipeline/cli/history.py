@@ -13,7 +13,7 @@ from ..store.tables import MetricRow
 from . import options
 from .cells import count
 from .formats import Format
-from .night import Night, open_store
+from .night import Night, note_damage, open_store
 from .rows import Rows, title
 from .table import Cell, Line, table
 from .terminal import heading, say
@@ -43,7 +43,7 @@ def history(
 
     Example: boresight history --dataset production --metric auc
     """
-    with open_store(config, store, date) as opened:
+    with open_store(config, store, date, note_damage) as opened:
         night = Night.stored(opened)
         names = [name.strip() for name in metric or [night.run["primary_metric"]]]
         points = opened.query(

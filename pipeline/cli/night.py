@@ -13,11 +13,13 @@ from ..store.schema import TABLE_NAMES
 from ..store.tables import RunRow
 from .options import store_path
 from .rows import Rows
+from .terminal import note
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from ..store.read import Store
+    from ..store.damage import Fault
+    from ..store.read import OnDamage, Store
 
 NO_METRICS = "The run has no metrics, since no prediction has a label. `boresight validate` shows why."
 
@@ -45,11 +47,17 @@ class Night:
         return f"{model} (champion)" if model == self.run["champion"] else model
 
 
+def note_damage(fault: "Fault") -> None:
+    note(f"The run for {fault.run.date} is left out, since {fault}. {fault.remedy}")
+
+
 @contextmanager
-def open_store(config: Path | None, store: Path | None, date: dt.date | None) -> Iterator["Store"]:
+def open_store(
+    config: Path | None, store: Path | None, date: dt.date | None, on_damage: "OnDamage" = None
+) -> Iterator["Store"]:
     from ..store.read import Store
 
-    with Store(store_path(config, store), date) as opened:
+    with Store(store_path(config, store), date, on_damage) as opened:
         yield opened
 
 

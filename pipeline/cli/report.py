@@ -8,6 +8,7 @@ import typer
 
 from ..errors import BoresightError
 from . import options
+from .night import note_damage
 from .options import store_path
 from .protected import refuse_to_overwrite
 from .terminal import note, verbatim
@@ -41,7 +42,7 @@ def report(
 
     folder = store_path(config, store)
     if markdown and not out:
-        verbatim(render(folder, date, markdown=True))
+        verbatim(render(folder, date, markdown=True, on_damage=note_damage))
         return
     if not out and os.path.lexists(DEFAULT_OUT) and not is_report(DEFAULT_OUT):
         raise BoresightError(
@@ -50,5 +51,5 @@ def report(
         )
     target = out.expanduser() if out else DEFAULT_OUT
     refuse_to_overwrite([target], "--out", config, store)
-    write_report(folder, target, date, markdown)
+    write_report(folder, target, date, markdown, note_damage)
     note(f"Wrote {target}")

@@ -4,23 +4,27 @@ import datetime as dt
 from pathlib import Path
 
 from ..errors import BoresightError
-from ..store.read import Store
+from ..store.read import OnDamage, Store
 from . import documents
 from .source import Source
 
 _MARK = "<!-- boresight report -->\n"
 
 
-def render(store: Path, date: dt.date | None = None, *, markdown: bool = False) -> str:
+def render(
+    store: Path, date: dt.date | None = None, *, markdown: bool = False, on_damage: OnDamage = None
+) -> str:
     """The report of the newest run, or of that date's."""
-    with Store(store, date) as opened:
+    with Store(store, date, on_damage) as opened:
         source = Source(opened)
         return documents.markdown(source) if markdown else _MARK + documents.html(source)
 
 
-def write_report(store: Path, out: Path, date: dt.date | None = None, markdown: bool = False) -> None:
+def write_report(
+    store: Path, out: Path, date: dt.date | None = None, markdown: bool = False, on_damage: OnDamage = None
+) -> None:
     """Replaces `out`, but only once the whole report has been made."""
-    text = render(store, date, markdown=markdown)
+    text = render(store, date, markdown=markdown, on_damage=on_damage)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(text, encoding="utf-8")

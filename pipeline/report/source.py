@@ -107,10 +107,12 @@ class Source:
         return f"{self.name(model)} · {short(dataset)}"
 
     def _fetch(self, text: str, params: Params, where: dict[str, Wanted]) -> pl.DataFrame:
-        with self._store.relation(text, params) as relation:
+        def read(relation: duckdb.DuckDBPyRelation) -> pl.DataFrame:
             for name, wanted in where.items():
                 relation = relation.filter(_condition(name.removesuffix("_"), wanted))
-            frame = pl.DataFrame(relation)
+            return pl.DataFrame(relation)
+
+        frame = self._store.fetch(text, params, read)
         numbers = pl.col(pl.Float64)
         return frame.with_columns(pl.when(numbers.is_finite()).then(numbers))
 

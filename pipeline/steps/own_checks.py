@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
 import polars as pl
 
 from ...checks import own
@@ -12,9 +13,10 @@ from ...checks.findings import Finding
 from ...checks.names import NAMES
 from ..config import Check, Config
 from ..errors import BoresightError
-from ..store import disk, layout
-from ..store.read import Runs
+from ..store import damage, disk, layout
+from ..store.read import OnDamage, Runs
 from ..store.write import write_table
+from .inputs.earlier_nights import findings_of_damage
 from .night import Night
 from .output import Output
 
@@ -51,9 +53,14 @@ def run_own_checks(night: Night, store: Path, tables: Mapping[str, pl.DataFrame]
             tonight = _written(night, tables, scratch)
         runs = [*(run for run in layout.runs(store) if run.date < night.date), tonight]
         folders = [store / layout.RUNS, scratch]
+        faults: list[damage.Fault] = []
         findings = [
-            found for check in night.config.checks for found in _findings(night, check, runs, folders)
+            found
+            for check in night.config.checks
+            for found in _findings(night, check, runs, folders, faults.append)
         ]
+    reported = tables["findings"].filter(check_name="store_damaged")["message"].to_list()
+    findings += [found for found in findings_of_damage(night, faults) if found.message not in reported]
     return Output([], findings)
 
 
@@ -67,9 +74,11 @@ def _written(night: Night, tables: Mapping[str, pl.DataFrame], folder: Path) -> 
     return run
 
 
-def _findings(night: Night, check: Check, runs: list[layout.Run], folders: list[Path]) -> list[Finding]:
+def _findings(
+    night: Night, check: Check, runs: list[layout.Run], folders: list[Path], on_damage: OnDamage
+) -> list[Finding]:
     try:
-        with _bounded(runs, folders) as opened:
+        with _bounded(runs, folders, on_damage) as opened:
             rows = _rows(opened, check.sql, most=own.MOST_ROWS + 1)  # one more shows that there are more
     except BoresightError as error:
         why = str(error).partition("\n")[0][:LONGEST_TEXT]
@@ -79,18 +88,21 @@ def _findings(night: Night, check: Check, runs: list[layout.Run], folders: list[
 
 def _rows(runs: Runs, query: str, most: int) -> list[own.Row]:
     """All cells but floats arrive as text, of a bounded length."""
-    with runs.relation(query) as relation:
+
+    def read(relation: duckdb.DuckDBPyRelation) -> list[own.Row]:
         cells = (
             f"#{at}" if str(kind) in ("DOUBLE", "FLOAT") else f"left(#{at}::varchar, {LONGEST_TEXT})"
             for at, kind in enumerate(relation.types, 1)
         )
         rows = relation.limit(most).project(", ".join(cells)).fetchall()
         columns = [name.lower() for name in relation.project("*").columns]  # with repeats numbered
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    return runs.fetch(query, None, read)
 
 
 @contextmanager
-def _bounded(runs: list[layout.Run], folders: list[Path]) -> Iterator[Runs]:
+def _bounded(runs: list[layout.Run], folders: list[Path], on_damage: OnDamage = None) -> Iterator[Runs]:
     """A connection whose work is stopped after `SECONDS`. It has one thread, which keeps the order of rows."""
     done, overdue = threading.Event(), threading.Event()
 
@@ -101,7 +113,7 @@ def _bounded(runs: list[layout.Run], folders: list[Path]) -> Iterator[Runs]:
             opened.interrupt()
             wait = 0.05  # again and again, since an interrupt between two statements is lost
 
-    with Runs(runs, folders, memory_limit=MEMORY, threads=1) as opened:
+    with Runs(runs, folders, on_damage, memory_limit=MEMORY, threads=1) as opened:
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:

@@ -37,7 +37,9 @@ def _dated(night: Night, store: Path, findings: list[Finding]) -> list[Finding]:
     """Says since when each fault of the pipeline has been found, where the store has earlier dates."""
     if not any(finding.evidence_for == "fix_pipeline" for finding in findings) or not has_runs(store):
         return findings
-    with Store(store) as opened:
+    with Store(
+        store, on_damage=lambda _: None
+    ) as opened:  # the comparison with earlier nights reports damage
         rows = opened.query(sql.text("store/earlier_faults"), {"date": night.date}).rows()
     dates, found = list(dict.fromkeys(row[0] for row in rows)), set(rows)
 

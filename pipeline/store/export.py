@@ -10,7 +10,7 @@ from typing import Literal
 import polars as pl
 
 from ..errors import BoresightError
-from . import layout, spreadsheet
+from . import damage, layout, spreadsheet
 from .tables import RUN
 from .write import conform
 
@@ -29,6 +29,8 @@ def export(
             raise BoresightError(
                 f"{target} exists and is not an earlier export. Move it, or pass another --out."
             )
+    if faults := damage.seen_at_a_glance(runs, names):
+        raise damage.DamagedStore(faults)
     folder.mkdir(parents=True, exist_ok=True)
     for name, target in zip(names, targets, strict=True):
         aside = target.with_name(f".{target.name}.{os.getpid()}")
@@ -38,6 +40,8 @@ def export(
                 rows.sink_parquet(file) if kind == "parquet" else _for_spreadsheets(rows).sink_csv(file)
             aside.replace(target)
         except pl.exceptions.PolarsError as error:
+            if faults := damage.found_by_reading(runs, [name]):
+                raise damage.DamagedStore(faults) from None
             raise BoresightError(f"Cannot export {name} to {target}: {error}") from None
         finally:
             aside.unlink(missing_ok=True)

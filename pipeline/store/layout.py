@@ -37,7 +37,8 @@ def run_at(store: Path, date: dt.date, run_id: str) -> Run:
 def runs(store: Path) -> list[Run]:
     """Every run, oldest first. A store of a newer format is refused."""
     check_format(store)
-    names = (_RUN_NAME.fullmatch(path.parent.name) for path in store.glob(f"{RUNS}/{RUN_GLOB}/runs.parquet"))
+    folders = (folder for folder in store.glob(f"{RUNS}/{RUN_GLOB}") if _holds_a_table(folder))
+    names = (_RUN_NAME.fullmatch(folder.name) for folder in folders)
     return sorted(run_at(store, dt.date.fromisoformat(name[1]), name[2]) for name in names if name)
 
 
@@ -73,3 +74,8 @@ def check_format(store: Path) -> None:
             f"The store {store} has format {found}, and this boresight knows formats up to {FORMAT}. "
             "Upgrade boresight, or use another store."
         )
+
+
+def _holds_a_table(folder: Path) -> bool:
+    """A run that has lost `runs.parquet` is still a run, so that the loss is reported."""
+    return (folder / "runs.parquet").exists() or any(folder.glob("*.parquet"))

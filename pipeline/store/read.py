@@ -3,24 +3,27 @@
 import datetime as dt
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import duckdb
 
 from ... import sql
 from ..errors import BoresightError, suggestion
 from ..local import local_path
-from . import layout, views
+from . import damage, layout, views
 from .guard import check_read_only, without_semicolon
 from .tables import TABLES
 
 if TYPE_CHECKING:
     import polars as pl
 
+Fetched = TypeVar("Fetched")
+OnDamage = Callable[[damage.Fault], object] | None
 Params = Sequence[Any] | Mapping[str, Any] | None
+_NOT_OF_A_FILE = (duckdb.ParserException, duckdb.BinderException, duckdb.InterruptException)
 _QUALIFIED = re.compile(r"\b(latest|archive)\.\w+")
 _ASKS_THE_CATALOG = re.compile(r"\b(show|information_schema|query_table|(duckdb|pg|sqlite|pragma)_\w+)\b")
 
@@ -42,12 +45,23 @@ def query(store: str | os.PathLike[str], text: str, params: Params = None) -> "p
 
 
 class Runs:
-    """One connection for many queries over some runs, oldest first. It reads no file outside the `folders`."""
+    """One connection for many queries over some runs, oldest first. It reads no file outside the `folders`.
+
+    A query that needs a missing or damaged file fails. With `on_damage`, that is told of each such file, and the
+    query is answered without the file's run, unless it needs that run as the `latest`.
+    """
 
     about_files = "A query reads the store's tables and no other file."
 
-    def __init__(self, runs: list[layout.Run], folders: Sequence[Path], **settings: str | int) -> None:
+    def __init__(
+        self,
+        runs: list[layout.Run],
+        folders: Sequence[Path],
+        on_damage: OnDamage = None,
+        **settings: str | int,
+    ) -> None:
         self.runs = runs
+        self._on_damage = on_damage
         current = layout.newest_of_each_date(runs)
         self._shown = {"main": current, "latest": current[-1:], "archive": runs}
         self._built: set[tuple[str, str]] = set()
@@ -69,15 +83,25 @@ class Runs:
     def query(self, text: str, params: Params = None) -> "pl.DataFrame":
         import polars as pl
 
-        with self.relation(text, params) as relation:
+        return self.fetch(text, params, pl.DataFrame)
+
+    def fetch(self, text: str, params: Params, read: Callable[[duckdb.DuckDBPyRelation], Fetched]) -> Fetched:
+        """What `read` makes of a query's result. It is called again where a damaged run had to be left out."""
+        while True:
             try:
-                return pl.DataFrame(relation)
-            except pl.exceptions.PolarsError as error:
-                raise BoresightError(f"The query failed: {error}") from None
+                with self.relation(text, params) as relation:
+                    return read(relation)
+            except damage.DamagedStore as error:
+                if not self._on_damage or not self._leave_out({fault.run for fault in error.faults}):
+                    raise
+                for fault in error.faults:
+                    self._on_damage(fault)
 
     @contextmanager
     def relation(self, text: str, params: Params = None) -> Iterator[duckdb.DuckDBPyRelation]:
         """A query's result before it is fetched. DuckDB's errors become messages, during the fetch too."""
+        import polars as pl
+
         try:
             check_read_only(self._connection, text)
             text = without_semicolon(text)
@@ -89,18 +113,40 @@ class Runs:
             if not (missing := re.search(r"Table with name (.+) does not exist", str(error))):
                 raise BoresightError(f"The query failed. {error}") from None
             raise no_such_table(missing[1]) from None  # DuckDB's own hint knows only the views built so far
-        except duckdb.Error as error:
+        except (duckdb.Error, pl.exceptions.PolarsError, UnicodeDecodeError) as error:
+            if not isinstance(error, _NOT_OF_A_FILE):
+                self._check(self._views_named(text.lower()), damage.found_by_reading)
             raise BoresightError(f"The query failed. {error}") from None
 
-    def _build_views(self, text: str) -> None:
-        """Creates only the views that the query may name, since making one opens each of its files."""
+    def _leave_out(self, runs: set[layout.Run]) -> bool:
+        """Whether there was any to leave out. A run that one of them replaced stays hidden."""
+        if runs.isdisjoint(self._shown["archive"]):
+            return False
+        for schema in ("main", "archive"):
+            self._shown[schema] = [run for run in self._shown[schema] if run not in runs]
+        self._built.clear()
+        return True
+
+    def _check(
+        self, named: set[tuple[str, str]], find: Callable[[list[layout.Run], list[str]], list[damage.Fault]]
+    ) -> None:
+        if faults := {fault for schema, name in named for fault in find(self._shown[schema], [name])}:
+            raise damage.DamagedStore(sorted(faults)) from None
+
+    def _views_named(self, text: str) -> set[tuple[str, str]]:
+        """The schema and table of each view that the query may name."""
         words = set(re.findall(r"\w+", text))
         bare = set(re.findall(r"\w+", _QUALIFIED.sub("", text)))
         if _ASKS_THE_CATALOG.search(text):
             words = bare = {*TABLES, *self._shown}
         wanted = {(schema, name) for schema in self._shown.keys() & words for name in TABLES.keys() & words}
-        wanted |= {("main", name) for name in TABLES.keys() & bare}
-        for schema, name in wanted - self._built:
+        return wanted | {("main", name) for name in TABLES.keys() & bare}
+
+    def _build_views(self, text: str) -> None:
+        """Creates only the views that the query may name, since making one opens each of its files."""
+        wanted = self._views_named(text) - self._built
+        self._check(wanted, damage.seen_at_a_glance)
+        for schema, name in wanted:
             files = (run.file(name) for run in self._shown[schema])
             patterns = [views.pattern(file) for file in files if file.exists()]
             self._connection.execute(views.view(schema, TABLES[name], patterns))
@@ -113,7 +159,9 @@ class Store(Runs):
     With a date, later dates are left out, so that the schema `latest` shows that one.
     """
 
-    def __init__(self, path: str | os.PathLike[str], date: dt.date | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], date: dt.date | None = None, on_damage: OnDamage = None
+    ) -> None:
         self.path = local_path(path, "The store").resolve()
         runs = layout.runs(self.path)
         if not runs:
@@ -121,7 +169,7 @@ class Store(Runs):
             raise BoresightError(
                 f"The store {path} {state}. Make a run with `boresight run`, or pass another --store."
             )
-        super().__init__(_up_to(date, runs) if date else runs, [self.path / layout.RUNS])
+        super().__init__(_up_to(date, runs) if date else runs, [self.path / layout.RUNS], on_damage)
         self.about_files += f" To join your own files, open {self.path / views.CATALOG} in a DuckDB client."
 
 

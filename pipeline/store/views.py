@@ -2,7 +2,7 @@
 
 import glob
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from string import Template
 
@@ -43,15 +43,25 @@ def view(schema: str, table: Table, patterns: Sequence[str], condition: str = ""
     )
 
 
-def script(store: Path) -> str:
-    """Every view, over globs, so that a connection that stays open sees new runs."""
+def script(store: Path, without: Collection[layout.Run] = ()) -> str:
+    """Every view, over globs, so that a connection that stays open sees new runs.
+
+    To do `without` some runs, it names each file of the rest, less the runs that those replaced.
+    """
     folders = f"{pattern(store.resolve())}/{layout.RUNS}/{layout.RUN_GLOB}"
-    runs = layout.runs(store)
+    runs = [
+        run
+        for run in layout.runs(store)
+        if not any(run.date == lost.date and run <= lost for lost in without)
+    ]
     statements = [sql.text("store/schemas")]
     for schema, condition in _CONDITIONS.items():
         for name, table in TABLES.items():
-            written = any(run.file(name).exists() for run in reversed(runs))
-            patterns = [f"{folders}/{name}.parquet"] if written else []
+            written = (run.file(name) for run in reversed(runs) if run.file(name).exists())
+            if without:
+                patterns = [pattern(file.resolve()) for file in written]
+            else:
+                patterns = [f"{folders}/{name}.parquet"] if any(written) else []
             statements.append(view(schema, table, patterns, sql.text(condition) if condition else ""))
     return "\n".join(statements)
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from ...checks.commands import COMMAND
 from ..errors import BoresightError
-from . import disk, layout, views
+from . import damage, disk, layout, views
 from .disk import workspace
 from .tables import TABLES
 
@@ -65,7 +65,9 @@ def publish(store: Path, tables: Mapping[str, pl.DataFrame]) -> str:
     run = layout.run_at(store, *tables["runs"].select("run_date", "run_id").row(0))
     with workspace(store) as scratch, disk.writing(store), disk.exclusive(store):
         earlier = [other for other in layout.runs(store) if other.date == run.date]
-        if earlier and _says_the_same(earlier[-1], tables):
+        damaged = {fault.run for fault in damage.found_by_reading(earlier)} if earlier else set()
+        if earlier and earlier[-1] not in damaged and _says_the_same(earlier[-1], tables):
+            _set_aside(store, damaged)
             relink(store, scratch)
             return earlier[-1].id
         if earlier and earlier[-1].id > new_run_id():
@@ -76,30 +78,50 @@ def publish(store: Path, tables: Mapping[str, pl.DataFrame]) -> str:
         staged = run._replace(folder=scratch / "run")
         staged.folder.mkdir()
         for name in TABLES:
-            write_table(tables[name], staged.file(name))
+            listed = {damage.TABLES_KEY: json.dumps(list(TABLES))} if name == "runs" else None
+            write_table(tables[name], staged.file(name), listed)
         _commit(store, staged, run, scratch)
+        if damaged:
+            _set_aside(store, damaged)
+            relink(store, scratch)
     return run.id
 
 
 def relink(store: Path, scratch: Path) -> None:
     """Rebuilds `metrics.duckdb` where it is missing or out of date. The caller holds the store's lock."""
-    statements = views.script(store).encode()
     script, catalog = store / views.SCRIPT, store / views.CATALOG
-    if catalog.exists() and script.exists() and script.read_bytes() == statements:
+    if catalog.exists() and script.exists() and script.read_bytes() == views.script(store).encode():
         return
+    statements, database = _catalog(store)
     (scratch / views.SCRIPT).write_bytes(statements)
-    try:
-        (scratch / views.CATALOG).write_bytes(views.catalog(statements.decode()))
-    except duckdb.Error as error:
-        raise OSError(str(error).partition("\n")[0]) from None
+    (scratch / views.CATALOG).write_bytes(database)
     (store / f"{views.CATALOG}.wal").unlink(missing_ok=True)
     disk.move(scratch / views.CATALOG, catalog)
     disk.move(scratch / views.SCRIPT, script)
 
 
-def write_table(table: pl.DataFrame, path: Path) -> None:
+def _catalog(store: Path) -> tuple[bytes, bytes]:
+    """The views as SQL and as a database. DuckDB makes no view over a damaged file, so its run is left out."""
+    for find_faults in (None, damage.seen_at_a_glance, damage.found_by_reading):
+        faults = find_faults(layout.runs(store)) if find_faults else []
+        statements = views.script(store, {fault.run for fault in faults})
+        try:
+            return statements.encode(), views.catalog(statements)
+        except (duckdb.Error, UnicodeDecodeError) as error:
+            why = str(error).partition("\n")[0]
+    raise OSError(why)
+
+
+def _set_aside(store: Path, runs: Iterable[layout.Run]) -> None:
+    """Moves damaged runs out of `runs/`. What is left of them is kept."""
+    for run in runs:
+        (store / damage.SET_ASIDE).mkdir(exist_ok=True)
+        disk.move(run.folder, store / damage.SET_ASIDE / f"{run.folder.name}_{secrets.token_hex(3)}")
+
+
+def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> None:
     encoded = io.BytesIO()  # so that a full disk is Python's own OSError
-    table.write_parquet(encoded)
+    table.write_parquet(encoded, metadata=metadata)
     path.write_bytes(encoded.getbuffer())
     disk.sync(path)
 

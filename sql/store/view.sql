@@ -1,5 +1,5 @@
 -- A row for each row of a table's files. A column that a file lacks is null.
-create view $schema.$table as
+create or replace view $schema.$table as
 select $columns
 from (
     ($empty)

@@ -31,16 +31,19 @@ def test_a_column_or_table_that_an_older_run_lacks_is_null_or_empty(tmp_path):
     add_run(tmp_path, metrics=[metric(0.1, low=0.05)])
     (old,) = layout.runs(tmp_path)
     pl.read_parquet(old.file("metrics")).drop("low").write_parquet(old.file("metrics"))
-    old.file("gaps").unlink()
+    pl.read_parquet(old.file("runs")).write_parquet(
+        old.file("runs")
+    )  # as the first release's: no list of tables
+    old.file("losses").unlink()
     assert query(tmp_path, "select low + 1 from metrics").rows() == [(None,)]
-    assert query(tmp_path, "select mix from gaps").height == 0
+    assert query(tmp_path, "select share from losses").height == 0
 
-    add_run(tmp_path, "2024-03-02", metrics=[metric(0.2, low=0.15)], gaps=[{"mix": 0.5}])
-    both = "select low from metrics union all select mix from gaps order by 1"
+    add_run(tmp_path, "2024-03-02", metrics=[metric(0.2, low=0.15)], losses=[{"share": 0.5}])
+    both = "select low from metrics union all select share from losses order by 1"
     assert query(tmp_path, both).rows() == [(0.15,), (0.5,), (None,)]
     with duckdb.connect(tmp_path / "metrics.duckdb", read_only=True) as connection:
         assert connection.sql(both).fetchall() == [(0.15,), (0.5,), (None,)]
-    exported = export(layout.runs(tmp_path), ["metrics", "gaps"], tmp_path / "out", "parquet")
+    exported = export(layout.runs(tmp_path), ["metrics", "losses"], tmp_path / "out", "parquet")
     assert pl.read_parquet(exported[0])["low"].to_list() == [None, 0.15]
 
 

@@ -1,7 +1,7 @@
 """Holds tonight against earlier dates. A date's own earlier runs play no part, so a rerun finds the same."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from ....checks.nights import Snapshot
 from ....checks.values import Value
 from ...inputs.columnar import Columnar
 from ...plan.target import definition
+from ...store import damage, layout
 from ...store.read import Store, has_runs
 from ...tally.ranks import EXACT
 from ...tally.slices import ALL
@@ -31,14 +32,31 @@ def compare_with_earlier_nights(
 ) -> Output:
     if not has_runs(store):
         return Output([], [])
+    faults = damage.seen_at_a_glance(layout.runs(store))
+    with Store(store, on_damage=faults.append) as opened:
+        findings = _compared(night, opened, accounted, measured)
+    return Output([], [*findings, *findings_of_damage(night, faults)])
+
+
+def findings_of_damage(night: Night, faults: Iterable[damage.Fault]) -> Iterator[Finding]:
+    """Less those of tonight's date, which this run mends."""
+    return checks.store_damaged(
+        [
+            (run.date, f"{layout.RUNS}/{run.folder.name}/{run.file(table).name}", state)
+            for run, table, state in faults
+            if run.date != night.date
+        ]
+    )
+
+
+def _compared(night: Night, store: Store, accounted: Accounted, measured: Measured) -> list[Finding]:
     defined = definition(night.config, night.plan.task, night.primary)
-    with Store(store) as opened:
-        asked = {"date": night.date, "nights": NIGHTS}
-        datasets = opened.query(sql.text("store/earlier_datasets"), asked)
-        asked |= {"metric": night.primary.name, "definition": defined}
-        values = opened.query(sql.text("store/earlier_values"), asked)
+    asked = {"date": night.date, "nights": NIGHTS}
+    datasets = store.query(sql.text("store/earlier_datasets"), asked)
+    asked |= {"metric": night.primary.name, "definition": defined}
+    values = store.query(sql.text("store/earlier_values"), asked)
     if datasets.is_empty():
-        return Output([], [])
+        return []
     newest = datasets.filter("is_newest")
     findings = list(checks.definition(defined, *newest.select("definition", "run_date").row(-1)))
     for now in accounted.datasets:
@@ -49,7 +67,7 @@ def compare_with_earlier_nights(
             findings += checks.changes(now, earlier, first_runs, accounted.findings, results_differ)
             if now.changes_nightly:
                 findings += _steps(night, measured, now.dataset, values.filter(dataset=now.dataset))
-    return Output([], findings)
+    return findings
 
 
 def _rows(datasets: pl.DataFrame) -> list[Snapshot]:
@@ -57,7 +75,7 @@ def _rows(datasets: pl.DataFrame) -> list[Snapshot]:
 
 
 def _results_differ(
-    night: Night, store: Path, measured: Measured, now: Snapshot, before: Mapping[str, Any]
+    night: Night, store: Store, measured: Measured, now: Snapshot, before: Mapping[str, Any]
 ) -> bool:
     """Whether a dataset's models, tags or metrics are unlike an earlier run's, under the same settings."""
     config = night.config
@@ -70,8 +88,7 @@ def _results_differ(
     tables = (reading.layout.table for input in inputs for reading in input.readings)
     if any(isinstance(table, Columnar) and table.has_float32 for table in tables):
         return False
-    with Store(store) as opened:
-        values = opened.query(sql.text("store/values_of_run"), {"run_id": before["run_id"]})
+    values = store.query(sql.text("store/values_of_run"), {"run_id": before["run_id"]})
     if values.is_empty() or json.loads(values["threshold"][0] or "null") != config.threshold:
         return False
     # The bins of a large dataset's scores follow a sample, which follows Polars' hash.

@@ -1,0 +1,3 @@
+-- One row, which takes decoding every cell of a file.
+select max(hash(columns(*)))
+from read_parquet(?, hive_partitioning = false)
