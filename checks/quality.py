@@ -9,6 +9,8 @@ from .valid_rows import NO_CLASS
 
 FEWEST_TAGGED = 10
 LOW_MATCH = 0.05
+MOST_OF_ONE_ID = 100
+"""An id with more conflicting rows than this is named, since it may be a placeholder."""
 
 
 def quarantined(
@@ -17,6 +19,7 @@ def quarantined(
     outcomes: Mapping[str, int],
     reasons: Mapping[tuple[str | None, str], int],
     most: float,
+    commonest_id: tuple[str, int] | None = None,
 ) -> Iterator[Finding]:
     """Rows that the config leaves out do not water the share down."""
     if not (bad := outcomes.get("quarantined", 0)):
@@ -27,11 +30,17 @@ def quarantined(
     action = "See them with `boresight validate`, and mend the files."
     if reason == NO_CLASS:
         action += " Map other names under [class_names], and put placeholders under `missing_labels`."
+    placeholder = ""
+    if commonest_id and commonest_id[1] > MOST_OF_ONE_ID:
+        placeholder = (
+            f" {commonest_id[1]:,} have the id {commonest_id[0][:100]!r}, which may be a placeholder."
+        )
+        action += " Give each example an id of its own."
     yield Finding(
         "quarantined",
         "fail" if too_many else "warn",
         f"{bad:,} of {total:,} rows of {dataset}'s {input} were quarantined ({bad / total:.2%}; the limit is "
-        f"{most:.2%}). For {count:,} of them: {f'{column!r} ' if column else ''}{reason}.",
+        f"{most:.2%}). For {count:,} of them: {f'{column!r} ' if column else ''}{reason}.{placeholder}",
         action,
         dataset,
         column_name=column,

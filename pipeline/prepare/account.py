@@ -36,6 +36,8 @@ class Account:
     quarantine: pl.DataFrame
     unreadable: Counter[str]
     example_id: str | None
+    commonest_id: tuple[str, int] | None
+    """Among the conflicts, with the number of its rows."""
 
 
 def accounts(engine: Engine, staged: StagedDataset, joined: Joined, ids: str) -> Iterator[Account]:
@@ -62,7 +64,15 @@ def accounts(engine: Engine, staged: StagedDataset, joined: Joined, ids: str) ->
                 f"{read} rows of {name} were read, but these are accounted for: {dict(outcomes)}"
             )
         files = [reading.layout.source.name for reading in staged.plan.inputs[name].readings]
-        yield Account(name, outcomes, reasons, _located(rows, files), found.unreadable, found.lowest_id)
+        yield Account(
+            name,
+            outcomes,
+            reasons,
+            _located(rows, files),
+            found.unreadable,
+            found.lowest_id,
+            joined.settlers[name].commonest_id,
+        )
 
 
 def version(staged: StagedDataset) -> str:

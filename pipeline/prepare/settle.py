@@ -29,6 +29,8 @@ class Settler:
         self.models = dataset.model_codes if name == "predictions" else []
         self.dropped: dict[str, Path] = {}
         """The rows that do not stand, by the staged table that they are of."""
+        self.commonest_id: tuple[str, int] | None = None
+        """After `account`: of the first conflicts' ids, the one with the most quarantined rows, and their number."""
         self.keys = self.plan.aliases("key")
         """What, beside the id, tells rows apart that may both stand."""
         if len(self.models) > 1 or (name == "reviews" and dataset.plan.reviews_name_models):
@@ -92,7 +94,11 @@ class Settler:
             if outcome == "quarantined":
                 reasons[columns.get(dispute), CONFLICT] += n
         sides = self.engine.collect("prepare/conflicts", dropped=dropped, ids=ids, most=MOST_QUARANTINED)
-        rows = [(pos, columns.get(dispute), id and f"id {id}", CONFLICT) for pos, dispute, id in sides.rows()]
+        commonest = sides.drop_nulls("id").sort("n", "id").select("id", "n").tail(1)
+        self.commonest_id = commonest.row(0) if commonest.height else None
+        rows = [
+            (pos, columns.get(dispute), id and f"id {id}", CONFLICT) for pos, dispute, id, _ in sides.rows()
+        ]
         return outcomes, reasons, pl.DataFrame(rows, schema=QUARANTINE, orient="row")
 
 

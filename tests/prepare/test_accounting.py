@@ -256,3 +256,14 @@ def test_a_header_with_no_rows_fails_the_run(tmp_path):
     (tmp_path / "dev.csv").write_text("id,label,score\n")
     result = run_project(tmp_path, str(tmp_path / "dev.csv"))
     assert (result.exit_status, len(findings(result, "no_examples"))) == (1, 1)
+
+
+def test_a_placeholder_id_on_many_rows_is_quarantined_and_named(tmp_path):
+    ids = [*map(str, range(40)), "0", *["unknown-user"] * 30_000]
+    rows = {"id": ids, "label": [row % 2 for row in range(len(ids))]}
+    rows["score"] = [row / len(ids) for row in range(len(ids))]
+    result = run_project(tmp_path, rows)
+    assert outcomes(result) == {"used": 39, "quarantined": 30_002}
+    (found,) = findings(result, "quarantined")
+    assert "30,000 have the id 'unknown-user'" in found["message"]
+    assert {row[3] for row in quarantined(result)} == {"id 0", "id unknown-user"}

@@ -76,7 +76,9 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
         yield from quality.only_old_logs(name, days(plan.window.fresh), counts)
     for account in accounts:
         most = night.config.alarms.max_quarantined
-        yield from quality.quarantined(name, account.input, account.outcomes, account.reasons, most)
+        yield from quality.quarantined(
+            name, account.input, account.outcomes, account.reasons, most, account.commonest_id
+        )
         yield from quality.unreadable_features(name, account.unreadable)
         if examples:
             ids = (accounts[0].example_id, account.example_id)
