@@ -24,6 +24,7 @@ from .measure.late import importing
 from .plan import Plan, make_plan, naming_only_labelled
 from .prepare import prepare, read
 from .prepare.scales import with_scales
+from .room import naming_a_full_disk
 from .steps.decision import decide_on_model
 from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
@@ -215,7 +216,7 @@ def opened(
     day = run_date(date, config.timezone)
     work_dir = local_path(settings.work_dir, "The work folder") if settings.work_dir else None
     progress("Finding the files")
-    with ExitStack() as stack:
+    with naming_a_full_disk(), ExitStack() as stack:
         parent = stack.enter_context(workspace(work_dir)) if work_dir else scratch
         copies = stack.enter_context(tempfile.TemporaryDirectory(prefix="boresight-", dir=parent))
         plan = adapt(make_plan(config, day, Path(copies).resolve()))

@@ -22,7 +22,7 @@ LAYERS = [
     {"engines"},
     {"inputs"},
     {"config_file"},
-    {"config", "local"},
+    {"config", "local", "room"},
     {"measure", "errors", "toml_text", "urls"},
     {"checks", "sql"},
 ]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..errors import BoresightError
+from ..room import full_disk
 
 COULD_NOT = 2
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -44,6 +45,8 @@ def explain(error: BaseException) -> str:
         return f"Stopped by {_received[0] if _received else 'SIGINT'}."
     if os.environ.get("BORESIGHT_DEBUG"):
         return "".join(traceback.format_exception(error))
+    if full := full_disk(error):
+        return str(full)
     if isinstance(error, BoresightError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
