@@ -23,7 +23,7 @@ LAYERS = [
     {"inputs"},
     {"config_file"},
     {"config", "local", "room"},
-    {"measure", "errors", "toml_text", "urls"},
+    {"measure", "errors", "interrupts", "toml_text", "urls"},
     {"checks", "sql"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

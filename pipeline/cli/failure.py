@@ -5,13 +5,15 @@ import signal
 import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from .. import interrupts
 from ..errors import BoresightError
 from ..room import full_disk
 
 COULD_NOT = 2
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_END = b"\0"
 _LONGEST = 600
 _received: list[str] = []
 
@@ -29,10 +31,37 @@ def stoppable() -> Iterator[None]:
         number: signal.signal(number, _stop) for number in ours if signal.getsignal(number) != signal.SIG_IGN
     }
     try:
-        yield
+        with _interrupting(set(before)) if before else nullcontext():
+            yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def _interrupting(numbers: set[int]) -> Iterator[None]:
+    """On one of these signals, a thread interrupts all work. A pipe tells it at once, even during a query."""
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    done = threading.Event()
+
+    def watch() -> None:
+        while (received := os.read(reading, 1)) != _END:
+            if received[0] in numbers:
+                interrupts.interrupt_until(done)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    before = signal.set_wakeup_fd(writing)
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(before)
+        done.set()
+        os.write(writing, _END)
+        watcher.join()
+        os.close(reading)
+        os.close(writing)
 
 
 def was_stopped(error: BaseException) -> bool:

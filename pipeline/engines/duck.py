@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import BoresightError
+from ..interrupts import interruptible
 from .base import Done, Engine, Job
 
 READERS = 3
@@ -52,7 +53,7 @@ class DuckDB(Engine):
     def connection(self) -> duckdb.DuckDBPyConnection:
         """A connection that only the calling thread uses."""
         if not hasattr(self._own, "connection"):
-            self._own.connection = self.database.cursor()
+            self._own.connection = interruptible(self.database.cursor())
             self._own.connection.sql("set enable_progress_bar = false")
         connection: duckdb.DuckDBPyConnection = self._own.connection
         return connection

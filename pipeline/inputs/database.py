@@ -15,6 +15,7 @@ import polars as pl
 
 from ..config_file import expand
 from ..errors import BoresightError
+from ..interrupts import interruptible
 from .columnar import unique_names
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ def _from_duckdb(name: str, url: "URL", statement: "TextClause", timezone: str) 
     compiled = statement.compile(dialect=DefaultDialect(paramstyle="numeric_dollar"))
     path = url.database or ":memory:"
     try:
-        connection = duckdb.connect(path, read_only=path != ":memory:")
+        connection = interruptible(duckdb.connect(path, read_only=path != ":memory:"))
     except duckdb.Error as error:
         raise _cannot_connect(name, error) from None
     with closing(connection):

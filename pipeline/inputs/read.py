@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from .. import interrupts
 from ..config import Formats, overridden
 from ..errors import BoresightError
 from . import cells, numbers, times
@@ -169,6 +170,7 @@ def batches(
     parsers = {key: _parser(layout, *key, timezone) for key in dict.fromkeys(wanted.values()) if layout.table}
     done = 0
     for chunk in _chunks(layout, [name for name, _ in parsers], shown=shown):
+        interrupts.check()
         problems = chunk[PROBLEM]
         raw = {name: _column(layout, chunk, name, done) for name, _ in parsers}
         values, unreadable = {}, {}

@@ -12,6 +12,7 @@ import duckdb
 
 from ... import sql
 from ..errors import BoresightError, suggestion
+from ..interrupts import interruptible
 from ..local import local_path
 from . import damage, layout, views
 from .guard import check_read_only, without_semicolon
@@ -66,6 +67,7 @@ class Runs:
         self._shown = {"main": current, "latest": current[-1:], "archive": runs}
         self._built: set[tuple[str, str]] = set()
         self._connection = duckdb.connect(config={**views.OFFLINE, "temp_directory": "", **settings})
+        interruptible(self._connection)
         allowed = [spelling for folder in folders for spelling in (str(folder), views.pattern(folder))]
         self._connection.sql("set allowed_directories = ?", params=[allowed])
         self._connection.execute(sql.text("store/schemas") + sql.text("store/confine"))
