@@ -4,6 +4,7 @@ CHECKS = {
     "Inputs": {
         "quarantined": "rows were set aside; it fails past `max_quarantined`",
         "unreadable_feature": "cells of a feature are not of its type, and count as null",
+        "free_text": "a feature holds long text, and is left out of drift and weak slices",
         "no_examples": "a dataset has nothing to measure",
         "no_labels": "no example of a dev or test set has a label",
         "join_mismatch": "almost no row of the labels, tags or features matches a prediction",

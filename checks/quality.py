@@ -184,6 +184,17 @@ def folded(dataset: str, segment: str, most: int) -> Finding:
     )
 
 
+def free_text(column: str) -> Finding:
+    return Finding(
+        "free_text",
+        "info",
+        f"{column!r} holds long text, so drift and the search for weak slices leave it out.",
+        "To compare it, make a number or a category of it under [derive], such as its length. "
+        "List it in `drift.ignore` to drop this note.",
+        column_name=column,
+    )
+
+
 def column_absent(dataset: str, column: str, effect: str) -> Finding:
     message = f"{dataset} lacks what {column!r} needs, and so {effect}."
     return Finding(

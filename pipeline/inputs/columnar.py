@@ -10,8 +10,10 @@ import polars as pl
 from ..errors import BoresightError
 from .files import open_bytes
 from .parquet import FieldPath, Meaning, allow_fixed_offsets, as_meant, may_have_meaning, meanings
-from .source import Source, chunk
+from .source import MOST_BYTES, Source, chunk
 
+PROBED_ROWS = 1000
+"""The first rows, which tell how large a row is."""
 _READ_STREAMS: WeakSet[object] = WeakSet()
 """A stream gives its rows once, and then looks like an empty table."""
 
@@ -44,8 +46,18 @@ class Columnar:
             as_meant(leaf(path), self.meanings.get(path)).alias(at) for at, path in paths.items()
         )
         # A slice at a time, because a streaming scan reads far ahead of a slow consumer.
-        for start in range(0, table.select(pl.len()).collect().item(), rows):
-            yield chunk(cells.slice(start, rows).collect(), positions)
+        start, height, length = 0, table.select(pl.len()).collect().item(), rows
+        if min(height, rows) > 10 * PROBED_ROWS:
+            length = min(rows, _rows_that_fit(cells.head(PROBED_ROWS).collect()))
+        while start < height:
+            frame = cells.slice(start, length).collect()
+            start, length = start + length, min(rows, _rows_that_fit(frame))
+            yield chunk(frame, positions)
+
+
+def _rows_that_fit(sample: pl.DataFrame) -> int:
+    """How many rows like these make a batch."""
+    return max(1, int(MOST_BYTES * sample.height / max(sample.estimated_size(), 1)))
 
 
 def leaves(schema: Mapping[str, Any]) -> Iterator[FieldPath]:

@@ -15,10 +15,10 @@ from . import cells, numbers, times
 from .delimited import Delimited
 from .formats import open_table
 from .header import fold
-from .source import MOST_CELLS, MOST_ROWS, PROBLEM, Source, Table
+from .source import MOST_BYTES, MOST_CELLS, MOST_ROWS, PROBLEM, Source, Table
 from .stamp import Stamp, unchanged
 
-__all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect"]
+__all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect", "mean_lengths"]
 
 Kind = Literal["id", "text", "number", "grade", "boolean", "time", "tags", "vector"]
 HEAD_ROWS = 2000
@@ -143,6 +143,18 @@ def guess_kinds(layout: Layout, columns: Sequence[str]) -> dict[str, Kind | None
     return {name: _kind(whole[str(layout.positions[fold(name)][0])]) for name in columns}
 
 
+def mean_lengths(layout: Layout, columns: Sequence[str]) -> dict[str, float]:
+    """Of each column's first cells that are not empty, in characters."""
+    first = next(_chunks(layout, columns, HEAD_ROWS), None) if columns else None
+    if first is None:
+        return {}
+    whole, means = first.filter(pl.col(PROBLEM).is_null()), {}
+    for name in columns:
+        lengths = cells.spelled(whole[str(layout.positions[fold(name)][0])]).str.len_chars()
+        means[name] = lengths.sum() / max(1, (lengths > 0).sum())
+    return means
+
+
 def _kind(column: pl.Series) -> Kind | None:
     if column.dtype in (pl.Categorical, pl.Enum):
         return "text"
@@ -209,13 +221,15 @@ def _chunks(
     positions = sorted({position for name in columns for position in layout.positions[fold(name)]})
     rows = min(rows, MOST_CELLS // max(len(positions), 1))
     held: list[pl.DataFrame] = []
+    size = 0.0
     with unchanged(layout.source, layout.stamp):
         for chunk in _with_shown(layout, layout.table, positions, rows, shown):
             held.append(chunk)
-            if sum(map(len, held)) * 8 >= rows:
+            size += chunk.estimated_size()
+            if sum(map(len, held)) * 8 >= rows or size * 2 >= MOST_BYTES:
                 layout.stamp.check(layout.source)
-                joined, held = pl.concat(held), []
-                parts = math.ceil(joined.height / rows)
+                joined, held, size = pl.concat(held), [], 0.0
+                parts = max(1, math.ceil(joined.height / rows))
                 yield from joined.iter_slices(math.ceil(joined.height / parts))
     if sum(map(len, held)):
         yield pl.concat(held)

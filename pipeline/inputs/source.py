@@ -13,6 +13,8 @@ from .hive import Folders
 
 MOST_ROWS = 500_000
 MOST_CELLS = 4_000_000
+MOST_BYTES = 64_000_000
+"""About the most that a batch holds, where its cells are long."""
 PROBLEM = "problem"
 
 

@@ -106,6 +106,7 @@ def make_plan(config: Config, date: dt.date, scratch: Path) -> Plan:
     findings += [
         finding for plan in datasets.values() for finding in quality.column_gaps(plan.name, plan.gaps)
     ]
+    findings += map(quality.free_text, attributes.free_text)
     usable = {found.feature.column: found for found in taggable(attributes.features, present, output_names)}
     return Plan(config, task, metrics, primary, attributes, classes, datasets, tuple(findings), usable)
 

@@ -39,6 +39,8 @@ class Attributes:
     features: tuple[Feature, ...]
     weight: str | None = None
     """The name under which drift compares the weight column; None where it is ignored, or a segment already."""
+    free_text: tuple[str, ...] = ()
+    """The columns that would be features, but for the length of their text."""
 
     def values(self, catalog: Catalog) -> dict[str, Value | None]:
         """Where this dataset has each alias; None where it has not."""
@@ -70,7 +72,23 @@ def attributes_of(config: Config, catalogs: Sequence[Catalog], taken: set[str]) 
     weight = next(filter(None, (catalog.named("weight") for catalog in catalogs)), None)
     if weight and (fold(weight) in names or matching([weight], config.drift.ignore)):
         weight = None
-    return Attributes(segments, slicings, rule_tags, features, weight)
+    free_text = _free_text(catalogs, features)
+    features = tuple(feature for feature in features if feature.name not in free_text)
+    return Attributes(segments, slicings, rule_tags, features, weight, free_text)
+
+
+def _free_text(catalogs: Sequence[Catalog], features: Sequence[Feature]) -> tuple[str, ...]:
+    """Such text is never read: it would fill the memory, and nearly every value is a category of its own."""
+    if not catalogs:
+        return ()
+    names = [
+        feature.name
+        for feature in features
+        if not feature.is_segment and fold(feature.name) not in catalogs[0].derive
+    ]
+    layouts = [layout for catalog in catalogs for layout in catalog.all_layouts()]
+    found = catalogs[0].kinds.are_free_text(layouts, names)
+    return tuple(name for name in names if fold(name) in found)
 
 
 def _segment(catalog: Catalog, name: str) -> Value | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..config import INPUTS, Config, overridden
 from ..errors import BoresightError, listing, suggestion
-from ..inputs.read import Kind, Layout, fold, guess_kinds
+from ..inputs.read import Kind, Layout, fold, guess_kinds, mean_lengths
 from ..inputs.rules import SPELLS, FileColumn, Rule, Value, on_nothing, parse
 from .layouts import OWN_NAMES, as_names, layouts_of
 from .review_files import without_reviews
@@ -18,6 +18,8 @@ FILES_GUESSED_FROM = 5
 OPTIONAL_NAMES = ("prediction", "score", "model", "tag", "rank")
 """Own names that give way where the config names such a column as an output, as `probability = "score"` does."""
 OUTPUT_KEYS = ("prediction", "score", "probability", "confidence", "rank")
+LONGEST_CATEGORY = 300
+"""A column whose cells average more characters than this is free text."""
 FACT_ORDER = ("features", "predictions", "labels", "tags")
 """Where several inputs have a column, the first counts: labels and tags may cover few examples."""
 
@@ -27,6 +29,16 @@ class Kinds:
 
     def __init__(self) -> None:
         self.known: dict[str, Kind] = {}
+
+    def are_free_text(self, layouts: Sequence[Layout], names: Iterable[str]) -> set[str]:
+        """Of these columns, the folded names of those whose text is long in the first file that fills them."""
+        wanted, found = {fold(name) for name in names if self.known.get(fold(name)) == "text"}, set()
+        useful = (layout for layout in layouts if wanted & layout.positions.keys())
+        for layout in itertools.islice(useful, FILES_GUESSED_FROM * len(INPUTS)):
+            lengths = mean_lengths(layout, sorted(wanted & layout.positions.keys()))
+            found |= {name for name, length in lengths.items() if length > LONGEST_CATEGORY}
+            wanted -= {name for name, length in lengths.items() if length}
+        return found
 
     def learn(self, layouts: Sequence[Layout], names: Iterable[str]) -> None:
         wanted = {fold(name) for name in names}
