@@ -211,6 +211,9 @@ def _why_not(field: Field, challenger: str, incumbent: str) -> str:
             return f"{told}, but the examples that it skipped could undo that."
         return f"{told}, but another set, or production's mix, does not bear that out."
     told += "."
+    if contest.p_value < field.alpha:
+        allowed_for = "looking every night" if contest.is_nightly else "the number of challengers"
+        told += f" That could be chance, allowing for {allowed_for}."
     if not (wanted := max(abs(contest.lead), contest.margin)):
         return told
     if (needed := labels_needed(contest.n, contest.half, wanted, field.level(contest))) <= contest.n:

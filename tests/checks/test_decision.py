@@ -86,3 +86,8 @@ def test_a_value_with_the_skipped_examples_all_wrong():
     assert Skipped(100, 0.1).at_worst(0.05, 1.0, False) == pytest.approx((0.05 * 900 + 100) / 1000)
     assert Skipped(10, 0.01, 0.5).at_worst(0.9, 0.0, True) == pytest.approx(0.45)
     assert Skipped(100, 0.1).at_worst(2.0, np.inf, False) == np.inf
+
+
+def test_a_lead_beyond_its_interval_that_is_not_yet_clear_says_why():
+    assert "allowing for looking every night" in decided(arm(0.012)).reason
+    assert "could be chance" not in decided(arm(0.005)).reason
