@@ -151,7 +151,7 @@ def mean_lengths(layout: Layout, columns: Sequence[str]) -> dict[str, float]:
     whole, means = first.filter(pl.col(PROBLEM).is_null()), {}
     for name in columns:
         lengths = cells.spelled(whole[str(layout.positions[fold(name)][0])]).str.len_chars()
-        means[name] = lengths.sum() / max(1, (lengths > 0).sum())
+        means[name] = int(lengths.sum()) / max(1, int((lengths > 0).sum()))
     return means
 
 

@@ -1,0 +1,42 @@
+"""Long text comes in batches of a bounded size, and is no feature."""
+
+import polars as pl
+import pytest
+from boresight.pipeline.config import Formats
+from boresight.pipeline.inputs import columnar, delimited, read
+from boresight.pipeline.inputs.find import find
+from projects import findings, run_project
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_batches_are_bounded_by_bytes(tmp_path, monkeypatch, kind):
+    for module in (columnar, read):
+        monkeypatch.setattr(module, "MOST_BYTES", 400_000)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 100_000)
+    rows = pl.DataFrame({"id": range(12_000), "body": [f"w{row:0200}" for row in range(12_000)]})
+    getattr(rows, f"write_{kind}")(tmp_path / f"rows.{kind}")
+    (source,) = find([f"rows.{kind}"], tmp_path, None)
+    batches = read.batches(read.inspect(source, Formats()), {"body": ("body", "text")}, "UTC")
+    bodies = [batch.values["body"] for batch in batches]
+    assert pl.concat(bodies).equals(rows["body"])
+    assert max(body.str.len_bytes().sum() for body in bodies) <= 500_000
+
+
+def test_free_text_stays_out_of_drift_with_a_note(tmp_path):
+    def dataset(start):
+        ids = list(range(start, start + 40))
+        features = {"id": ids, "body": [f"{row} " + "word " * 100 for row in ids], "city": ["a", "b"] * 20}
+        return {
+            "predictions": {"id": ids, "label": [0, 1] * 20, "prediction": [0, 1, 1, 1] * 10},
+            "features": features,
+        }
+
+    datasets = {"dev": dataset(0), "production": dataset(100)}
+    settings = {"derive": {"size": "length(body)"}, "drift": {"columns": ["size"]}}
+    result = run_project(tmp_path, datasets=datasets, **settings)
+    assert [(row["column_name"], row["severity"]) for row in findings(result, "free_text")] == [
+        ("body", "info")
+    ]
+    compared = set(result.tables["drift"]["column_name"])
+    assert {"city", "size"} <= compared
+    assert "body" not in compared
