@@ -31,6 +31,7 @@ def carrying(plan: Plan) -> Plan:
     datasets = [dataset for dataset in plan.datasets.values() if dataset.role not in TRAINING]
     roots = {root for dataset in datasets for value in _values(dataset, aliases) for root in value.roots()}
     roots |= {root for dataset in datasets for root in dataset.measures.of_examples}
+    roots |= {FileColumn(name, "text") for name in attributes.free_text}  # people may need it to label
     # Of a column that is read in two ways, the text is kept, since the other can be read from it again.
     by_name = {
         fold(root.name): root for root in sorted(roots, key=lambda r: (r.kind == "text", r.kind, r.name))

@@ -426,3 +426,12 @@ def test_new_sets_match_what_a_sample_of_production_stands_for(flags):
         assert np.average(rows["device"] == "watch", weights=rows["sample_weight"]) == pytest.approx(
             0.1, abs=0.01
         )
+
+
+def test_free_text_is_not_compared_and_still_reaches_the_new_sets():
+    sets = world(n=300)
+    sets = {name: rows.with_columns(body=pl.col("id") + " word" * 100) for name, rows in sets.items()}
+    save(sets, config=CONFIG.replace('["width"]', '["width", "body"]'))
+    assert main(["resample", "--size", "100", "--out", "new", "--date", DATE]) == 0
+    rows = pl.read_parquet("new/dev_features.parquet")
+    assert rows["body"].equals(rows["id"] + " word" * 100)
