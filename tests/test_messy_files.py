@@ -136,7 +136,8 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, seed):
                 f"{at} {kind}": (name, kind) for at, name in enumerate(layout.columns[:2]) for kind in KINDS
             }
             for batch in batches(layout, wanted, "Europe/Berlin"):
-                assert {len(part) for part in vars(batch).values()} == {len(batch.rows)}
+                parts = (batch.values, batch.raw, batch.unreadable, batch.problems)
+                assert set(map(len, parts)) == {len(batch.rows)}
             outcomes["read"] += 1
         except BoresightError as error:
             assert "damaged" in str(error)

@@ -306,7 +306,8 @@ def test_both_engines_write_the_same_sets(tmp_path, session, monkeypatch, render
         assert main(["split", "dev.csv", "--group", "user", "--out", engine, "--engine", engine]) == 0
     for name in ("dev.csv", "test.csv", "folds.csv", "split.csv"):
         assert_frame_equal(*(pl.read_csv(f"{engine}/{name}").sort("id") for engine in ("duckdb", "spark")))
-    assert not files_of("sets") - rendered, "add a command above that runs these files"
+    only_on_duckdb = {"sets/drawn_mistakes"}  # `mistakes --sample` takes no --engine
+    assert not files_of("sets") - rendered - only_on_duckdb, "add a command above that runs these files"
 
 
 @pytest.mark.spark
