@@ -19,9 +19,8 @@ def _merged(folder, format):
 
     data = read("predictions").merge(read("labels"), on="id").merge(read("features"), on="id")
     data = data.merge(read("tags"), on="id", how="left")
-    return data.assign(
-        weight=1 + (TAG_WEIGHT - 1) * data["tag"].notna(), prediction=(data["score"] >= 0.5).astype(int)
-    )
+    data = data.assign(weight=1 + (TAG_WEIGHT - 1) * data["tag"].notna())
+    return data.assign(prediction=(data["score"] >= 0.5).astype(int)) if "score" in data else data
 
 
 def pandas(folder, format):
@@ -74,6 +73,24 @@ def fairlearn(folder, format):
     return values
 
 
+def classes(folder, format):
+    """The script that a user would write for a probability of each class."""
+    from sklearn import metrics
+
+    values = {}
+    for model, rows in _merged(folder, format).groupby("model"):
+        y, w = rows["label"], rows["weight"]
+        chances = rows.filter(regex="^p_").to_numpy(dtype=float)
+        guess = chances.argmax(axis=1)
+        values[f"{model} all"] = {
+            "accuracy": metrics.accuracy_score(y, guess, sample_weight=w),
+            "macro_f1": metrics.f1_score(y, guess, sample_weight=w, average="macro"),
+            "log_loss": metrics.log_loss(y, chances, sample_weight=w),
+            "macro_auc": metrics.roc_auc_score(y, chances, sample_weight=w, multi_class="ovr"),
+        }
+    return values
+
+
 def join(folder, format):
     """The floor: DuckDB's join and a count, with no validation."""
     import duckdb
@@ -92,4 +109,5 @@ def join(folder, format):
 
 if __name__ == "__main__":
     name, folder, format = sys.argv[1:]
-    print(json.dumps({"pandas": pandas, "fairlearn": fairlearn, "join": join}[name](Path(folder), format)))
+    rivals = {rival.__name__: rival for rival in (pandas, fairlearn, classes, join)}
+    print(json.dumps(rivals[name](Path(folder), format)))

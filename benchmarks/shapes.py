@@ -10,10 +10,8 @@ SHAPES = {
     "5M": Workload(5_000_000),
     "50M": Workload(50_000_000),
     "30-models": Workload(1_000_000, models=30),
-    "1000-classes": Workload(50_000, classes=1000),
     "8-segments": Workload(segments=(20, 5, 2, 3, 10, 40, 100, 200)),
     "100000-values": Workload(segments=(100_000, 5)),
-    "1000-files": Workload(1_000_000, files=1000),
 }
 
 

@@ -4,13 +4,14 @@ import argparse
 import json
 import math
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
-from timing import timed, timed_run
+from timing import Timed, timed, timed_run
 from workload import Workload
 
-TOLERANCE = {"auc": 1e-4}
+TOLERANCE = {"auc": 1e-4, "macro_auc": 1e-4}
 
 
 def largest_gaps(ours: pl.DataFrame, theirs: dict[str, dict[str, float]]) -> dict[str, float]:
@@ -26,6 +27,21 @@ def largest_gaps(ours: pl.DataFrame, theirs: dict[str, dict[str, float]]) -> dic
             )
             gaps[name] = max(gaps.get(name, 0.0), gap)
     return gaps
+
+
+def race(name: str, workload: Workload, runs: Iterable[Timed], metrics: pl.DataFrame) -> None:
+    """Times one of `rivals.py` on the workload, prints its ratio to each run, and checks that the numbers agree."""
+    script = Path(__file__).with_name("rivals.py")
+    rival = timed(sys.executable, script, name, workload.folder / "large", workload.format)
+    gaps = largest_gaps(metrics.filter(dataset=workload.role), json.loads(rival.output))
+    ratios = " and ".join(f"{rival.seconds / run.seconds:.1f}x" for run in runs)
+    print(
+        f"{name:26}{rival}   {ratios} boresight's time; differs by at most",
+        {metric: f"{gap:.1g}" for metric, gap in gaps.items()},
+        flush=True,
+    )
+    if any(gap > TOLERANCE.get(metric, 1e-9) for metric, gap in gaps.items()):
+        sys.exit("The numbers do not agree.")
 
 
 def main() -> None:
@@ -47,21 +63,7 @@ def main() -> None:
         runs[role], metrics = timed_run(workload.write())
         print(f"{'boresight, as ' + role:26}{runs[role]}", flush=True)
     for name in [] if options.alone else ["join", "pandas", *["fairlearn"] * options.fairlearn]:
-        rival = timed(
-            sys.executable,
-            Path(__file__).with_name("rivals.py"),
-            name,
-            workload.folder / "large",
-            workload.format,
-        )
-        gaps = largest_gaps(metrics.filter(dataset="production"), json.loads(rival.output))
-        ratios = " and ".join(f"{rival.seconds / run.seconds:.1f}x" for run in runs.values())
-        print(
-            f"{name:26}{rival}   {ratios} boresight's time; differs by at most",
-            {k: f"{v:.1g}" for k, v in gaps.items()},
-        )
-        if any(gap > TOLERANCE.get(metric, 1e-9) for metric, gap in gaps.items()):
-            sys.exit("The numbers do not agree.")
+        race(name, workload, runs.values(), metrics)
 
 
 if __name__ == "__main__":

@@ -30,11 +30,27 @@ class Workload:
     """One example in a thousand is positive, and scores crowd near zero."""
     role: str = "production"
     """As production, the examples are also compared with a dev set; as dev, they are searched and weighed."""
+    features: int = 0
+    """Beside the segments. One in five is a category, and the rest are numbers."""
+    tags: int = 1
+    """Each is on 5% of the examples, and has a weight."""
+    equal_sides: bool = False
+    """The dev set is as large as production. Otherwise it is a tenth of it, up to 100,000 examples."""
 
     @property
     def folder(self) -> Path:
         sizes = (self.examples, self.models, self.classes, *self.segments, self.files)
-        return DATA / "-".join([*map(str, sizes), self.format, *["rare"] * self.rare])
+        extras = {
+            "rare": self.rare,
+            f"{self.features}features": self.features > 0,
+            f"{self.tags}tags": self.tags > 1,
+            "equal": self.equal_sides,
+        }
+        return DATA / "-".join([*map(str, sizes), self.format, *(name for name in extras if extras[name])])
+
+    @property
+    def tag_names(self) -> list[str]:
+        return ["explicit", *(f"tag_{n}" for n in range(1, self.tags))]
 
     @property
     def segment_names(self) -> list[str]:
@@ -50,7 +66,8 @@ class Workload:
         """The path of its config. The files are written once, and kept."""
         if not (self.folder / "done").exists():
             self._dataset("large", self.examples, self.files or -(-self.examples // PART), seed=0)
-            self._dataset("small", min(DEV_EXAMPLES, self.examples // 10), 1, seed=1)
+            dev = self.examples if self.equal_sides else min(DEV_EXAMPLES, self.examples // 10)
+            self._dataset("small", dev, 1, seed=1)
             (self.folder / "done").touch()
         config = self.folder / f"{self.role}.toml"
         config.write_text(self._config())
@@ -84,12 +101,21 @@ class Workload:
         if input == "labels":
             return frame.with_columns(label=label)
         if input == "tags":
-            return frame.filter(uniform(2) < 0.05).with_columns(tag=pl.lit("explicit"))
+            return pl.concat(
+                frame.filter(uniform(2 + 10_000 * n) < 0.05).with_columns(tag=pl.lit(name))
+                for n, name in enumerate(self.tag_names)
+            )
         if input == "features":
             sizes = enumerate(zip(self.segment_names, self.segments, strict=True))
             codes = {name: pl.Series(uniform(3 + n) * size).cast(int) for n, (name, size) in sizes}
             return frame.with_columns(
-                **{name: name[0] + code.cast(pl.String) for name, code in codes.items()}
+                **{name: name[0] + code.cast(pl.String) for name, code in codes.items()},
+                **{
+                    f"x{n}": random.choice(list("abcdef"), len(frame))
+                    if n % 5 == 4
+                    else random.normal(size=len(frame))
+                    for n in range(self.features)
+                },
             )
         difficulty = special.ndtri(uniform(99))
         outputs = (
@@ -119,7 +145,10 @@ class Workload:
             'champion = "m0"',
             f"segments = {json.dumps(self.slicings)}",
             *(['columns = { probability = "p_{class}" }'] if self.classes > 2 else []),
-            f"metric = {{ weights = {{ explicit = {TAG_WEIGHT} }} }}",
+            *(
+                f"metric.weights.{name} = {TAG_WEIGHT if name == 'explicit' else 1.5}"
+                for name in self.tag_names
+            ),
             'gates = [{ metric = "error", max = 0.9, segment = "device" }]',
             'preferences = [{ better = "m0", worse = "m1" }]',
         ]
