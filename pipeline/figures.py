@@ -3,7 +3,24 @@
 import math
 import re
 
-UNDEFINED = "-"
+from ..checks.figures import PLAIN, SHARE, UNDEFINED, Span, Unit, counted, percent, probability, whole
+
+__all__ = [
+    "PLAIN",
+    "SHARE",
+    "UNDEFINED",
+    "Span",
+    "Unit",
+    "counted",
+    "inert",
+    "interval",
+    "number",
+    "percent",
+    "probability",
+    "unit_of",
+    "whole",
+]
+
 # Control codes, and the marks that reverse the direction of the text after them.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -32,23 +49,15 @@ def interval(value: float | None, low: float | None, high: float | None, *, sign
     return f"{number(value, like=like, sign=sign)} [{', '.join(ends)}]"
 
 
-def whole(value: int | None) -> str:
-    return UNDEFINED if value is None else f"{value:,}"
-
-
-def percent(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{value:.1%}"
-
-
 def percent_interval(value: float, low: float | None, high: float | None) -> str:
     if low is None or high is None or low == high:
         return percent(value)
-    return f"{percent(value)} [{percent(low)}, {percent(high)}]"
+    return SHARE.interval(value, low, high)
 
 
-def probability(value: float | None) -> str:
-    return "<0.0001" if value is not None and value < 1e-4 else number(value)
+def unit_of(metric: str) -> Unit:
+    """Of a stored metric. One that is not declared is of a user's measure."""
+    from .measure.metrics import lookup  # here, so that `--help` does not wait for NumPy
 
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+    declared = lookup(metric)
+    return declared.unit if declared else PLAIN

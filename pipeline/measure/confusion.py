@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ...checks.figures import SHARE, Unit
 from .intervals import Design, Interval, Z, cautious_wilson, unseen_weight
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
 from .tallies import Cells, Floats, Ints, Rows
@@ -209,6 +210,8 @@ class OfMatrix(Metric):
 @dataclass(frozen=True, kw_only=True)
 class Share(OfMatrix):
     """A share of the examples' weight: the top is part of the bottom. Its interval is Wilson's."""
+
+    unit: Unit = SHARE
 
     def support(self, tally: Tally, target: int) -> int:
         _, bottom = _matrix(tally).parts(self.parts)

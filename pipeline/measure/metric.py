@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from ...checks.figures import PLAIN, Unit
 from .intervals import Design, Interval
 from .sampling import Sampling
 from .tallies import Floats, Rows, Spread, Sums
@@ -91,6 +92,8 @@ class Metric(ABC):
     tasks: tuple[str, ...]
     better: Literal["lower", "higher", "zero"]
     bounds: Interval = (0.0, 1.0)
+    unit: Unit = PLAIN
+    """How its values are written for people: `SHARE` makes them percentages."""
     bounds_by_task: tuple[tuple[str, Interval], ...] = ()
     """Narrower bounds in some tasks. `for_task` and `lookup` put them in place of `bounds`."""
     needs: Literal["prediction", "score", "probability", "confidence", "ranking", "value"] = "prediction"

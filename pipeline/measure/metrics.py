@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...checks.figures import PLAIN, SHARE, Unit
 from .confusion import Margins, OfMatrix, Share, total
 from .means import SQUARED_ERROR, Calibration, Explained, Mean, Signed
 from .metric import Metric
@@ -37,18 +38,20 @@ def _macro(metric: Share | OfMatrix) -> OfMatrix:
         formula=f"mean of {metric.name}",
         tasks=("multiclass",),
         better="higher",
+        unit=metric.unit,
         parts=metric.parts,
         macro=True,
     )
 
 
-def _retrieval(name: str, about: str, formula: str, column: str) -> Mean:
+def _retrieval(name: str, about: str, formula: str, column: str, unit: Unit = PLAIN) -> Mean:
     return Mean(
         name=name,
         about=about,
         formula=formula,
         tasks=("retrieval",),
         better="higher",
+        unit=unit,
         needs="ranking",
         term=column + "{m}",
     )
@@ -93,7 +96,7 @@ _DECLARED: tuple[Metric, ...] = (
     OfMatrix(
         name="balanced_accuracy", about="the mean recall of the classes that have examples",
         formula="mean of recall", tasks=CLASSIFICATION, better="higher", parts=_RECALL.parts, macro=True,
-        fewest_classes=2, undefined="every example is of one class",
+        fewest_classes=2, undefined="every example is of one class", unit=SHARE,
     ),
     OfMatrix(
         name="cost", about="the mean cost of a prediction", formula="Σ w cost(y, ŷ) / Σ w",
@@ -166,12 +169,12 @@ _DECLARED: tuple[Metric, ...] = (
         name="mape", about="the mean absolute error relative to the label, as a fraction",
         formula="Σ w abs((ŷ - y) / y) / Σ w", tasks=REGRESSION, better="lower", bounds=UNBOUNDED,
         term="case when abs(actual) > 1e-100 then abs((predicted{m} - actual) / actual) end",
-        undefined="a label is 0",
+        undefined="a label is 0", unit=SHARE,
     ),
-    _retrieval("precision", "the share of retrieved items that are relevant", "found / retrieved", "precision"),
-    _retrieval("recall", "the share of relevant items that were retrieved", "found / relevant", "recall"),
-    _retrieval("precision@K", "precision in the first K", "found in the first K / K", "precision_at_K"),
-    _retrieval("recall@K", "recall in the first K", "found in the first K / relevant", "recall_at_K"),
+    _retrieval("precision", "the share of retrieved items that are relevant", "found / retrieved", "precision", SHARE),
+    _retrieval("recall", "the share of relevant items that were retrieved", "found / relevant", "recall", SHARE),
+    _retrieval("precision@K", "precision in the first K", "found in the first K / K", "precision_at_K", SHARE),
+    _retrieval("recall@K", "recall in the first K", "found in the first K / relevant", "recall_at_K", SHARE),
     _retrieval(
         "ndcg@K", "normalised discounted gain in the first K",
         "Σ relevance / log₂(1 + position), over the best possible", "ndcg_at_K",
