@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from .config import Config
     from .config_file import load_config
     from .errors import BoresightError
-    from .flow import Result, run
+    from .flow import run
+    from .run_result import Result
     from .store.read import query
 
 __all__ = ["BoresightError", "Config", "Result", "load_config", "query", "run"]
@@ -24,7 +25,7 @@ __all__ = ["BoresightError", "Config", "Result", "load_config", "query", "run"]
 _MODULES = {
     "BoresightError": ".errors",
     "Config": ".config",
-    "Result": ".flow",
+    "Result": ".run_result",
     "load_config": ".config_file",
     "query": ".store.read",
     "run": ".flow",

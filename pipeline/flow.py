@@ -5,7 +5,6 @@ import tempfile
 import zoneinfo
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from .plan import Plan, make_plan, naming_only_labelled
 from .prepare import prepare, read
 from .prepare.scales import with_scales
 from .room import naming_a_full_disk
+from .run_result import Result as Result
 from .steps.decision import decide_on_model
 from .steps.inputs.accounting import account_for_inputs
 from .steps.inputs.earlier_nights import compare_with_earlier_nights
@@ -51,23 +51,6 @@ from .steps.verdict import give_verdict
 from .store.write import publish, workspace
 
 Progress = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class Result:
-    """A run that is in the store."""
-
-    run_id: str
-    run_date: dt.date
-    verdict: str
-    exit_status: int
-    """0, or 1 where a finding failed the run, or with `fail_on="verdict"` the verdict did."""
-    stored: bool
-    """False where the date's newest run already said the same. `run_id` is then that run's."""
-    tables: Mapping[str, pl.DataFrame] = field(repr=False)
-    decision: str | None = None
-    """`promote`, `roll_back` or `stay`; None with one model."""
-    decision_model: str | None = None
 
 
 def run(
@@ -107,6 +90,8 @@ def run(
         tables,
         row["decision"],
         row["decision_model"],
+        _store=store.resolve(),
+        _config=config,
     )
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from .store.tables import MetricRow, RunRow
+from .store.tables import DatasetRow, MetricRow, RunRow
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,6 +60,12 @@ def groups(rows: Iterable[AnyRow], *columns: str) -> dict[Any, list[AnyRow]]:
         key = row[columns[0]] if len(columns) == 1 else tuple(row[column] for column in columns)
         grouped.setdefault(key, []).append(row)
     return grouped
+
+
+def in_reading_order(datasets: Iterable[DatasetRow], run: RunRow) -> list[DatasetRow]:
+    """The order in which datasets are shown: the one that stands for dev, then production, and train last."""
+    roles = ("production", "test", "dev", "train_dev", "train")
+    return sorted(datasets, key=lambda row: (row["dataset"] != run["reference"], roles.index(row["role"])))
 
 
 def slice_name(row: Mapping[str, Any]) -> str:

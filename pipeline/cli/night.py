@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ... import sql
-from ..results import AnyRow
+from ..results import AnyRow, as_rows, in_reading_order
 from ..store.schema import TABLE_NAMES
-from ..store.tables import RunRow
+from ..store.tables import DatasetRow, FindingRow, LadderRow, RunRow
 from .options import store_path
 from .rows import Rows
 from .terminal import note
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..store.read import OnDamage, Store
 
 NO_METRICS = "The run has no metrics, since no prediction has a label. `boresight validate` shows why."
+_IN_THEIR_OWN_ORDER = (FindingRow, LadderRow)
 
 
 class Night:
@@ -37,7 +38,19 @@ class Night:
         return cls(lambda name: store.query(sql.text("store/latest_table").replace("$table", name)))
 
     def rows(self, row_type: type[AnyRow], why_empty: str = "") -> Rows[AnyRow]:
-        return Rows(self._table(TABLE_NAMES[row_type]), why_empty)
+        """A table's rows, with the datasets in the order in which they are shown everywhere."""
+        frame = self._table(TABLE_NAMES[row_type])
+        if "dataset" in frame.columns and row_type not in _IN_THEIR_OWN_ORDER:
+            last = len(self._places)
+            frame = frame.sort(
+                frame["dataset"].replace_strict(self._places, default=last), maintain_order=True
+            )
+        return Rows(frame, why_empty)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        datasets = in_reading_order(as_rows(DatasetRow, self._table("datasets")), self.run)
+        return {row["dataset"]: place for place, row in enumerate(datasets)}
 
     @cached_property
     def run(self) -> RunRow:

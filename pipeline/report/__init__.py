@@ -12,24 +12,34 @@ _MARK = "<!-- boresight report -->\n"
 
 
 def render(
-    store: Path, date: dt.date | None = None, *, markdown: bool = False, on_damage: OnDamage = None
+    store: Path,
+    date: dt.date | None = None,
+    *,
+    markdown: bool = False,
+    on_damage: OnDamage = None,
+    run_id: str | None = None,
 ) -> str:
-    """The report of the newest run, or of that date's."""
-    with Store(store, date, on_damage) as opened:
+    """The report of the newest run, of that date's, or of the run with that id."""
+    with Store(store, date, on_damage, run_id) as opened:
         source = Source(opened)
         return documents.markdown(source) if markdown else _MARK + documents.html(source)
 
 
 def write_report(
-    store: Path, out: Path, date: dt.date | None = None, markdown: bool = False, on_damage: OnDamage = None
+    store: Path,
+    out: Path,
+    date: dt.date | None = None,
+    markdown: bool = False,
+    on_damage: OnDamage = None,
+    run_id: str | None = None,
 ) -> None:
     """Replaces `out`, but only once the whole report has been made."""
-    text = render(store, date, markdown=markdown, on_damage=on_damage)
+    text = render(store, date, markdown=markdown, on_damage=on_damage, run_id=run_id)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise BoresightError(f"Cannot write {out}: {error.strerror}. Pass another file to --out.") from None
+        raise BoresightError(f"Cannot write {out}: {error.strerror}. Name another file.") from None
 
 
 def is_report(path: Path) -> bool:

@@ -10,7 +10,7 @@ import polars as pl
 from ... import sql
 from ..measure.measures import Measure
 from ..ranking import ranked
-from ..results import AnyRow, as_rows, groups
+from ..results import AnyRow, as_rows, groups, in_reading_order
 from ..store.read import Params, Store
 from ..store.schema import TABLE_NAMES
 from ..store.tables import DatasetRow, MetricRow, RunRow
@@ -62,12 +62,7 @@ class Source:
 
     @cached_property
     def datasets(self) -> list[DatasetRow]:
-        """The dataset that stands for dev, then production, then the rest."""
-        order = {"production": 0, "test": 1, "dev": 2}
-        return sorted(
-            self.rows(DatasetRow),
-            key=lambda row: (row["dataset"] != self.run["reference"], order.get(row["role"], len(order))),
-        )
+        return in_reading_order(self.rows(DatasetRow), self.run)
 
     @cached_property
     def standings(self) -> dict[str, list[tuple[int | None, MetricRow]]]:

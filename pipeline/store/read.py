@@ -158,11 +158,16 @@ class Runs:
 class Store(Runs):
     """The runs that a store held when it was opened.
 
-    With a date, later dates are left out, so that the schema `latest` shows that one.
+    With a date, later dates are left out, so that the schema `latest` shows that one. With a `run_id`, so are
+    the later runs of its date.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], date: dt.date | None = None, on_damage: OnDamage = None
+        self,
+        path: str | os.PathLike[str],
+        date: dt.date | None = None,
+        on_damage: OnDamage = None,
+        run_id: str | None = None,
     ) -> None:
         self.path = local_path(path, "The store").resolve()
         runs = layout.runs(self.path)
@@ -171,6 +176,11 @@ class Store(Runs):
             raise BoresightError(
                 f"The store {path} {state}. Make a run with `boresight run`, or pass another --store."
             )
+        if run_id:
+            ids = [run.id for run in runs]
+            if run_id not in ids:
+                raise BoresightError(f"The store {path} no longer holds the run {run_id}. Run it again.")
+            runs = runs[: ids.index(run_id) + 1]
         super().__init__(_up_to(date, runs) if date else runs, [self.path / layout.RUNS], on_damage)
         self.about_files += f" To join your own files, open {self.path / views.CATALOG} in a DuckDB client."
 
