@@ -25,6 +25,12 @@ class Unit:
     is_share: bool = False
     decimals: int | None = None
     """None lets each value, or its interval, choose."""
+    positive: str | None = None
+    """The class that the values are about, where they would differ for the other one."""
+
+    def named(self, metric: str) -> str:
+        """Such as `error`, or `recall for class cat`."""
+        return metric if self.positive is None else f"{metric} for class {self.positive}"
 
     def value(self, value: float | None, *, sign: bool = False) -> str:
         """Such as `7.4%` or `0.912`."""
@@ -149,6 +155,14 @@ def _decimals_of(value: Decimal) -> int:
 def _denoised(value: float, beside: float) -> float:
     """0, for what is only the noise of a sum of values as large as `beside`."""
     return 0.0 if math.isfinite(beside) and abs(value) < 1e-9 * abs(beside) else value
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """Such as `A, B and C`, or `A, B and 7 more`."""
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def number(value: float | None) -> str:

@@ -1,7 +1,10 @@
 """Numbers and users' text for people to read, the same in the terminal and in the report."""
 
+import functools
 import math
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..checks.figures import PLAIN, SHARE, UNDEFINED, Span, Unit, counted, percent, probability, whole
 
@@ -55,9 +58,25 @@ def percent_interval(value: float, low: float | None, high: float | None) -> str
     return SHARE.interval(value, low, high)
 
 
-def unit_of(metric: str) -> Unit:
+@functools.cache
+def unit_of(metric: str, positive: str | None = None) -> Unit:
     """Of a stored metric. One that is not declared is of a user's measure."""
     from .measure.metrics import lookup  # here, so that `--help` does not wait for NumPy
 
     declared = lookup(metric)
-    return declared.unit if declared else PLAIN
+    return declared.unit_for(positive) if declared else PLAIN
+
+
+def metric_name(metric: str, run: Mapping[str, Any]) -> str:
+    """With the run's positive class where that matters, as in `recall for class cat`."""
+    return unit_of(metric, run["positive"]).named(metric)
+
+
+def span(row: Mapping[str, Any], value: str = "value") -> Span:
+    return row[value], row["low"], row["high"]
+
+
+def column_of(rows: Sequence[Mapping[str, Any]], value: str = "value") -> Unit:
+    """Writes rows of one metric with the same digits."""
+    spans = [span(row, value) for row in rows]
+    return unit_of(rows[0]["metric"]).column(spans)

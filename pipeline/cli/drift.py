@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ..figures import counted, interval
+from ..figures import counted, interval, unit_of
 from ..ranking import largest_gaps, most_drifted
 from ..results import DRIFT_STATES, groups, slice_name
 from ..store.tables import DriftRow, EstimateRow, GapRow
 from . import options
-from .cells import figure, p_value, share
+from .cells import difference, figure, p_value, share
 from .formats import Format
 from .night import open_night
 from .rows import Rows
@@ -135,8 +135,8 @@ def _show_gaps(rows: list[GapRow], limit: int) -> None:
             slice_name(row),
             share(row["reference_share"]),
             share(row["share"]),
-            figure(row["mix"], sign="+"),
-            figure(row["unexplained"], sign="+"),
+            difference((row["mix"], None, None), unit_of(row["metric"])),
+            difference((row["unexplained"], None, None), unit_of(row["metric"])),
         ]
         for own in groups(rows, "model").values()
         for row in largest_gaps(own)[:limit]

@@ -11,7 +11,7 @@ from .terminal import Style, say, styled, width, wrap, write
 
 MOST_ROWS = 1000
 _GAP = 2
-_NARROWEST = 28  # text up to this long stays on one line: a value with its interval, or a run's id
+_NARROWEST = 32  # text up to this long stays on one line: a value with its interval, or a run's id
 
 
 class Cell(NamedTuple):

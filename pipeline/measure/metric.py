@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -99,6 +99,8 @@ class Metric(ABC):
     needs: Literal["prediction", "score", "probability", "confidence", "ranking", "value"] = "prediction"
     per_class: bool = False
     """It is of one class against the rest: the positive one, or each in turn in a multiclass task."""
+    is_symmetric: bool = False
+    """Though `per_class`, it is the same for either of two classes."""
     for_each_class: bool = False
     """It has a value for each class. The task sets it."""
     cutoff: int | None = None
@@ -129,6 +131,12 @@ class Metric(ABC):
     def span(self) -> float:
         """The most by which two of its values can differ."""
         return self.bounds[1] - self.bounds[0]
+
+    def unit_for(self, positive: str | None) -> Unit:
+        """Its unit, which names a binary task's positive class if the metric depends on which that is."""
+        return (
+            replace(self.unit, positive=positive) if self.per_class and not self.is_symmetric else self.unit
+        )
 
     def is_apart_from(self, primary: "Metric") -> bool:
         """Whether a gate on it is a requirement. Two built-in metrics judge the same answers, and are not apart."""

@@ -76,7 +76,7 @@ _F1 = OfMatrix(
 _AUC = OfRanks(
     name="auc", about="the area under the ROC curve", formula="P(a positive outscores a negative) + P(tie) / 2",
     tasks=CLASSIFICATION, better="higher", per_class=True, needs="score", of=area_under_roc,
-    undefined="it needs examples both of the class and not of it",
+    undefined="it needs examples both of the class and not of it", is_symmetric=True,
 )
 _MSE = Mean(
     name="mse", about="the mean squared error", formula="Σ w (ŷ - y)² / Σ w",
