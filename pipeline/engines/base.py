@@ -13,6 +13,7 @@ from typing import Any, Self, TypeVar
 import polars as pl
 
 from ... import sql
+from .views import Views
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -23,6 +24,7 @@ class Engine(ABC):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._numbers = itertools.count()
+        self._views = Views()
         self._sweeper = ThreadPoolExecutor(1)
 
     def alias(self, stem: str) -> str:
@@ -32,7 +34,7 @@ class Engine(ABC):
     def attach(self, folders: Sequence[Path]) -> str:
         """The name of a view over the Parquet files in these folders."""
         name = self.alias("files")
-        self._attach(name, folders)
+        self._views.define_files(name, *self._source(folders))
         return name
 
     def register(self, frame: pl.DataFrame) -> str:
@@ -43,20 +45,20 @@ class Engine(ABC):
         return self.attach([folder])
 
     def view(self, template: str, **aliases: object) -> str:
-        """The name of a view that a file of `sql/` defines."""
+        """The name of a view that a file of `sql/` defines. It costs nothing until a query reads it."""
         name = self.alias("view")
-        self._view(name, sql.render(template, **aliases))
+        self._views.define(name, sql.render(template, **aliases))
         return name
 
     def materialise(self, template: str, **aliases: object) -> Path:
         """A folder that holds the result, as Parquet files."""
         folder = self.folder / self.alias("table")
-        self._write(sql.render(template, **aliases), folder)
+        self._write(self._views.written_out(sql.render(template, **aliases)), folder)
         return folder
 
     def collect(self, template: str, **aliases: object) -> pl.DataFrame:
         """A result that does not grow with the rows. Whole numbers arrive as Int64 from either engine."""
-        frame = self._collect(sql.render(template, **aliases))
+        frame = self._collect(self._views.written_out(sql.render(template, **aliases)))
         return frame.with_columns((pl.selectors.integer() | pl.selectors.decimal()).cast(pl.Int64))
 
     def discard(self, folders: Sequence[Path]) -> None:
@@ -105,10 +107,8 @@ class Engine(ABC):
     def _close(self) -> None: ...
 
     @abstractmethod
-    def _attach(self, name: str, folders: Sequence[Path]) -> None: ...
-
-    @abstractmethod
-    def _view(self, name: str, query: str) -> None: ...
+    def _source(self, folders: Sequence[Path]) -> tuple[str, list[str]]:
+        """What a query selects from to read the Parquet files in these folders, and their columns."""
 
     @abstractmethod
     def _write(self, query: str, folder: Path) -> None: ...

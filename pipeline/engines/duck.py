@@ -48,6 +48,7 @@ class DuckDB(Engine):
                 "enable_external_file_cache": False,
             }
         )
+        self.database.execute("set global parquet_metadata_cache = true")
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -93,12 +94,11 @@ class DuckDB(Engine):
     def _close(self) -> None:
         self.database.close()
 
-    def _attach(self, name: str, folders: Sequence[Path]) -> None:
-        files = [glob.escape(str(file)) for folder in folders for file in sorted(folder.iterdir())]
-        self.connection.read_parquet(files, hive_partitioning=False).create_view(name)
-
-    def _view(self, name: str, query: str) -> None:
-        self.connection.sql(query).create_view(name)
+    def _source(self, folders: Sequence[Path]) -> tuple[str, list[str]]:
+        files = [file for folder in folders for file in sorted(folder.iterdir())]
+        paths = ", ".join(str(duckdb.ConstantExpression(glob.escape(str(file)))) for file in files)
+        columns = pl.scan_parquet(files[0], glob=False, hive_partitioning=False).collect_schema().names()
+        return f"read_parquet([{paths}], hive_partitioning = false)", columns
 
     def _write(self, query: str, folder: Path) -> None:
         folder.mkdir()

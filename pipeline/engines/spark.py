@@ -30,11 +30,6 @@ class Spark(Engine):
         self.prefix = f"boresight_{os.urandom(4).hex()}"
         self.views: list[str] = []
 
-    def alias(self, stem: str) -> str:
-        return (
-            f"{self.prefix}_{super().alias(stem)}"  # the session may be the caller's, with views of its own
-        )
-
     def buckets(self, size: float) -> int:
         return 1  # Spark's shuffle does the splitting
 
@@ -60,14 +55,13 @@ class Spark(Engine):
         for name in reversed(self.views):
             self.session.catalog.dropTempView(name)
 
-    def _attach(self, name: str, folders: Sequence[Path]) -> None:
+    def _source(self, folders: Sequence[Path]) -> tuple[str, list[str]]:
+        name = self.alias(self.prefix)  # the session may be the caller's, with views of its own
         paths = ["file://" + re.sub(r"([\[\]{}*?\\])", r"\\\1", str(folder)) for folder in folders]
-        self.session.read.parquet(*paths).createTempView(name)
+        files = self.session.read.parquet(*paths)
+        files.createTempView(name)
         self.views.append(name)
-
-    def _view(self, name: str, query: str) -> None:
-        self.session.sql(query).createTempView(name)
-        self.views.append(name)
+        return name, files.columns
 
     def _write(self, query: str, folder: Path) -> None:
         self.session.sql(query).write.parquet(f"file://{folder}")

@@ -7,10 +7,13 @@ with examples as (
 
 select
     {% for j in models %}
-    scored_{{ j }} and ({{ measure.value }}_{{ j }} is not null or not counts) as scored_{{ j }},
+    scored_{{ j }} and ({{ measure.value }}_{{ j }} is not null or not counts) as scored_{{ j }}, -- if scored_{{ j }}
     {% endfor %}
     counts as measurable,
     {{ "s" if sampled else 1.0 }} as s,
     {{ "b" if sampled else "harm" }} as b,
-    {{ others }}
+    {% for column in others if column != "actual" %}
+    {{ column }}, -- if {{ column }}
+    {% endfor %}
+    actual
 from examples

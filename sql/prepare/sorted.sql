@@ -3,7 +3,7 @@
 select
     *,
     {% for number, given in models %}
-    {% for column in given %}{{ column }} is not null or {% endfor %}{{ not given }} as scored_{{ number }},
+    {% for column in given %}{{ column }} is not null or {% endfor %}{{ not given }} as scored_{{ number }}, -- if scored_{{ number }}
     {% endfor %}
     {{ measurable }} as measurable,
     case

@@ -3,11 +3,13 @@
 select
     {% for j, most in most_tries %}
     {% for measure in measures %}
-    case
-        when tries_{{ j }} >= least(most_tries, {{ most }}) then {{ measure.lacks }}_{{ j }}
-        else 1e0 - (1e0 - {{ measure.lacks }}_{{ j }}) * tries_{{ j }} / least(most_tries, {{ most }})
-    end as {{ measure.lacks }}_{{ j }},
+    {% set lacks = measure.lacks ~ "_" ~ j %}
+    case when tries_{{ j }} >= least(most_tries, {{ most }}) then {{ lacks }} -- if {{ lacks }}
+    else 1e0 - (1e0 - {{ lacks }}) * tries_{{ j }} / least(most_tries, {{ most }}) end as {{ lacks }}, -- if {{ lacks }}
     {% endfor %}
     {% endfor %}
-    {{ others }}
+    {% for column in others if column != "actual" %}
+    {{ column }}, -- if {{ column }}
+    {% endfor %}
+    actual
 from {{ joined }}
