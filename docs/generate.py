@@ -97,7 +97,7 @@ def metrics() -> Iterable[str]:
     for task in TASKS.values():
         yield f"## {task.name}"
         if not task.metrics():
-            yield "Its metrics are those of the config's [measures](../measures.md). The first is the default primary."
+            yield "Its metrics are the config's [measures](data.md#measures). The first is the default primary."
             continue
         yield f"The default primary metric is `{task.primary}`."
         yield table(
@@ -118,7 +118,10 @@ def metrics() -> Iterable[str]:
 
 def checks() -> Iterable[str]:
     yield "# Checks"
-    yield "The values of `findings.check_name`, which `[[mute]]` takes too. [Your own checks](../checks.md) add theirs."
+    yield (
+        "The values of `findings.check_name`, which `[[mute]]` takes too. "
+        "[Your own checks](../every-night.md#your-own-checks) add theirs."
+    )
     for group, members in CHECKS.items():
         yield f"## {group}"
         yield table(["check", "is raised when"], ([f"`{name}`", about] for name, about in members.items()))
@@ -126,7 +129,7 @@ def checks() -> Iterable[str]:
 
 def tables() -> Iterable[str]:
     yield "# Tables"
-    yield "Every table begins with these columns. [The store](../store.md) says how to query them."
+    yield "Every table begins with these columns. See [how to query them](../every-night.md#query-the-store)."
     for name, about, columns in [("", "", RUN), *((t.name, t.about, t.own) for t in TABLES.values())]:
         yield from [f"## {name}", about] if name else []
         yield table(

@@ -56,13 +56,13 @@ class Config(Section):
     """A project: its task, its data and its target."""
 
     task: Literal["binary", "multiclass", "regression", "retrieval", "scores"]
-    """What the models do."""
+    """What the models do: `binary`, `multiclass`, `regression`, `retrieval`, or `scores` for graded answers."""
     positive: Name | None = None
     """Binary: the positive class. May be left out for 0/1, true/false and yes/no labels."""
     classes: list[Name] | None = None
     """The classes. Any other label or prediction is then quarantined."""
     class_names: dict[Name, Name] = {}
-    """From a name as the files have it to the class's name, for labels, predictions and probability columns."""
+    """Renames classes in labels, predictions and probability columns, as in `LABEL_1 = "spam"`."""
     missing_labels: Names = []
     """Labels, such as -1, that mean no label."""
     threshold: Number | dict[Name, Number] | None = None
@@ -71,13 +71,15 @@ class Config(Section):
     models: Names | None = None
     """Evaluate these models alone. Needed where a column's name is a bare `{model}`."""
     champion: Name | None = None
-    """The model in production. By default, the one that serves most of it, unless several score it all."""
+    """The model that is served now. By default, the one that scored most of production, unless several
+    scored all of it."""
     segments: list[Names] = []
     """The columns to slice by. An inner list crosses its columns. Every tag is a slice too."""
     show: Annotated[Names, Field(max_length=20)] = []
-    """Columns that go with an example wherever a person must look at it, cut to 500 characters. Never features."""
+    """Columns to show beside an example in lists of mistakes and files to label, such as its text or URL.
+    They are cut to 500 characters, and never used as features."""
     store: Name = "results"
-    """The folder of the tables."""
+    """The folder where results are stored."""
     timezone: Name = "UTC"
     """Where a day begins, and the zone of times that give none."""
     columns: Columns = Columns()
@@ -85,9 +87,9 @@ class Config(Section):
     derive: dict[Name, Name] = {}
     """New columns, each by a SQL expression."""
     bins: dict[Name, Annotated[list[Number], Field(min_length=1)]] = {}
-    """Numeric columns as segments. Each edge opens the next bin."""
+    """Makes a segment of a numeric column. `age = [18, 65]` gives under 18, 18 to under 65, and 65 or over."""
     tags: dict[Name, Name] = {}
-    """Tags by rule, each a SQL condition, never on a model's output."""
+    """Tags by rule, as in `low_res = "width < 200"`. The SQL condition may not use a model's output."""
     datasets: Annotated[dict[Name, Dataset], Field(min_length=1)]
     measures: Annotated[dict[Name, Measure], Field(max_length=50)] = {}
     metric: Target = Target()

@@ -96,7 +96,8 @@ class Columns(Section):
     weight: Name | None = None
     """The harm of getting this example wrong. Used only when named."""
     sample_weight: Name | None = None
-    """One over the chance that the example was labelled. Used only when named, or in a file of `sample`."""
+    """How many examples a labelled one stands for: 50, if one in 50 was labelled.
+    Used only when named, or in a file of `sample`."""
     time: Name | None = None
     """When the prediction was made. It sets the window, and the latest row of an id wins. Used only when named."""
     label_time: Name | None = None
@@ -106,9 +107,10 @@ class Columns(Section):
     fold: Name | None = None
     """The cross-validation fold. Used only when named."""
     trial: Name | None = None
-    """Scores: what tells apart one model's repeated tries of one example. Used only when named."""
+    """Scores: which try a row is, where a model answers one example several times.
+    Used only when named."""
     group: Name | None = None
-    """What makes examples dependent, such as a user. Intervals and tests allow for it. Used only when named."""
+    """What related examples share, such as a user. Intervals and tests allow for it. Used only when named."""
 
 
 class Formats(Section):
@@ -140,11 +142,11 @@ class Input(Formats):
     query: Name | None = None
     """What to select from it. `:start` is the window's first day, and `:end` the day after its last."""
     rename: Annotated[dict[Name, Name], BeforeValidator(_dotted)] = {}
-    """The input's name for a column, and the name that the config knows it by."""
+    """Renames this input's columns, as in `{ PassengerId = "id" }`."""
     header: Annotated[Names, Field(min_length=1)] | None = None
     """The column names of a file that has none. With `header_row`, they replace that row's."""
     match: Literal["id", "line"] = "id"
-    """With `line`, the dataset's rows are matched by their place. Its files must be equally long."""
+    """With `line`, the dataset's rows are matched by line number, not by id. Its files must be equally long."""
 
     @model_validator(mode="after")
     def _says_where(self) -> Self:
@@ -172,13 +174,14 @@ class Dataset(Section):
     features: Sources | None = None
     """Ids with further columns, for segments and drift."""
     reviews: Sources | None = None
-    """Ids and models with people's values of a measure: the column that its `human` names."""
+    """People's grades of some outputs: the id, the model, and the column that a measure's `human` names."""
     role: Role | None = None
-    """Needed by a dataset with any other name."""
+    """The role of a dataset that has none of those names."""
     where: Name | None = None
     """A SQL condition that examples must meet."""
     window_days: Annotated[int, Field(ge=1, le=3660)] | None = None
-    """The days up to the run's date that count, by `{date}` or the `time` column. One, where paths hold `{date}`."""
+    """How many days count, up to the run's date. A row's day comes from the `time` column or its path's
+    `{date}`. Where paths hold `{date}`, the default is 1."""
     label_delay_days: Annotated[int, Field(ge=0, le=3660)] = 0
     """Metrics use the window that ended this many days ago. Drift uses the fresh one."""
     min_labels: Annotated[int, Field(ge=0)] | None = None

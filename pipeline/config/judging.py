@@ -27,21 +27,21 @@ class Measure(Section):
     """A column, or a SQL expression over the label, the features and the model's outputs. Takes `{model}`. By
     default, the column of the measure's name."""
     better: Literal["lower", "higher"]
-    """Which values are better."""
+    """Which values are better: `higher` or `lower`."""
     human: Name | None = None
-    """The column of people's value for the same output, on a sample. It corrects the mean, and adds the metrics
+    """The column of people's grades, on a sample of the same outputs. It corrects the mean, and adds the metrics
     `NAME_judge` and `NAME_human`. Takes `{model}`."""
     any_of: Tries = []
-    """For each K, the metric `NAME@K`: the chance that at least one of K tries passes."""
+    """`[5]` adds the metric `NAME@5`: the chance that at least one of 5 tries passes."""
     all_of: Tries = []
-    """For each K, the metric `NAME^K`: the chance that all of K tries pass."""
+    """`[5]` adds the metric `NAME^5`: the chance that all of 5 tries pass."""
     percentiles: Annotated[
         list[Annotated[Number, Field(gt=0, lt=100)]],
         BeforeValidator(as_list),
         AfterValidator(lambda numbers: sorted(set(numbers))),
         Field(max_length=20),
     ] = []
-    """For each P, between 0 and 100, the metric `NAME_pP`."""
+    """`[50, 95]` adds the metrics `NAME_p50` and `NAME_p95`."""
 
 
 class Cost(Section):
@@ -56,7 +56,7 @@ class Cost(Section):
 
 
 class Target(Section):
-    """The target, defined apart from any model."""
+    """What models are ranked by, and how much each mistake counts."""
 
     primary: MetricName | None = None
     """The metric that ranks models: by default `error`; `mse` for regression; `map` for retrieval; the first
@@ -64,7 +64,8 @@ class Target(Section):
     weights: dict[Name, Amount] = {}
     """The weight of each tag. An example takes the largest among its listed tags, or 1."""
     costs: list[Cost] = []
-    """The cost matrix of the `cost` metric."""
+    """Prices for the `cost` metric, as in `[{ actual = "fraud", predicted = "ok", cost = 5 }]`. Any other
+    mistake costs 1."""
     human_level: Number | None = None
     """The primary metric that people reach, for `ladder`. By default, that of the annotators, if there are any."""
     k: Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(as_list)] = [5, 10]
@@ -83,13 +84,14 @@ class Gate(Section):
     max: Number | None = None
     """The highest value that passes."""
     max_worsening: Amount | None = None
-    """How much worse than the champion a model may be, in the metric's own units."""
+    """How much worse than the champion a model may be, in the metric's own units. A miss only warns, so
+    stopping a challenger in CI takes `--fail-on warn`."""
     segment: Annotated[
         Name, BeforeValidator(lambda v: ",".join(map(str, v)) if isinstance(v, list) else v)
     ] = "all"
-    """Judge every slice of this segment; `tag` for the tags."""
+    """Judge every slice of this segment: a column, a list of crossed columns, or `tag` for the tags."""
     slice: Name | None = None
-    """Judge this slice alone."""
+    """Judge this slice alone. With no `segment`, it is looked for in every segment."""
     dataset: Name | None = None
     """Judge this dataset alone. By default, every labelled one but train and train_dev."""
     model: Name | None = None
@@ -97,7 +99,7 @@ class Gate(Section):
     class_: Name | None = Field(None, alias="class")
     """Multiclass: judge this class alone."""
     severity: Literal["warn", "fail"] = "fail"
-    """What missing the limit is."""
+    """Whether a miss fails the run, or only warns. With a champion, other models' misses only warn."""
     confident: bool = False
     """Fail only when the whole 95% interval is past the limit."""
 
@@ -142,11 +144,12 @@ class Alarms(Section):
     min_n: Annotated[int, Field(ge=1)] = 30
     """A slice or dataset with fewer examples is too small to judge."""
     min_drift: Amount = 0.1
-    """The distance or PSI from which a significant shift is flagged."""
+    """A significant shift counts as drift once its distance or its PSI is this large."""
     tolerance: Amount = 0.1
-    """How far the metric may move, as a share of its scale: as a rule, dev's distance from perfect."""
+    """How far the metric may move from dev's, as a share of dev's distance from perfect. At 0.1, an error
+    of 3% may move by 0.3 points."""
     max_uncovered: Share = 0.05
-    """The share of production that may have no counterpart in dev."""
+    """The share of production that may be of kinds that dev lacks, such as a new country."""
     max_quarantined: Share = 0.01
     """The share of an input's rows that may be quarantined before the run fails."""
 
@@ -157,13 +160,13 @@ class Check(Section):
     name: Name
     """The `check_name` of its findings, which `[[mute]]` takes."""
     severity: Literal["info", "warn", "fail"] = "fail"
-    """What a row is."""
+    """The severity of its findings: `fail`, `warn` or `info`."""
     sql: Name
     """One read-only query, in which `latest.TABLE` is this run and `TABLE` has the earlier dates too."""
 
 
 class Mute(Section):
-    """Silences a known finding for a while. It is still stored."""
+    """Silences a known finding for a while. It is stored, but counts for neither verdict nor exit status."""
 
     check_name: Name
     """The check."""

@@ -112,7 +112,7 @@ _DECLARED: tuple[Metric, ...] = (
         undefined="every example is of the class",
     ),
     Share(
-        name="specificity", about="the share of negatives that were let be", formula="TN / (FP + TN)",
+        name="specificity", about="the share of negatives that were predicted negative", formula="TN / (FP + TN)",
         tasks=CLASSIFICATION, better="higher", per_class=True, parts=lambda m: (m.others - m.fp, m.others),
         undefined="every example is of the class",
     ),
@@ -128,7 +128,7 @@ _DECLARED: tuple[Metric, ...] = (
         needs="score", of=average_precision, undefined=_RECALL.undefined,
     ),
     Mean(
-        name="log_loss", about="the mean surprise at the true class",
+        name="log_loss", about="the mean negative log probability of the true class",
         formula="-Σ w ln p(y) / Σ w, with p clipped to [ε, 1 - ε]", tasks=CLASSIFICATION, better="lower",
         bounds=UNBOUNDED, needs="probability",
         term=f"-ln(least(greatest(p_true{{m}}, {EPSILON}), 1e0 - {EPSILON}))",

@@ -21,12 +21,12 @@ _High = Annotated[float | None, "its upper end"]
 _Examples = Annotated[int, "the number of examples"]
 _Weight = Annotated[float, "the sum of their weights"]
 _PValue = Annotated[float | None, "the two-sided p-value"]
-_PAdjusted = Annotated[float | None, "after Holm's correction"]
+_PAdjusted = Annotated[float | None, "the p-value, after Holm's correction for making many tests"]
 _Better = Annotated[str | None, "which values of the metric are better: `lower`, `higher`, or nearer `zero`"]
 _Reason = Annotated[str | None, "why the value is null, or what it leaves out"]
 _Segment = Annotated[str, "`all`, a column, crossed columns such as `device,country`, or `tag`"]
 _Slice = Annotated[str, "`all`, a value, crossed values, a tag, `(missing)` or `(other)`"]
-_SliceKeys = Annotated[str, "the slice exactly, as a JSON object"]
+_SliceKeys = Annotated[str, "the slice's columns and values, as a JSON object"]
 _Shown = Annotated[str | None, "the example's columns of `show`, as a JSON object of texts"]
 _ModelA = Annotated[str, "the first model"]
 _ModelB = Annotated[str, "the second model"]
@@ -67,7 +67,7 @@ class RunRow(Stored):
         str | None, "the model in production: as the config names it, or the one that serves most"
     ]
     positive: Annotated[str | None, "the positive class of a binary task"]
-    reference: Annotated[str | None, "the dataset that stands for dev in the verdict"]
+    reference: Annotated[str | None, "the dataset that models are chosen on: dev, or else test"]
     config: Annotated[str | None, "the config, as JSON, with variables left unexpanded"]
     versions: Annotated[str | None, "the versions of boresight and its libraries, as JSON"]
     engine: Annotated[str | None, "`duckdb` or `spark`"]
@@ -85,7 +85,7 @@ class DatasetRow(Stored):
     role: Annotated[str, "`train`, `train_dev`, `dev`, `test` or `production`"]
     version: Annotated[str | None, "a fingerprint of its inputs"]
     window_start: Annotated[dt.date | None, "the first day that metrics cover"]
-    window_end: Annotated[dt.date | None, "the last"]
+    window_end: Annotated[dt.date | None, "the last day that they cover"]
     n: _Examples
     n_labelled: Annotated[int | None, "how many of them have a label"]
     n_newest: Annotated[
@@ -96,7 +96,8 @@ class DatasetRow(Stored):
     models: Annotated[str | None, "the models seen in it, as a JSON list"]
     tags: Annotated[str | None, "the examples with each tag, as a JSON object"]
     version_method: Annotated[
-        int | None, "how `version` was made; null where by Polars' hash. Only those of one method compare"
+        int | None,
+        "the method that made `version`, null in older runs. Versions compare only under one method",
     ]
 
 
@@ -128,7 +129,9 @@ class MetricRow(_OfModel, _OfSlice, _OfClass):
     value: Annotated[float | None, "the weighted value; null where undefined"]
     low: _Low
     high: _High
-    unweighted: Annotated[float | None, "the value under `sample_weight` alone"]
+    unweighted: Annotated[
+        float | None, "the value without tags' and examples' weights; `sample_weight` still counts"
+    ]
     n: Annotated[int | None, "the labelled examples of weight above 0"]
     weight: _Weight
     label_coverage: Annotated[float | None, "the share of the model's predictions that have a label"]
@@ -142,7 +145,7 @@ class MetricRow(_OfModel, _OfSlice, _OfClass):
         "what models are ranked by where they scored different examples: the value of the model that scored most, "
         "plus this model's difference from it on like examples. Null where `value` serves",
     ]
-    missing: Annotated[int | None, "of a measure: the model's examples that lack a value, in one try or all"]
+    missing: Annotated[int | None, "for a measure, the examples that lack a value in any try"]
     better: _Better
 
 
@@ -232,7 +235,7 @@ class CvRow(_OfModel):
     folds: Annotated[int | None, "the folds with a value"]
     segment: Annotated[str, "the segment of `metrics` that holds the folds"]
     best: Annotated[bool | None, "whether it has the best mean among the models scored on every fold"]
-    p_value: Annotated[float | None, "against the best, by the corrected t-test"]
+    p_value: Annotated[float | None, "the p-value against the best, by the corrected t-test"]
     p_adjusted: _PAdjusted
     better: _Better
 
@@ -250,7 +253,9 @@ class AgreementRow(Stored):
     n: Annotated[int, "the examples, or judged items, that it rests on"]
 
 
-@table("suspects", "The labels that the models together doubt most, capped. It is no count of wrong labels.")
+@table(
+    "suspects", "The labels that the models together doubt most. It is capped, and some of them are right."
+)
 class SuspectRow(Stored):
     dataset: _Dataset
     place: Annotated[int, "its place in the list, from 1"]
@@ -264,7 +269,7 @@ class SuspectRow(Stored):
 
 
 @table(
-    "label_turns", "Whether neighbours among the best models could change places on the labels of `suspects`."
+    "label_turns", "Whether correcting the labels in `suspects` could reverse two neighbours in the ranking."
 )
 class LabelTurnRow(Stored):
     dataset: _Dataset
@@ -274,7 +279,7 @@ class LabelTurnRow(Stored):
     model_b: Annotated[str, "the next one"]
     lead: Annotated[float, "by how much `model_a` is better"]
     turns_at: Annotated[
-        int | None, "the fewest suspects, from the top, whose labels could reverse them; null if all cannot"
+        int | None, "how many of the top suspects would have to be wrong; null if even all would not do"
     ]
 
 
@@ -296,14 +301,16 @@ class LossRow(_OfModel, _OfSlice):
     share: Annotated[float, "its share of all the weighted loss"]
     low: Annotated[float | None, "for a category, the lower end of the share's 95% interval"]
     high: _High
-    metric: Annotated[str, "the primary metric; or the mean loss, where that cannot be worked out as mended"]
+    metric: Annotated[str, "the primary metric; or the mean loss, for one such as `auc`"]
     value: Annotated[float, "the metric on all examples"]
-    mended: Annotated[float | None, "the same, if this part had no loss"]
+    mended: Annotated[float | None, "the metric if this slice or category had no mistakes"]
     drawn: Annotated[int | None, "for a category, the mistakes in the sample; otherwise null"]
     reason: Annotated[str | None, "why the share may be off"]
 
 
-@table("ladder", "The primary metric from people to production, and what each step stands for.")
+@table(
+    "ladder", "The primary metric for people, train, train_dev, dev, test and production, and why it changes."
+)
 class LadderRow(Stored):
     model: _Model
     metric: _Metric
@@ -324,14 +331,14 @@ class LadderRow(Stored):
 
 @table(
     "weak_slices",
-    "Pockets where a model does much worse, found on half the examples and confirmed on the rest.",
+    "Rules for examples on which a model does much worse, found on half the examples and confirmed on the rest.",
 )
 class WeakSliceRow(_OfModel):
     rule: Annotated[str, "a condition that can be pasted under `[tags]`"]
     metric: _Metric
     n: _Examples
-    value: Annotated[float | None, "the metric inside the pocket"]
-    rest: Annotated[float | None, "the metric outside it"]
+    value: Annotated[float | None, "the metric on the examples that meet the rule"]
+    rest: Annotated[float | None, "the metric on all others"]
     p_adjusted: _PAdjusted
 
 
@@ -386,7 +393,9 @@ class DriftRow(_OfTwoDatasets, _OfSlice):
     reason: _Reason
 
 
-@table("histograms", "The distributions behind `drift`, on all examples.")
+@table(
+    "histograms", "The distributions behind `drift` and its PSI: the reference's deciles, or up to 20 values."
+)
 class HistogramRow(_OfTwoDatasets):
     column_name: Annotated[str, "the column"]
     bin: Annotated[int, "the bin's position, from 0"]
@@ -405,7 +414,7 @@ class EstimateRow(_OfTwoDatasets):
     value: Annotated[float | None, "the estimate, made without production's labels"]
     low: _Low
     high: _High
-    uncovered: Annotated[float | None, "the share of production with no counterpart in the reference"]
+    uncovered: Annotated[float | None, "the share of production that is of kinds that the reference lacks"]
     reference_value: Annotated[float | None, "the metric on the reference"]
     measured: Annotated[float | None, "the metric on production's labels, where there are any"]
     reason: _Reason
@@ -420,8 +429,10 @@ class GapRow(_OfTwoDatasets):
     slice_keys: _SliceKeys
     reference_share: Annotated[float | None, "the slice's share of the reference"]
     share: Annotated[float | None, "its share of production"]
-    mix: Annotated[float | None, "the part of the gap that the change of share explains"]
-    unexplained: Annotated[float | None, "the part that it does not; null without production labels"]
+    mix: Annotated[float | None, "the part of the gap that comes from the slice's being more or less common"]
+    unexplained: Annotated[
+        float | None, "the part from a change within the slice; null without production labels"
+    ]
 
 
 @table("findings", "What the checks found.")
@@ -440,7 +451,7 @@ class FindingRow(Stored):
     value: Annotated[float | None, "the value that was judged"]
     bound: Annotated[float | None, "the limit that it was held to"]
     evidence_for: Annotated[
-        str | None, "`fix_pipeline`, `change_metric`, `change_sets`, `inconclusive`, `unchecked` or null"
+        str | None, "the verdict that it speaks for; `unchecked` where data was lacking; or null"
     ]
     proposal: Annotated[str | None, "TOML to paste into the config"]
     muted: Annotated[bool | None, "whether a `[[mute]]` keeps it out of the verdict and the exit status"]

@@ -20,7 +20,7 @@ def refuse_lists(what: str, names: Counter[str]) -> None:
     if sum(names[name] for name in lists) >= MANY * names.total():
         raise BoresightError(
             f"The {what} are lists, such as {max(lists, key=len)[:80]}, but an example has one class. For several, "
-            'follow the recipe "Multi-label data" in docs/data.md: a row per example and label, with `group`. '
+            'follow the recipe "Multi-label data" in docs/your-data.md: a row per example and label, with `group`. '
             "If each list is meant as one class, list them under `classes`."
         )
 

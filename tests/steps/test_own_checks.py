@@ -30,7 +30,7 @@ def messages(result, name):
 def test_a_query_sees_tonight_and_earlier_dates_alone(tmp_path):
     listing = "select string_agg(day(run_date) || ':' || value, ' ' order by run_id) as message from {} "
     listing += "where metric = 'error' and segment = 'all'"
-    page = (ROOT / "docs" / "checks.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "every-night.md").read_text(encoding="utf-8")
     checks = [check(name, listing.format(name)) for name in ("metrics", "latest.metrics", "archive.metrics")]
     checks += tomllib.loads(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])["checks"]
 
