@@ -1,16 +1,15 @@
 """`threshold`: where to cut the score."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..errors import BoresightError
-from ..figures import interval
+from ..figures import unit_of
 from ..results import groups
 from ..store.tables import ScoreTallyRow
 from . import options
-from .cells import figure
 from .formats import Format
 from .night import open_night
 from .rows import title
@@ -20,13 +19,8 @@ from .terminal import heading, say
 if TYPE_CHECKING:
     from .choices import ChoiceRow
 
-_MEASURES: tuple[Literal["precision", "recall", "fpr", "f1", "cost"], ...] = (
-    "precision",
-    "recall",
-    "fpr",
-    "f1",
-    "cost",
-)
+_MEASURES = ("precision", "recall", "fpr", "f1", "cost")
+_NAMES = {"fpr": "false positive rate"}
 
 
 def _share(text: str) -> float:
@@ -53,6 +47,12 @@ def threshold(
         bool, typer.Option("--least-cost", help="The least cost, by metric.costs.")
     ] = False,
     best_f1: Annotated[bool, typer.Option("--best-f1", help="The best F1.")] = False,
+    confident: Annotated[
+        bool,
+        typer.Option(
+            "--confident", help="Leave room, so that the true values keep the limits with 95% confidence."
+        ),
+    ] = False,
     dataset: Annotated[
         str | None, typer.Option(metavar="NAME", help="The dataset to choose on; dev by default.")
     ] = None,
@@ -68,15 +68,18 @@ def threshold(
     """Which threshold serves my aim?
 
     Chooses on dev, from every score, and reports what the choice gives on test and production. Limits hold
-    together. With no aim, it shows the trade-off between precision and recall. Where a large dataset's
-    scores were binned, thresholds are the bins' edges.
+    together. They are met by the estimate, which new data misses about half the time, unless --confident is
+    given. With no aim, it shows the trade-off between precision and recall. Where a large dataset's scores were
+    binned, thresholds are the bins' edges.
 
-    Example: boresight threshold --min-precision 0.95
+    Example: boresight threshold --min-precision 0.95 --confident
     """
     from .choices import aims, choices, trade_off
 
+    limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
+    if confident and all(limit is None for limit in limits.values()):
+        raise BoresightError("--confident needs a limit to keep: --min-precision, --min-recall or --max-fpr.")
     with open_night(config, store, date) as night:
-        limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
         stated = aims(limits, least_cost=least_cost, best_f1=best_f1)
         why = (
             f"This {night.run['task']} run has no scores to cut. A threshold takes labels and a score column "
@@ -88,30 +91,36 @@ def threshold(
             raise BoresightError(
                 "--least-cost needs a binary task: one class's threshold has no cost of its own."
             )
-        found = choices(night, tallies, dataset, stated or trade_off(with_cost=with_cost))
+        found = choices(
+            night, tallies, dataset, stated or trade_off(with_cost=with_cost), confident=confident
+        )
+        positive = night.run["positive"] or "the class"
     if not found.needs_table(form):
         return
     rows = found.dicts()
     source = rows[0]["chosen_on"]
-    say(f"Chosen on {source}. A score at or above the threshold is positive.", "dim")
+    say(
+        f"Chosen on {source}. A score at or above the threshold says {positive}. Brackets hold 95% intervals.",
+        "dim",
+    )
+    measures = _MEASURES if with_cost else _MEASURES[:-1]
     for own in groups(rows, "model", "segment", "slice_keys", "slice", "class").values():
         heading(title(own[0], "model", "slice", "class"))
         if stated:
-            _show_choices(own, with_cost)
+            _show_choices(own, measures)
         else:
-            _show_trade_off(own, with_cost)
-    if tallies.frame["positive_w2"].has_nulls():
+            _show_trade_off(own, measures)
+    chosen = [row for row in rows if not row["reason"]]
+    if chosen and tallies.frame["positive_w2"].has_nulls():
         say()
         say(
-            "Examples that come in groups get no intervals here. Set `threshold`, run, and see `metrics`.",
+            "Examples that come in groups get no intervals here. Put the threshold in the config and run again: "
+            "`boresight metrics` then has them.",
             "dim",
         )
-    if len(groups(rows, "dataset")) == 1:
+    if len(groups(chosen, "dataset")) == 1 and not confident:
         say()
-        say(
-            f"These figures flatter a little, since {source} also chose the threshold. New data would not.",
-            "dim",
-        )
+        say(f"New data will do a little worse, since the threshold was fitted to {source}.", "dim")
 
 
 def _exact(row: "ChoiceRow") -> Cell:
@@ -119,11 +128,13 @@ def _exact(row: "ChoiceRow") -> Cell:
     return Cell("above all" if row["threshold"] is None else repr(row["threshold"]), right=True)
 
 
-def _with_interval(row: Mapping[str, Any], name: str) -> Cell:
-    return Cell(interval(row[name], row.get(f"{name}_low"), row.get(f"{name}_high")))
+def _with_intervals(rows: Sequence[Mapping[str, Any]], measure: str) -> list[Cell]:
+    spans = [(row[measure], row[f"{measure}_low"], row[f"{measure}_high"]) for row in rows]
+    unit = unit_of(measure).column(spans)
+    return [Cell(unit.interval(*span)) for span in spans]
 
 
-def _show_choices(rows: list["ChoiceRow"], with_cost: bool) -> None:
+def _show_choices(rows: list["ChoiceRow"], measures: Sequence[str]) -> None:
     for position, (aim, own) in enumerate(groups(rows, "aim").items()):
         if position:
             say()
@@ -131,23 +142,29 @@ def _show_choices(rows: list["ChoiceRow"], with_cost: bool) -> None:
             say(f"{aim}: {own[0]['reason']}", "yellow")
             continue
         say(f"{aim}: threshold = {_exact(own[0]).text}", "green")
-        measures = _MEASURES if with_cost else _MEASURES[:-1]
-        lines: list[Line] = [[name, *(_with_interval(row, name) for row in own)] for name in measures]
+        lines: list[Line] = [[_NAMES.get(name, name), *_with_intervals(own, name)] for name in measures]
         table(["metric", *(row["dataset"] for row in own)], lines)
         if missed := [row["dataset"] for row in own if not row["kept"]]:
             say(f"It misses the aim on {' and '.join(missed)}.", "yellow")
+        if own[0]["kept_by_interval"] is False:
+            say(
+                f"It meets the aim on {own[0]['dataset']} so narrowly that new data may well miss it. "
+                "--confident leaves room.",
+                "yellow",
+            )
 
 
-def _show_trade_off(rows: list["ChoiceRow"], with_cost: bool) -> None:
+def _show_trade_off(rows: list["ChoiceRow"], measures: Sequence[str]) -> None:
+    """The steps of recall, and then each other aim with its own measures: all in one table would be too wide."""
     if rows[0]["reason"]:
         say(rows[0]["reason"], "yellow")
         return
-    measures = _MEASURES if with_cost else _MEASURES[:-1]
-    for position, (name, own) in enumerate(groups(rows, "dataset").items()):
-        if position:
-            say()
-        lines: list[Line] = []
-        for row in own:
-            others = [figure(row[measure]) for measure in measures[1:]]
-            lines.append([row["aim"], _exact(row), _with_interval(row, "precision"), *others])
-        table([f"on {name}", "threshold", *measures], lines)
+    steps = [row for row in rows if row["aim"].startswith("recall")]
+    for name, own in groups(steps, "dataset").items():
+        columns = [_with_intervals(own, measure) for measure in measures[:3]]
+        lines: list[Line] = [
+            [row["aim"], _exact(row), *cells] for row, *cells in zip(own, *columns, strict=True)
+        ]
+        table([f"on {name}", "threshold", *(_NAMES.get(measure, measure) for measure in measures[:3])], lines)
+        say()
+    _show_choices([row for row in rows if row not in steps], measures)

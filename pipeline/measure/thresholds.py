@@ -1,14 +1,16 @@
 """Chooses a threshold for a stated aim, from the weight of positives and negatives at each score."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .intervals import INDEPENDENT, Interval, cautious_wilson
-from .tallies import Floats, Mask
+from .metric import Tally
+from .metrics import for_task
+from .tallies import Floats, Mask, Sums
 
 _NOISE = 1e-12  # sums of weights differ this much with their order, and that must not decide anything
 
@@ -32,6 +34,19 @@ class Aim:
     min_precision: float | None = None
     min_recall: float | None = None
     max_fpr: float | None = None
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return {name: value for name, value in asdict(self).items() if name != "best" and value is not None}
+
+    def with_limit(self, name: str, value: float) -> "Aim":
+        return Aim(self.best, **self.limits | {name: value})
+
+    def is_kept_within(self, intervals: Mapping[str, Interval]) -> bool:
+        """Whether the worse end of each interval keeps its limit."""
+        ends = {"precision": 0, "recall": 0, "fpr": 1}
+        worst = {name: intervals[name][end] if name in intervals else None for name, end in ends.items()}
+        return self.is_kept_by(Point(threshold=None, f1=None, cost=None, **worst))
 
     def is_kept_by(self, point: Point) -> bool:
         return bool(_keeps(self, {name: np.array(value, float) for name, value in point._asdict().items()}))
@@ -64,18 +79,20 @@ class TradeOff:
                 "f1": 2 * tp / (2 * tp + fp + fn),
                 "cost": (false_positive_cost * fp + false_negative_cost * fn) / (tp[-1] + fp[-1]),
             }
+        self.thresholds = self._measures["threshold"]
+        self.costs = np.array([[0.0, false_positive_cost], [false_negative_cost, 0.0]])
         self.has_both_classes = bool(tp[-1] > 0 and fp[-1] > 0)
 
     def at(self, threshold: float | None) -> Point:
         """What any threshold gives here, such as one that was chosen on another dataset."""
-        index = 0 if threshold is None else int(np.sum(self._measures["threshold"] >= threshold)) - 1
+        index = 0 if threshold is None else int(np.sum(self.thresholds >= threshold)) - 1
         return self._point(index)
 
-    def choose(self, aim: Aim) -> Point | None:
+    def choose(self, aim: Aim, among: Mask | bool = True) -> Point | None:
         """None where no threshold keeps the limits. Ties go to more recall, then to fewer false positives."""
         measures = self._measures
         merit = -measures["cost"] if aim.best == "cost" else measures[aim.best]
-        candidates = _keeps(aim, measures) & ~np.isnan(merit)
+        candidates = _keeps(aim, measures) & ~np.isnan(merit) & among
         if not (self.has_both_classes and candidates.any()):
             return None
         for criterion in (merit, measures["recall"]):
@@ -90,18 +107,40 @@ class TradeOff:
 
 def intervals_at(threshold: float | None, tally: Mapping[str, Floats], unseen: float) -> dict[str, Interval]:
     """Of precision, recall and fpr, where they are defined. `tally` has the columns of `score_tallies`."""
-    passed = tally["score"] >= (np.inf if threshold is None else threshold)
-    tp, fn, fp, tn = (
-        (float(tally[side][rows].sum()), float(tally[f"{side}_w2"][rows].sum()))
-        for side in ("positive", "negative")
-        for rows in (passed, ~passed)
-    )
+    tp, fn, fp, tn = _cells(threshold, tally)
     shares = {"precision": (tp, fp), "recall": (tp, fn), "fpr": (fp, tn)}
     return {
         name: cautious_wilson(hits, misses, hits2, misses2, unseen, INDEPENDENT)
         for name, ((hits, hits2), (misses, misses2)) in shares.items()
         if hits2 + misses2 > 0
     }
+
+
+def drawn_intervals_at(
+    threshold: float | None, tally: Mapping[str, Floats], heaviest: float, costs: Floats
+) -> dict[str, Interval]:
+    """Of f1 and cost, which are no shares: as a run at that threshold would give them."""
+    w, w2 = np.array(_cells(threshold, tally)).T
+    columns = {"actual": np.array([1, 1, 0, 0]), "predicted": np.array([1, 0, 1, 0]), "w": w, "w2": w2}
+    sums = Sums({**columns, "n": w, "s": w, "w_max": np.array([heaviest])}, costs)
+    matrix = Tally(sums, ("negative", "positive"), ranked={})
+    metrics = (metric for metric in for_task("binary") if metric.name in ("f1", "cost"))
+    estimates = {metric.name: metric.estimate(matrix, 1, INDEPENDENT) for metric in metrics}
+    return {
+        name: (found.low, found.high)
+        for name, found in estimates.items()
+        if found.low is not None and found.high is not None
+    }
+
+
+def _cells(threshold: float | None, tally: Mapping[str, Floats]) -> list[tuple[float, float]]:
+    """The weight and the squared weight of the true positives, false negatives, false positives and true negatives."""
+    passed = tally["score"] >= (np.inf if threshold is None else threshold)
+    return [
+        (float(tally[side][rows].sum()), float(tally[f"{side}_w2"][rows].sum()))
+        for side in ("positive", "negative")
+        for rows in (passed, ~passed)
+    ]
 
 
 def _keeps(aim: Aim, measures: dict[str, Floats]) -> Mask:

@@ -149,7 +149,7 @@ def test_least_cost_uses_the_runs_costs(rows):
 
 def test_an_aim_out_of_reach_says_how_near_it_gets(ask):
     words = ask("threshold", "--min-precision", "0.9", "--min-recall", "0.9").words
-    assert "No threshold reaches it on dev. The best precision to be had is 0.6250" in words
+    assert "No threshold reaches it on dev. The best precision to be had is 62.5%" in words
     assert "from 0 to 1" in ask("threshold", "--min-precision", "95").err
 
 

@@ -47,7 +47,7 @@ def test_at_equal_weights_they_are_scipys_wilson_on_every_dataset_and_slice(tmp_
             wanted = stats.binomtest(hits.sum(), len(hits)).proportion_ci(method="wilson")
             assert ends(row, name) == pytest.approx(tuple(wanted))
     low, high = ends(ask("--format", "json").json()[0], "recall")
-    assert f"[{low:.4f}, {high:.4f}]" in ask().out
+    assert f"({low:.0%} to {high:.0%})" in ask().out
 
 
 def test_under_weights_they_are_near_those_of_a_run_at_that_threshold(tmp_path, data, ask):
@@ -58,6 +58,9 @@ def test_under_weights_they_are_near_those_of_a_run_at_that_threshold(tmp_path, 
     for name in SHARES:
         wanted = metric(rerun, name)
         assert ends(row, name) == pytest.approx((wanted["low"], wanted["high"]), abs=1e-3)
+    for name in ("f1", "cost"):
+        drawn = metric(rerun, name)
+        assert ends(row, name) == pytest.approx((drawn["low"], drawn["high"]), abs=0.01)
     assert wanted["heaviest"] == 10
 
 
@@ -67,3 +70,31 @@ def test_groups_get_none_and_are_told_why(tmp_path, data, ask):
     assert row["recall"] >= 0.8
     assert {end for name in SHARES for end in ends(row, name)} == {None}
     assert "come in groups get no intervals" in ask().words
+    assert "No confidence can be given here" in ask("--confident").words
+
+
+def test_confidence_leaves_room_or_says_what_would_help(tmp_path, data, ask, cli):
+    sets = {"train": data[:40], "test": data[300:], "production": data[250:300], "dev": data[40:250]}
+    run_project(
+        tmp_path, datasets={name: {"predictions": rows} for name, rows in sets.items()}, segments=["device"]
+    )
+    plain, sure = (ask(*flags, "--format", "json").json() for flags in ([], ["--confident"]))
+    assert plain[0]["recall_low"] < 0.8 <= sure[0]["recall_low"]
+    assert [(row["kept"], row["kept_by_interval"]) for row in (plain[0], sure[0])] == [
+        (True, False),
+        (True, True),
+    ]
+    assert "--confident leaves room" in ask().words
+    assert "--confident leaves room" not in ask("--confident").words
+
+    n = sets["dev"]["label"].sum()
+    assert 73 < n < 77  # so Wilson's n / (n + 1.96²) is the cautious one, and 99% takes 381
+    words = ask("--min-recall", "0.99", "--confident").words
+    assert f"a recall of at least {int(1000 * n / (n + 1.96**2)) / 10:g}%" in words
+    assert "about 7 times as many labelled examples" in words
+
+    store = ("--store", tmp_path / "results")
+    assert "needs a limit" in cli("threshold", "--best-f1", "--confident", *store).err
+    for command in ("slices", "metrics", "confusion"):
+        shown = cli(command, *store, "--format", "json").json("dataset")
+        assert [name for (name,) in dict.fromkeys(shown)] == ["dev", "production", "test", "train"]
