@@ -1,8 +1,6 @@
 """A feature or an output that the pipeline has broken. New sets would only make the fault look normal."""
 
-import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from .findings import Finding, OfSlice, figure
@@ -116,18 +114,3 @@ def _finding(place: Place, message: str, share: float) -> Finding:
         evidence_for="fix_pipeline",
     )  # fmt: skip
     return finding.on(place.slice) if place.slice else finding
-
-
-def dated(finding: Finding, tonight: dt.date, earlier: Sequence[tuple[dt.date, bool]]) -> Finding:
-    """The finding, with when it began. `earlier` has the stored dates, newest first, and whether each had it."""
-    began = tonight
-    for date, had_it in earlier:
-        if not had_it:
-            since = f"It has been so since {began}: the run for {date} did not find it."
-            return replace(finding, message=f"{finding.message} {since}")
-        began = date
-    if not earlier:
-        return finding
-    return replace(
-        finding, message=f"{finding.message} It has been so since {began}, the first date in the store."
-    )

@@ -1,5 +1,6 @@
 """What every check returns."""
 
+import datetime as dt
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
@@ -82,6 +83,11 @@ class Finding:
     proposal: str | None = None
     muted: bool = False
     mute_reason: str | None = None
+    subject: str | None = None
+    """What tells it from its check's other findings, where the fields above do not. It has no measured number."""
+    cause: str | None = None
+    first_seen: dt.date | None = None
+    """A check gives neither of these two: `causes.py` and `continuity.py` do."""
 
     def __post_init__(self) -> None:
         if self.check_name not in NAMES:

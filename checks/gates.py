@@ -103,6 +103,7 @@ def judge(
             value=reading.value,
             bound=limit.bound,
             evidence_for=evidence,
+            subject=f"{limit.kind} {limit.bound:.12g}" + (f" for {place.class_}" if place.class_ else ""),
         )
 
     def unjudged(why: str, action: Advice) -> Judged:

@@ -109,3 +109,19 @@ CHECKS = {
     },
 }
 NAMES = frozenset(name for group in CHECKS.values() for name in group)
+
+UNSEEN = {
+    "no_production": "production (none in the config)",
+    "no_reference": "dev and test (none in the config)",
+    "no_preferences": "the metric against users' preferences",
+    "no_production_labels": "{dataset}'s metric, which is only estimated",
+    "no_examples": "{dataset}'s metric, which waits for labels",
+    "biased_labels": "{dataset}'s metric, whose labels are biased",
+    "compared_unweighted": "the weighted metric on {dataset}",
+    "not_compared": "drift in {column_name!r}",
+    "separating_column": "what {column_name!r} does to the metric",
+    "constant_column": "whether {column_name!r} is broken",
+    "gate": "a gate on {metric}",
+    "preference": "a preference against {model}",
+}
+"""What a finding that is `unchecked` leaves unknown, in a few words, with the finding's columns filled in."""

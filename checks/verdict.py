@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from .commands import Commands
+from .continuity import Past
 from .drift import RESAMPLE
 from .findings import Action, Advice, Finding, LabelMore
 
@@ -25,6 +26,8 @@ class Verdict(NamedTuple):
     findings: Sequence[Finding]
     """All that it was drawn from."""
     commands: Commands = Commands()
+    past: Sequence[Past] = ()
+    """The findings of earlier dates that are not among those."""
 
 
 def fails_on_verdict(verdict: str | None, fail_on: str) -> bool:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from ...checks.verdict import FAILING, fails_on_verdict
+from ..causes import items, past_items
 from ..errors import BoresightError
 from ..results import as_rows
-from ..store.tables import RUN, FindingRow
+from ..store.tables import RUN, FindingRow, PastFindingRow
 from .failure import COULD_NOT
 from .formats import plain
 from .rows import title
@@ -35,7 +36,7 @@ COLUMNS = (
     "decision_model",
     "decision_reason",
 )
-_LISTED = ("datasets", "row_counts", "metrics", "findings")
+_LISTED = ("datasets", "row_counts", "metrics", "findings", "past_findings")
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,20 @@ class Outcome:
     def findings(self) -> list[FindingRow]:
         return as_rows(FindingRow, self.tables["findings"]) if self.tables else []
 
+    @property
+    def news(self) -> dict[str, list[str]]:
+        """A text for each cause of a warning or a failure, by what has become of it."""
+        past = as_rows(PastFindingRow, self.tables["past_findings"]) if self.tables else []
+        live = items(row for row in self.findings if row["severity"] != "info" and not row["muted"])
+        return {
+            "new": [item.text for item in live if item.news],
+            "continuing": [item.text for item in live if not item.news],
+            **{
+                state: [item.text for item in past_items(past, state)]
+                for state in ("resolved", "not_rechecked")
+            },
+        }
+
 
 def worst(outcomes: Sequence[Outcome]) -> int:
     return max(outcome.exit_status for outcome in outcomes)
@@ -99,7 +114,10 @@ def save(outcomes: Sequence[Outcome], summary: Path | None, junit: Path | None) 
 
 
 def _summary(outcomes: Sequence[Outcome]) -> bytes:
-    runs = [outcome.row() | {table: outcome.listed(table) for table in _LISTED} for outcome in outcomes]
+    runs = [
+        outcome.row() | {"news": outcome.news} | {table: outcome.listed(table) for table in _LISTED}
+        for outcome in outcomes
+    ]
     last = {key: getattr(outcomes[-1], key) for key in ("verdict", "decision", "decision_model")}
     whole = {"exit_status": worst(outcomes), **last, "runs": runs}
     return (json.dumps(plain(whole), indent=2) + "\n").encode()

@@ -2,11 +2,15 @@
 
 import datetime as dt
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..figures import inert
 from .terminal import note
+
+SLOW = 20.0
+"""In a log, a step gets a line once it has taken this many seconds."""
 
 
 def log(text: str) -> None:
@@ -17,7 +21,8 @@ def log(text: str) -> None:
 def steps(label: str = "", done: int = 0, total: int = 1) -> Iterator[Callable[[str], None]]:
     """Gives the function to call as each step starts. `done` of `total` places this job among several."""
     if not sys.stderr.isatty():
-        yield lambda step: log(f"{label} {step}".strip())
+        with _logged(label) as begin:
+            yield begin
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -27,3 +32,26 @@ def steps(label: str = "", done: int = 0, total: int = 1) -> Iterator[Callable[[
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, completed=done, total=total if total > 1 else None)
         yield lambda step: bar.update(task, description=inert(f"{label} {step}".strip()))
+
+
+@contextmanager
+def _logged(label: str) -> Iterator[Callable[[str], None]]:
+    """Logs the first step and the slow ones, so that the log of a job that hangs says where."""
+    timer: threading.Timer | None = None
+
+    def begin(step: str) -> None:
+        nonlocal timer
+        line = f"{label} {step}".strip()
+        if timer:
+            timer.cancel()
+        else:
+            log(line)
+        timer = threading.Timer(SLOW, log, [f"{line}, for {SLOW:g} s so far"])
+        timer.daemon = True
+        timer.start()
+
+    try:
+        yield begin
+    finally:
+        if timer:
+            timer.cancel()

@@ -1,33 +1,217 @@
 """The one screen that ends a run."""
 
+import io
+import itertools
+import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..figures import interval, number
-from ..ranking import is_weighted, note, ranked
+from ...checks.names import UNSEEN
+from ..causes import Item, is_new, items, past_items, reasons_for, some
+from ..figures import PLAIN, column_of, counted, metric_name, span
+from ..ranking import note, ranked
 from ..results import groups
-from ..store.tables import CountRow, DatasetRow, FindingRow, MetricRow
+from ..store.tables import CountRow, FindingRow, MetricRow, PastFindingRow
 from . import verdict
-from .cells import count
+from .cells import count, estimate
 from .night import Night
 from .outcome import Outcome
 from .table import Cell, Line, table
-from .terminal import heading, say
+from .terminal import Style, narrowed, say
 
 if TYPE_CHECKING:
     import polars as pl
 
-MOST_MODELS = 5
-MOST_FINDINGS = 3
+LINES, COLUMNS = 24, 80
+MOST_FAILURES = 3
+MOST_UNCHECKED = 5
+_LABEL = len("Decision: ")
+
+
+class Room(NamedTuple):
+    """The most that is shown of each part."""
+
+    reasons: int
+    news: int
+    resolved: int
+    datasets: int
+    models: int
+    is_terse: bool = False
+    """Whether findings are cut to their first sentence, and the decision goes without its advice."""
+
+
+ROOMS = (
+    Room(3, 3, 2, 3, 5),
+    Room(3, 3, 1, 2, 4),
+    Room(2, 2, 1, 2, 3),
+    Room(2, 2, 1, 2, 3, is_terse=True),
+    Room(1, 1, 1, 2, 2, is_terse=True),
+    Room(1, 1, 0, 2, 2, is_terse=True),
+    Room(1, 1, 0, 1, 2, is_terse=True),
+    Room(1, 0, 0, 1, 2, is_terse=True),
+)
+"""The first that fits is used. A night with much wrong overflows the last, since failures are not left out."""
 
 
 def show(tables: Mapping[str, "pl.DataFrame"]) -> None:
     night = Night.of(tables)
-    say(f"The run for {night.run['run_date']}", "dim")
-    verdict.show_outcome(night.run)
-    _show_inputs(night)
-    _show_models(night)
-    verdict.show(night.run, night.rows(FindingRow).dicts(), most=MOST_FINDINGS)
+
+    def fits(room: Room) -> bool:
+        with redirect_stdout(io.StringIO()) as screen:
+            _Summary(night, room).show()
+        return screen.getvalue().count("\n") <= LINES
+
+    with narrowed(COLUMNS):
+        _Summary(night, next(filter(fits, ROOMS), ROOMS[-1])).show()
+
+
+class _Summary:
+    def __init__(self, night: Night, room: Room) -> None:
+        self.night, self.run, self.room = night, night.run, room
+        self.findings, self.past = night.rows(FindingRow).dicts(), night.rows(PastFindingRow).dicts()
+        self.live = items(row for row in self.findings if not row["muted"])
+        self.left_out: list[str] = []
+        """Counts of what only `verdict` lists."""
+
+    def show(self) -> None:
+        reason = self.run["decision_reason"] or ""
+        if self.room.is_terse:
+            reason = " ".join(sentence for sentence in _sentences(reason) if "`boresight " not in sentence)
+        verdict.show_outcome(self.run, reason)
+        self._show_findings()
+        self._show_unchecked()
+        more = self._show_ranking()
+        if self.left_out:
+            more.insert(0, f"`boresight verdict` has {', '.join(self.left_out)}.")
+        if unmatched := sum(row["n"] for row in self.night.rows(CountRow).where(outcome=["unmatched"])):
+            more.append(f"`boresight validate` has {counted(unmatched, 'row')} with no prediction.")
+        if more:
+            _say("More", " ".join(more), "dim")
+        if self.run["next_step"]:
+            _say("Next", self.run["next_step"])
+
+    def _show_findings(self) -> None:
+        failures = [item for item in self.live if item.severity == "fail"]
+        rest = [item for item in self.live if item.severity != "fail"]
+        by_kind = [
+            [item for item in rest if item.evidence_for == k] for k in reasons_for(self.run["verdict"])
+        ]
+        # The kinds take turns, so that each half of `change_both` gets its reason.
+        reasons = [item for turn in itertools.zip_longest(*by_kind) for item in turn if item]
+        most = max(self.room.reasons, len(by_kind))
+        self._list("Fails", failures[:MOST_FAILURES], "red")
+        if hidden := failures[MOST_FAILURES:]:
+            _say("", f"{counted(len(hidden), 'more failure')} ({_checks(hidden)}): see `boresight verdict`.")
+        self._list("Why", reasons[:most])
+        self._count(len(reasons[most:]), "more reason")
+
+        warnings = [item for item in rest if item.severity == "warn" and item not in reasons]
+        news = [item.news for item in warnings if item.news]
+        self._list("New", news[: self.room.news], "yellow", dated=False)
+        if hidden := news[self.room.news :]:
+            words = counted(len(hidden), "more warning" if self.room.news else "warning")
+            _say("" if self.room.news else "New", f"{words} ({_checks(hidden)}): see `boresight verdict`.")
+        elif not any(item.news for item in (*failures, *reasons, *warnings)):
+            _say("New", "No new warning or failure.")
+        if going_on := [item for item in warnings if not item.news and item.evidence_for != "unchecked"]:
+            names = [f"{item.lead['check_name']} {item.age}".strip() for item in going_on]
+            _say("Still", some(list(dict.fromkeys(names)), 2) + ".")
+            self._count(len(going_on), "continuing warning")
+        resolved = past_items(self.past, "resolved")
+        self._list("Resolved", resolved[: self.room.resolved], "green", dated=False, is_terse=True)
+        self._count(len(resolved[self.room.resolved :]), "resolved finding")
+        self._count(sum(item.severity == "info" and not item.evidence_for for item in rest), "note")
+        self._count(sum(bool(row["muted"]) for row in self.findings), "muted finding")
+
+    def _show_unchecked(self) -> None:
+        rows = [row for item in self.live if item.evidence_for == "unchecked" for row in item.rows]
+        phrases = list(dict.fromkeys(map(_unseen, rows)))
+        if rest := phrases[MOST_UNCHECKED:]:
+            phrases[MOST_UNCHECKED:] = [f"{len(rest):,} more, which `boresight verdict` lists"]
+        if earlier := past_items(self.past, "not_rechecked"):
+            phrases.append(f"{counted(len(earlier), 'earlier finding')} ({_checks(earlier)})")
+        if phrases:
+            _say("Not checked", "; ".join(phrases) + ".")
+
+    def _show_ranking(self) -> list[str]:
+        """Returns what it has left out, in words."""
+        metric, champion = self.run["primary_metric"], self.run["champion"]
+        overall = self.night.rows(MetricRow).where(metric=[metric], segment=["all"])
+        found = groups((row for row in overall if row["class"] is None and row["n"]), "dataset")
+        shown = [
+            row
+            for name in list(found)[: self.room.datasets]
+            for position, (_, row) in enumerate(ranked(found[name]))
+            if position < self.room.models or row["model"] in (champion, self.run["decision_model"])
+        ]
+        unit = column_of(shown) if shown else PLAIN
+        lines: list[Line] = [
+            [
+                row["dataset"],
+                self.night.marked(row["model"]),
+                estimate(span(row), unit),
+                count(row["n"]),
+                note(row),
+            ]
+            for row in shown
+        ]
+        say()
+        if lines:
+            headers = [
+                str(self.run["run_date"]),
+                "best first",
+                f"{metric_name(metric, self.run)} (95% interval)",
+                "n",
+                "note",
+            ]
+            table(headers, lines, keys=2, grouped=1)
+            say()
+        rest = sum(map(len, found.values())) - len(shown)
+        return [f"`boresight compare` has {counted(rest, 'more row')}."] if rest else []
+
+    def _list(
+        self,
+        label: str,
+        listed: Sequence[Item],
+        style: Style = "bold",
+        *,
+        dated: bool = True,
+        is_terse: bool = False,
+    ) -> None:
+        for position, item in enumerate(listed):
+            text = item.text
+            if is_terse or (self.room.is_terse and item.severity != "fail"):
+                text = _sentences(item.lead["message"])[0]
+                if item.news and not is_new(item.lead) and dated:
+                    text += f" Same cause: {item.news.lead['check_name']} (new)."
+            _say("" if position else label, f"{text} [{item.age}]" if dated and item.age else text, style)
+
+    def _count(self, n: int, noun: str) -> None:
+        if n:
+            self.left_out.append(counted(n, noun))
+
+
+def _say(label: str, text: str, style: Style = "bold") -> None:
+    """With no label, a further entry under the one before."""
+    say(text, label=f"{label}: ".ljust(_LABEL) if label else "- ".rjust(_LABEL), label_style=style)
+
+
+def _checks(listed: Sequence[Item]) -> str:
+    return some(list(dict.fromkeys(item.lead["check_name"] for item in listed)))
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=\.) (?=[A-Z])", text)
+
+
+def _unseen(row: FindingRow) -> str:
+    """What could not be checked, in a few words."""
+    if (phrase := UNSEEN.get(row["check_name"])) and all(
+        row.get(key) for key in re.findall(r"{(\w+)", phrase)
+    ):
+        return phrase.format_map(row)
+    return _sentences(row["message"])[0].removesuffix(".")
 
 
 def show_dates(outcomes: Sequence[Outcome]) -> None:
@@ -57,41 +241,3 @@ def show_row_counts(rows: list[CountRow]) -> None:
         cells = [count(counts.get(outcome, 0)) for outcome in outcomes]
         lines.append([dataset, name, count(sum(counts.values())), *cells])
     table(["dataset", "input", "rows", *outcomes], lines, keys=2, grouped=1)
-
-
-def _show_inputs(night: Night) -> None:
-    counts = groups(night.rows(CountRow).dicts(), "dataset")
-    lines: list[Line] = []
-    for dataset in night.rows(DatasetRow).dicts():
-        rest = groups((row for row in counts.get(dataset["dataset"], []) if row["n"]), "outcome")
-        rest.pop("used", None)
-        window = f"{dataset['window_start']} to {dataset['window_end']}" if dataset["window_end"] else ""
-        unused = ", ".join(f"{sum(row['n'] for row in own):,} {outcome}" for outcome, own in rest.items())
-        lines.append([dataset["dataset"], count(dataset["n"]), count(dataset["n_labelled"]), window, unused])
-    say()
-    table(["dataset", "examples", "labelled", "window", "rows not used"], lines)
-
-
-def _show_models(night: Night) -> None:
-    metric = night.run["primary_metric"]
-    overall = [
-        row
-        for row in night.rows(MetricRow).where(metric=[metric], segment=["all"])
-        if row["class"] is None and row["n"]
-    ]
-    if not overall:
-        return
-    weighted = is_weighted(overall)
-    lines, left_out = [], False
-    for dataset, rows in groups(overall, "dataset").items():
-        for position, (_, row) in enumerate(ranked(rows)):
-            if position >= MOST_MODELS and row["model"] != night.run["champion"]:
-                left_out = True
-                continue
-            value = interval(row["value"], row["low"], row["high"])
-            unweighted = Cell(number(row["unweighted"]) if weighted else "", right=True)
-            lines.append([dataset, night.marked(row["model"]), value, unweighted, note(row)])
-    heading("Models, best first")
-    table(["dataset", "model", f"{metric} [95% interval]", "unweighted", "note"], lines, keys=2, grouped=1)
-    if left_out:
-        say("`boresight compare` ranks every model.", "dim")

@@ -4,6 +4,9 @@ import os
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Literal, TextIO
 
 import typer
@@ -13,10 +16,22 @@ from ..figures import inert
 
 WIDTH = 100
 Style = Literal["bold", "dim", "red", "yellow", "green"] | None
+_widest = ContextVar("widest", default=WIDTH)
 
 
 def width() -> int:
-    return max(40, min(WIDTH, shutil.get_terminal_size().columns)) if sys.stdout.isatty() else WIDTH
+    widest = _widest.get()
+    return max(40, min(widest, shutil.get_terminal_size().columns)) if sys.stdout.isatty() else widest
+
+
+@contextmanager
+def narrowed(columns: int) -> Iterator[None]:
+    """Within this, text and tables are at most so wide."""
+    token = _widest.set(columns)
+    try:
+        yield
+    finally:
+        _widest.reset(token)
 
 
 def wrap(text: str, columns: int) -> list[str]:

@@ -1,9 +1,15 @@
 """`verdict`, and findings wherever they are shown."""
 
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
 from ... import sql
+from ..causes import NOT_RECHECKED, RESOLVED, Item, headings, items, past_items
 from ..figures import counted
-from ..results import EVIDENCE, MEANINGS, SEVERITIES, UNCHECKED, decision_words, groups
-from ..store.tables import FindingRow, RunRow
+from ..results import MEANINGS, UNCHECKED, decision_words
+from ..store.tables import FindingRow, PastFindingRow, RunRow
 from . import options
 from .formats import Format
 from .night import Night, open_store
@@ -16,90 +22,89 @@ _INDENT = " " * 8
 
 def verdict(
     date: options.Date = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Show each finding by itself, and not one item for each cause.")
+    ] = False,
     form: options.Format = Format.table,
     config: options.ConfigPath = None,
     store: options.Store = None,
 ) -> None:
     """Should the metric or the dev/test sets change, or is the pipeline broken?
 
-    Shows the verdict, which model to ship, the findings, what could not be checked, and the next step.
+    Shows the verdict, which model to ship, the reasons and the next step. Then come the other findings, each new
+    or with its first date, what could not be checked, and what is resolved.
     In csv and json there is a row for each finding, with the verdict on every row.
 
     Example: boresight verdict --date 2024-03-01
     """
     with open_store(config, store, date) as opened:
         if Rows(opened.query(sql.text("store/verdict")), "").needs_table(form):
-            night = Night.stored(opened)
-            say(f"The run for {night.run['run_date']}", "dim")
-            show_outcome(night.run)
-            show(night.run, night.rows(FindingRow).dicts())
+            _show(Night.stored(opened), every)
 
 
-def show_outcome(run: RunRow) -> None:
-    """Prints the verdict and the decision."""
+def show_outcome(run: RunRow, reason: str | None) -> None:
+    """Prints the verdict, and the decision with this reason."""
     name = run["verdict"]
     colour: Style = "green" if name == "keep" else "yellow"
-    say()
     say(f"({MEANINGS[name]})" if name in MEANINGS else "", label=f"Verdict: {name} ", label_style=colour)
     if words := decision_words(run):
-        say(f"{words}. {run['decision_reason']}", label="Decision: ", label_style="bold")
+        say(f"{words}. {reason}", label="Decision: ", label_style="bold")
 
 
-def show(run: RunRow, findings: list[FindingRow], *, most: int | None = None) -> None:
-    """Prints the findings and the next step. `most` cuts each list, and drops lesser actions."""
-    live = groups((_brief(row, run) if most else row for row in findings if not row["muted"]), "evidence_for")
-    others = [row for row in live.get(None, []) if not most or row["severity"] != "info"]
-    only_warnings = {row["severity"] for row in others} == {"warn"}
-    if most and only_warnings and (run["verdict"] or "").startswith(("change_", "fix_")):
-        say()
-        say(f"`boresight verdict` lists {counted(len(others), 'warning')} beside the reasons below.", "dim")
-    else:
-        show_findings("Findings", others, most)
-    if muted := [row for row in findings if row["muted"]]:
-        reasons = dict.fromkeys(f"{row['check_name']} ({row['mute_reason']})" for row in muted)
-        say()
-        say(f"{counted(len(muted), 'finding')} muted: {'; '.join(reasons)}", "dim")
-    for kind, words in EVIDENCE.items():
-        show_findings(words, live.get(kind, []), most)
-    if unchecked := live.get("unchecked"):
-        heading(UNCHECKED)
-        for row in unchecked[:most]:
-            action = f" {row['action']}" if row["action"] and not most else ""
-            say(row["message"] + action, label="  - ")
-        _more(unchecked, most)
+def show_findings(title: str, findings: list[FindingRow]) -> None:
+    _show_items(title, items(findings))
+
+
+def _show(night: Night, every: bool) -> None:
+    run, findings, past = night.run, night.rows(FindingRow).dicts(), night.rows(PastFindingRow).dicts()
+    if every:
+        for row in (*findings, *past):
+            row["cause"] = None
+    live = items(row for row in findings if not row["muted"])
+    plain = [item for item in live if not item.evidence_for]
+    show_outcome(run, run["decision_reason"])
+    for kind, words in headings(run["verdict"]).items():
+        _show_items(words, [item for item in live if item.evidence_for == kind], run["next_step"])
+    _show_items("Failures", [item for item in plain if item.severity == "fail"], run["next_step"])
     if run["next_step"]:
         say()
         say(run["next_step"], label="Next: ", label_style="bold")
+    _show_items("Warnings", [item for item in plain if item.severity == "warn"])
+    _show_items(UNCHECKED, [item for item in live if item.evidence_for == "unchecked"])
+    for title, status in ((NOT_RECHECKED, "not_rechecked"), (RESOLVED, "resolved")):
+        if ended := past_items(past, status):
+            heading(title)
+            for item in ended:
+                say(_told(item), label="  - ")
+    _show_items("Notes", [item for item in plain if item.severity == "info"])
+    say()
+    if muted := [row for row in findings if row["muted"]]:
+        reasons = dict.fromkeys(f"{row['check_name']} ({row['mute_reason']})" for row in muted)
+        say(f"{counted(len(muted), 'finding')} muted: {'; '.join(reasons)}", "dim")
+    grouped = sum(len(item.rows) - 1 for item in live)
+    more = f" --all spells out {counted(grouped, 'more finding')} of the same causes." if grouped else ""
+    say(f"This is the run for {run['run_date']}.{more}", "dim")
 
 
-def _brief(finding: FindingRow, run: RunRow) -> FindingRow:
-    """The finding without its action, unless it fails the run or sways the verdict and the next step differs."""
-    matters = finding["severity"] == "fail" or finding["evidence_for"]
-    is_next = (finding["action"] or "") in (run["next_step"] or "")
-    return finding if matters and not is_next else finding | {"action": None}
+def _told(item: Item) -> str:
+    return f"{item.text} [{', '.join(filter(None, [item.lead['check_name'], item.age]))}]"
 
 
-def show_findings(title: str, findings: list[FindingRow], most: int | None = None) -> None:
-    """Prints findings under a heading, the worst first. A check's action is printed once."""
-    if not findings:
+def _show_items(title: str, listed: Sequence[Item], next_step: str | None = None) -> None:
+    """An action is printed once after the items that share it, and not at all where it is the next step."""
+    if not listed:
         return
     heading(title)
-    ordered = sorted(findings, key=lambda row: SEVERITIES.index(row["severity"]))
-    for (severity, check, action, proposal), alike in groups(
-        ordered[:most], "severity", "check_name", "action", "proposal"
-    ).items():
-        for row in alike:
-            say(f"{row['message']} [{check}]", label=f"  {severity}  ", label_style=_STYLES[severity])
-        if action:
+    advice: dict[tuple[str, str | None, str | None], list[Item]] = {}
+    for item in listed:
+        advice.setdefault((item.severity, item.lead["action"], item.lead["proposal"]), []).append(item)
+    for position, ((severity, action, proposal), alike) in enumerate(advice.items(), 1):
+        for item in alike:
+            say(_told(item), label=f"  {severity}  ", label_style=_STYLES[severity])
+        if action and action not in (next_step or ""):
             say(action, "dim", label=f"{_INDENT}→ ")
         if proposal:
             say()
             verbatim(proposal)
-            if alike[-1] is not ordered[:most][-1]:
+            if position < len(advice):
                 say()
-    _more(findings, most)
-
-
-def _more(findings: list[FindingRow], most: int | None) -> None:
-    if most and len(findings) > most:
-        say(f"and {len(findings) - most:,} more, which `boresight verdict` lists", "dim", label=_INDENT)

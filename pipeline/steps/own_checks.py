@@ -70,6 +70,8 @@ def _written(night: Night, tables: Mapping[str, pl.DataFrame], folder: Path) -> 
     for name, table in tables.items():
         if name == "findings":  # which mutes are idle is known only after these checks
             table = table.filter(~pl.col("check_name").is_in(["mute_unused", "mute_expired"]))
+        if name == "past_findings":  # and so is what these checks no longer find
+            table = table.filter(pl.col("check_name").is_in(sorted(NAMES)))
         write_table(table.sort(pl.exclude(pl.Float64), pl.col(pl.Float64)), run.file(name))
     return run
 

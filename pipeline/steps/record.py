@@ -10,6 +10,7 @@ from typing import TypeVar, TypeVarTuple
 
 import polars as pl
 
+from ...checks.causes import with_causes
 from ...checks.decision import Decision
 from ...checks.verdict import FailOn, Verdict, exit_status
 from ..plan.target import definition
@@ -86,7 +87,11 @@ def tables_of(
         "timings": json.dumps(timings),
     }
     parts = [made for output in outputs for made in output.parts]
-    parts += [part("findings", [finding.row() for finding in findings]), part("runs", [row])]
+    parts += [
+        part("findings", [finding.row() for finding in with_causes(findings)]),
+        part("past_findings", [past.row() for past in verdict.past] if verdict else []),
+        part("runs", [row]),
+    ]
     run = {
         "run_id": new_run_id(),
         "run_date": night.date,

@@ -1,13 +1,12 @@
-"""Applies the mutes, and gives the verdict."""
+"""Applies the mutes, dates the findings, and gives the verdict."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ... import sql
-from ...checks import broken, mutes, skipping, verdict
+from ...checks import continuity, mutes, skipping, verdict
 from ...checks.findings import Action, Advice, Finding, LabelMore
-from ..store.read import Store, has_runs
 from .commands import commands_of
+from .continuity import earlier_findings, sight_of
 from .models.metrics import Measured
 from .night import Night
 from .output import Output
@@ -23,31 +22,16 @@ def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], st
     ]
     findings = skipping.awaiting_predictions(findings, drawn)
     findings = mutes.applied(findings, night.mutes, night.date, [check.name for check in night.config.checks])
-    findings = _dated(night, store, findings)
+    earlier = earlier_findings(store, night.date)
+    findings = continuity.dated(findings, night.date, earlier)
+    past = continuity.past(findings, night.date, earlier, sight_of(night, measured, outputs))
     draws_sets = any(_may_draw_sets(finding.action) for finding in findings)
     commands = commands_of(night, store, draws_sets)
-    return verdict.decide(findings, night.judged.name if night.judged else None, commands)
+    return verdict.decide(findings, night.judged.name if night.judged else None, commands)._replace(past=past)
 
 
 def _may_draw_sets(advice: Advice | None) -> bool:
     return isinstance(advice.otherwise if isinstance(advice, LabelMore) else advice, Action)
-
-
-def _dated(night: Night, store: Path, findings: list[Finding]) -> list[Finding]:
-    """Says since when each fault of the pipeline has been found, where the store has earlier dates."""
-    if not any(finding.evidence_for == "fix_pipeline" for finding in findings) or not has_runs(store):
-        return findings
-    with Store(
-        store, on_damage=lambda _: None
-    ) as opened:  # the comparison with earlier nights reports damage
-        rows = opened.query(sql.text("store/earlier_faults"), {"date": night.date}).rows()
-    dates, found = list(dict.fromkeys(row[0] for row in rows)), set(rows)
-
-    def dated(finding: Finding) -> Finding:
-        key = (finding.check_name, finding.dataset, finding.model, finding.column_name)
-        return broken.dated(finding, night.date, [(date, (date, *key) in found) for date in dates])
-
-    return [dated(finding) if finding.evidence_for == "fix_pipeline" else finding for finding in findings]
 
 
 def _too_little_data(night: Night, measured: Measured) -> Iterator[Finding]:

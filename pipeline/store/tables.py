@@ -456,3 +456,20 @@ class FindingRow(Stored):
     proposal: Annotated[str | None, "TOML to paste into the config"]
     muted: Annotated[bool | None, "whether a `[[mute]]` keeps it out of the verdict and the exit status"]
     mute_reason: Annotated[str | None, "the mute's reason"]
+    subject: Annotated[str | None, "what else it is about, such as a gate's limit and class, or an input"]
+    cause: Annotated[
+        str | None, "the same for the findings of a run that have one cause, and are shown as one"
+    ]
+    first_seen: Annotated[
+        dt.date | None, "the date since which it has been found, and this grave; `run_date` if it is new"
+    ]
+
+
+@table(
+    "past_findings", "The earlier warnings and failures that the run did not find, as they were last seen."
+)
+class PastFindingRow(FindingRow):
+    last_seen: Annotated[dt.date, "the last date on which it was found"]
+    status: Annotated[
+        str, "`resolved`; or `not_rechecked`, where the run lacked the data that it takes to find it"
+    ]

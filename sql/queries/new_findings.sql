@@ -1,4 +1,5 @@
--- The warnings and failures of the newest run that the run of the date before it did not have.
+-- The warnings and failures that are new in the newest run. Those with one cause are next to each other.
+-- A run that was stored without first_seen is held against the run of the date before it.
 with previous as (
     select *
     from findings
@@ -6,14 +7,14 @@ with previous as (
         and not coalesce(muted, false)
 )
 
-select severity, check_name, dataset, model, message
+select severity, check_name, dataset, model, message, cause
 from latest.findings as newest
-where severity <> 'info' and not coalesce(muted, false) and not exists (
+where severity <> 'info' and not coalesce(muted, false) and coalesce(first_seen = run_date, not exists (
     select 1
     from previous
     where [check_name, severity, dataset, model, segment, slice, column_name, metric] is not distinct from [
         newest.check_name, newest.severity, newest.dataset, newest.model,
         newest.segment, newest.slice, newest.column_name, newest.metric
     ]
-)
-order by severity, check_name, dataset, model, message
+))
+order by severity, cause, check_name, dataset, model, message

@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import zoneinfo
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ....checks import meanings, quality, sets
 from ....checks.findings import Finding
@@ -76,15 +76,18 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
         yield from quality.only_old_logs(name, days(plan.window.fresh), counts)
     for account in accounts:
         most = night.config.alarms.max_quarantined
-        yield from quality.quarantined(
-            name, account.input, account.outcomes, account.reasons, most, account.commonest_id
-        )
-        yield from quality.unreadable_features(name, account.unreadable)
+        found = [
+            *quality.quarantined(
+                name, account.input, account.outcomes, account.reasons, most, account.commonest_id
+            ),
+            *quality.unreadable_features(name, account.unreadable),
+        ]
         if examples:
             ids = (accounts[0].example_id, account.example_id)
-            yield from quality.poor_join(
+            found += quality.poor_join(
                 name, account.input, account.outcomes, examples.n, ids, bool(plan.window)
             )
+        yield from (replace(finding, subject=account.input) for finding in found)
     yield from sets.labels_missing(
         name, examples.n_labelled if examples else 0, night.config.datasets[name].min_labels
     )

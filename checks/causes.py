@@ -1,0 +1,92 @@
+"""Which findings have one cause. They stay rows of their own, for mutes and queries, and are shown as one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from .findings import Finding
+from .names import NAMES
+
+
+class Family(NamedTuple):
+    """Where one of the `roots` is found, the `effects` in the same place follow from it."""
+
+    name: str
+    roots: tuple[str, ...]
+    effects: tuple[str, ...] = ()
+    by_column: bool = False
+    """Whether a place is one column of a dataset, and not all of it."""
+
+    def place(self, finding: Finding) -> tuple[str | None, ...]:
+        return (finding.dataset, finding.column_name) if self.by_column else (finding.dataset,)
+
+
+_SHIFTS = ("drift", "joint_drift", "uncovered")
+_FEW_LABELS = ("too_little_data", "too_uncertain", "label_coverage_changed")
+FAMILIES = (
+    Family("missing logs", ("freshness",), ("no_examples", "window_gaps", *_FEW_LABELS)),
+    Family("missing labels", ("join_mismatch", "labels_missing"), ("no_labels", *_FEW_LABELS)),
+    Family(
+        "broken column",
+        ("broken_column", "column_vanished", "column_absent"),
+        (*_SHIFTS, "separating_column", "not_compared", "unreadable_feature", "quarantined"),
+        by_column=True,
+    ),
+    Family("shift", ("production_gap", "mix_moves_metric", "dev_test_differ", "train_differs", *_SHIFTS)),
+    Family("leak", ("shared_ids", "shared_groups")),
+)
+"""A finding belongs to the first family that can claim it."""
+
+_OF_ANY_MODEL = ("primary_undefined", "weights_cannot_move", "missing_values", "weightless_reviews")
+"""What these say of several models has one cause."""
+BLAMES = ("joint_drift", "mix_moves_metric", "quarantined")
+"""Their column or slice is only the likeliest culprit, which can change from night to night."""
+_TOLD_BY_WORDS = ("weak_slice", "break_even", "preference", "unknown_name", "mute_expired", "mute_unused")
+"""Several findings of one of these, or of a user's check, can differ in nothing but their message."""
+
+
+def about(finding: Finding) -> tuple[str | None, ...]:
+    """What a finding is about, apart from its dataset and its model."""
+    if finding.check_name in BLAMES:
+        return (finding.check_name, finding.metric)
+    return (finding.check_name, finding.metric, finding.column_name, finding.segment, finding.slice)
+
+
+def wording(finding: Finding) -> tuple[str, ...]:
+    """Its words without their numbers and its dataset, where only those tell it from others of its check."""
+    if finding.check_name in NAMES and finding.check_name not in _TOLD_BY_WORDS:
+        return ()
+    return tuple(word for word in re.findall(r"\b[^\W\d]\w*", finding.message) if word != finding.dataset)
+
+
+def is_root(check_name: str) -> bool:
+    return any(check_name in family.roots for family in FAMILIES)
+
+
+def with_causes(findings: Sequence[Finding]) -> list[Finding]:
+    """Each with a `cause`: that of its family, or else one that it shares only with its like on other datasets."""
+    rooted = {
+        (family, family.place(f)) for family in FAMILIES for f in findings if f.check_name in family.roots
+    }
+    wordings: dict[str, list[tuple[str, ...]]] = {}
+
+    def cause(finding: Finding) -> str:
+        for family in FAMILIES:
+            place = family.place(finding)
+            if finding.check_name in family.roots + family.effects and (family, place) in rooted:
+                return _named(family.name, *place)
+        model = None if finding.check_name in _OF_ANY_MODEL else finding.model
+        name = _named(*about(finding), model, finding.subject)
+        # The rows of a user's check on one dataset are each a finding, however alike they read.
+        is_own = finding.check_name not in NAMES and not finding.dataset
+        words = (finding.message,) if is_own else wording(finding)
+        if words not in (known := wordings.setdefault(name, [])):
+            known.append(words)
+        return f"{name} ({number + 1})" if (number := known.index(words)) else name
+
+    return [replace(finding, cause=cause(finding)) for finding in findings]
+
+
+def _named(kind: str | None, *parts: str | None) -> str:
+    return ": ".join(filter(None, [kind, ", ".join(part for part in parts if part and part != "all")]))

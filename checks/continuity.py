@@ -1,0 +1,199 @@
+"""Tonight's findings against those of earlier dates: which are new, which go on, and which have ended."""
+
+import datetime as dt
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from .causes import about, wording
+from .findings import Finding
+from .names import CHECKS, NAMES
+
+DAYS_KEPT = 14
+"""A finding that no run can look at again is forgotten so many days after it was last seen."""
+
+_EVENTS = ("new_model", "new_class", "new_tag", "model_vanished", "definition_changed", "dataset_changed")
+"""Each of these tells of one night, and so is always new."""
+_FADING = (
+    *_EVENTS,
+    "column_vanished",
+    "volume_changed",
+    "label_coverage_changed",
+    "metric_step",
+    "day_not_ended",
+)
+"""These end once the change has become the usual, which does not resolve them."""
+_ESTIMATES = ("mix_moves_metric", "estimates_disagree")
+"""These need the reference's labels, and not those of their own dataset."""
+_OF_COLUMNS = ("broken_column", "constant_column", "uncovered", "separating_column", "joint_drift")
+_AGAINST_REFERENCE = (*_ESTIMATES, "production_gap", "winner_changes", "fails_when_served", "dev_overfitted")
+_OF_LABELS = (
+    *CHECKS["The labels"],
+    "biased_labels",
+    "skips_examples",
+    "only_positive_labels",
+    "classes_differ",
+)
+_DOUBTS = ("too_little_data", "too_uncertain", "biased_labels", "labels_missing")
+_SEVERITIES = ("info", "warn", "fail")
+
+
+class Past(NamedTuple):
+    """A finding of an earlier date that tonight did not find, as it was last seen."""
+
+    finding: Finding
+    last_seen: dt.date
+    status: Literal["resolved", "not_rechecked"]
+
+    def row(self) -> dict[str, object]:
+        return self.finding.row() | {"last_seen": self.last_seen, "status": self.status}
+
+
+class Earlier:
+    """What was open on an earlier date: what its run found, and what that run could not look at again."""
+
+    def __init__(self, date: dt.date, findings: Iterable[tuple[Finding, dt.date]]) -> None:
+        """Each finding comes with the date on which it was last seen."""
+        self.date, self.findings = date, list(findings)
+        self._by_identity: dict[object, list[tuple[Finding, dt.date]]] = {}
+        for entry in self.findings:
+            self._by_identity.setdefault(_identity(entry[0]), []).append(entry)
+
+    def had(self, finding: Finding) -> tuple[Finding, dt.date] | None:
+        """The same finding, if it was at least as grave then. One that has grown graver is news."""
+        alike = self._by_identity.get(_identity(finding), [])
+        return next(
+            (e for e in alike if _same_subject(e[0], finding) and _gravity(e[0]) >= _gravity(finding)), None
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sight:
+    """What tonight's run could see."""
+
+    configured: Collection[str]
+    """The datasets of the config."""
+    own_checks: Collection[str] = ()
+    models: Mapping[str, Collection[str]]
+    """By dataset, of those that have examples."""
+    labelled: Collection[str]
+    """The datasets with enough labels to judge by."""
+    measured: Collection[tuple[str, str, str]]
+    """The datasets, models and metrics that have a value."""
+    reference: str | None
+    compared: Collection[tuple[str, str]] = ()
+    """The datasets and columns that were tested for drift."""
+    steady: Collection[tuple[str, str, str, str]] = ()
+    """The datasets, columns, segments and slices that were tested, and have not drifted."""
+
+
+def first_seen(finding: Finding, date: dt.date, earlier: Sequence[Earlier]) -> dt.date:
+    """`earlier` has the latest stored dates before this one, the newest first.
+
+    They are walked, and not just the last one trusted, since dates may have been stored in any order, or without
+    `first_seen`. The oldest of them stands for all before it.
+    """
+    if finding.check_name in _EVENTS:
+        return date
+    for night in earlier:
+        if not (entry := night.had(finding)):
+            return date
+        date = min(date, entry[1])
+        if night is earlier[-1]:
+            return min(date, entry[0].first_seen or date)
+    return date
+
+
+def dated(findings: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier]) -> list[Finding]:
+    return [replace(finding, first_seen=first_seen(finding, date, earlier)) for finding in findings]
+
+
+def past(tonight: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], sight: Sight) -> list[Past]:
+    """The warnings and failures that were open on the date before, and that tonight did not find."""
+    found = []
+    for finding, last_seen in earlier[0].findings if earlier else ():
+        if finding.severity == "info" or finding.check_name in _FADING or not _applies(finding, sight):
+            continue
+        if any(_goes_on_as(finding, other) for other in tonight):
+            continue
+        finding = replace(finding, first_seen=first_seen(finding, last_seen, earlier))
+        if _was_rechecked(finding, tonight, sight):
+            found.append(Past(finding, last_seen, "resolved"))
+        elif (date - last_seen).days <= DAYS_KEPT or last_seen == earlier[0].date:
+            found.append(Past(finding, last_seen, "not_rechecked"))
+    return found
+
+
+def _place(finding: Finding) -> tuple[object, ...]:
+    return (*about(finding), finding.dataset, finding.model, finding.evidence_for == "unchecked")
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    return (*_place(finding), wording(finding))
+
+
+def _same_subject(old: Finding, new: Finding) -> bool:
+    """Older runs stored no subject."""
+    return old.subject in (None, new.subject)
+
+
+def _gravity(finding: Finding) -> tuple[int, bool]:
+    return _SEVERITIES.index(finding.severity), finding.evidence_for is not None
+
+
+def _goes_on_as(old: Finding, new: Finding) -> bool:
+    """Other words alone do not resolve a finding."""
+    return new.severity != "info" and _place(old) == _place(new) and _same_subject(old, new)
+
+
+def _applies(finding: Finding, sight: Sight) -> bool:
+    """Not where its check or its dataset has left the config. A user's check may call anything a dataset."""
+    if finding.check_name not in NAMES:
+        return finding.check_name in sight.own_checks
+    return finding.dataset is None or finding.dataset in sight.configured
+
+
+def _was_rechecked(finding: Finding, tonight: Sequence[Finding], sight: Sight) -> bool:
+    """Whether tonight had what it takes to find this again."""
+    check, dataset, model = finding.check_name, finding.dataset, finding.model
+    if any(_stands_in_the_way(other, finding) for other in tonight):
+        return False
+    if dataset not in sight.configured or dataset is None:
+        return finding.metric is None or bool(sight.labelled)
+    if dataset not in sight.models:
+        return False
+    if check in _AGAINST_REFERENCE and sight.reference not in sight.labelled:
+        return False
+    if check in _ESTIMATES:
+        return (sight.reference, model, finding.metric) in sight.measured
+    if model and model not in sight.models[dataset]:
+        return False
+    if check == "drift":
+        return (
+            dataset,
+            finding.column_name,
+            finding.segment or "all",
+            finding.slice or "all",
+        ) in sight.steady
+    if check in _OF_COLUMNS and finding.column_name and not model:
+        return (dataset, finding.column_name) in sight.compared
+    if finding.metric and model and check not in ("gate", "missing_values"):  # those may be of other metrics
+        return dataset in sight.labelled and (dataset, model, finding.metric) in sight.measured
+    return dataset in sight.labelled or not (finding.metric or check in _OF_LABELS)
+
+
+def _stands_in_the_way(doubt: Finding, old: Finding) -> bool:
+    """Whether one of tonight's findings says that the run could not tell about the old one."""
+    if doubt.evidence_for not in ("unchecked", "inconclusive"):
+        return False
+    if doubt.dataset not in (None, old.dataset) or (old.model and doubt.model not in (None, old.model)):
+        return False
+    if doubt.check_name == old.check_name:
+        return doubt.metric in (None, old.metric) and doubt.slice in (None, old.slice)
+    if doubt.severity == "fail":
+        return old.check_name not in CHECKS["Inputs"] and old.check_name != "freshness"
+    if doubt.check_name in ("no_production_labels", "biased_labels") and old.check_name in _ESTIMATES:
+        return False
+    if doubt.check_name == "no_production_labels":
+        return old.check_name in ("production_gap", "fails_when_served")
+    return doubt.check_name in _DOUBTS and old.metric is not None
