@@ -14,7 +14,7 @@ LAYERS = [
     {"flow"},
     {"run_result"},
     {"glance", "report", "steps"},
-    {"ranking", "ladder"},
+    {"causes", "ranking", "ladder"},
     {"protected", "results"},
     {"tally", "store", "figures"},
     {"prepare", "draft"},

@@ -185,7 +185,9 @@ class _Summary:
                 text = _sentences(item.lead["message"])[0]
                 if item.news and not is_new(item.lead) and dated:
                     text += f" Same cause: {item.news.lead['check_name']} (new)."
-            _say("" if position else label, f"{text} [{item.age}]" if dated and item.age else text, style)
+            marks = [item.lead["check_name"] if item.severity == "fail" else "", item.age if dated else ""]
+            mark = ", ".join(filter(None, marks))
+            _say("" if position else label, f"{text} [{mark}]" if mark else text, style)
 
     def _count(self, n: int, noun: str) -> None:
         if n:

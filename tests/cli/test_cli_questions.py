@@ -197,17 +197,19 @@ def test_history_breaks_where_values_stop_comparing(ask, rows):
     assert (words.count("the definition changed"), words.count("the dataset changed")) == (2, 1)
 
 
-def test_the_verdict_ends_with_its_evidence_and_next_step(ask):
+def test_the_verdict_leads_with_its_reasons_and_next_step(ask):
     out = ask("verdict").out
-    assert out.splitlines()[2].startswith("Verdict: change_metric")
-    others, _, ending = out.partition("Reasons to change the metric")
-    assert "recall is under 0.9" in others
-    assert "volume (holiday)" in others
+    assert out.startswith("Verdict: change_metric")
+    parts = [
+        f"Reasons to change the metric\n  warn  Users prefer B. [preference]\n\n{shop.PROPOSAL}\n",
+        "Failures\n  fail  recall is under 0.9.",
+        "Next: Paste the proposal, and run again.",
+        "Warnings\n  warn  width moved.",
+        "Could not be checked\n  info  There is no train set.",
+        "volume (holiday)",
+    ]
+    assert sorted(parts, key=out.index) == parts
     assert "Half the rows" not in out
-    assert f"Users prefer B. [preference]\n\n{shop.PROPOSAL}\n" in ending
-    assert ending.endswith(
-        "Could not be checked\n  - There is no train set.\n\nNext: Paste the proposal, and run again.\n"
-    )
 
 
 def test_a_verdict_with_no_finding_still_has_a_row(cli, tmp_path):

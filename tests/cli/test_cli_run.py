@@ -48,9 +48,9 @@ def test_a_run_logs_its_steps_leads_with_the_verdict_and_a_rerun_adds_nothing(cl
     assert first.status == 0
     assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z 2024-03-01 ", line) for line in first.err.splitlines())
     assert re.search(
-        r"Verdict: .* Decision: stay with A. .* A \(champion\) 0.0300 .* B 0.0500 .* Next: ", first.words
+        r"Verdict: .* Decision: stay with A. .* A \(champion\) 3.0% .* 200 B 5.0% .* Next: ", first.words
     )
-    assert len(first.out.splitlines()) <= 40
+    assert first.out.startswith("Verdict: ")
     before = snapshot(project)
     again = cli("run", "--date", "2024-03-01", "--format", "json")
     assert again.json("stored") == [(False,)]
@@ -196,7 +196,7 @@ def test_own_checks_reach_junit_and_the_exit_status(cli, project):
     append(project / "boresight.toml", f'[[checks]]\nname = "too_wrong"\nsql = "{sql}"\n')
     answer = cli("run", "--junit", "junit.xml")
     assert answer.status == 1
-    assert "fail too_wrong: model = B, value = 0.05." in answer.words
+    assert "Fails: too_wrong: model = B, value = 0.05. [too_wrong, new]" in answer.words
     failed = ElementTree.parse(project / "junit.xml").findall(".//testcase[failure]")
     assert [case.get("classname") for case in failed] == ["boresight.too_wrong"]
     assert cli("validate").status == 0

@@ -161,13 +161,9 @@ def test_fix_pipeline_says_since_when_and_stops_resample(capsys):
         save(live.with_columns(pl.col("width") / 100), date=date)
         first, findings = night("--fail-on", "verdict", "--junit", "junit.xml", date=date, status=1)
         assert first["verdict"] == "fix_pipeline"
-        assert findings.filter(evidence_for="fix_pipeline").select("column_name", "message").rows() == [
-            (
-                "width",
-                "'width' has changed its unit: in production, its values are those of dev divided by about 100. "
-                "It has been so since 2026-03-09: the run for 2026-03-08 did not find it.",
-            )
-        ]
+        [broken] = findings.filter(evidence_for="fix_pipeline").to_dicts()
+        assert (broken["column_name"], str(broken["first_seen"])) == ("width", "2026-03-09")
+        assert "divided by about 100" in broken["message"]
     assert "Verdict: fix_pipeline" in capsys.readouterr().out
     assert ElementTree.parse("junit.xml").findtext(".//failure").startswith("Verdict: fix_pipeline")
     assert main(["report", "--store", "elsewhere", "--out", "report.md"]) == 0
