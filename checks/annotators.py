@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from .figures import PLAIN
 from .findings import Finding
 
 MANY_CONFLICTS = 10
@@ -26,7 +27,7 @@ def conflicting_labels(dataset: str, conflicts: int, rows: int, columns: Sequenc
     yield Finding(
         "conflicting_labels",
         "warn",
-        f"{conflicts:,} rows of {dataset} give an example different labels, and were quarantined. Examples that "
+        f"{conflicts:,} rows of {dataset} give an example different labels, and were set aside. Examples that "
         "people disagree on are the hard ones, so the models look better without them.",
         f"If several people labelled them, name the column that says who, with {setting} under [columns]. "
         "If later labels correct earlier ones, name `label_time`.",
@@ -55,8 +56,9 @@ def low_agreement(dataset: str, alpha: float | None, shared: int) -> Iterator[Fi
         yield Finding(
             "low_agreement",
             "warn",
-            f"The annotators of {dataset} agree poorly: Krippendorff's alpha is {alpha:.3f}, where 1 is full "
-            "agreement and 0 is chance. Part of every model's error is the labels' own.",
+            f"The annotators of {dataset} often disagree, so part of every model's error is the labels' own. "
+            f"Their agreement is {PLAIN.apart(alpha, LOW_ALPHA).value(alpha)}, where 1 is full and 0 is chance "
+            "(Krippendorff's alpha).",
             "See who disagrees with `boresight agreement`. Sharpen the instructions, or add annotators.",
             dataset,
             value=alpha,

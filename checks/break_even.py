@@ -5,7 +5,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .findings import Finding, figure
+from .figures import PLAIN, listed
+from .findings import Finding
 
 MOST_NOTES = 20
 
@@ -45,18 +46,30 @@ def most_telling(
 def flips(dataset: str, metric: str, tag: str, found: Sequence[Flip], current: float, is_exact: bool) -> Note:
     first, *later = found
     about = "" if is_exact else "about "
-    message = f"{first.better_above} beats {first.worse_above} once {tag} examples weigh more than {about}{_at(first)}"
-    message += "".join(f", and {flip.better_above} is ahead again above {about}{_at(flip)}" for flip in later)
+    message = (
+        f"{first.better_above} beats {first.worse_above} once {tag} examples weigh more than "
+        f"{about}{_at(first, current)}"
+    )
+    message += "".join(
+        f", and {flip.better_above} is ahead again above {about}{_at(flip, current)}" for flip in later
+    )
     nearest = min(found, key=lambda flip: _ratio(flip.weight, current))
     return Note(
-        _finding(f"{message}; you use {current:g}.", dataset, metric, tag, nearest.weight, current),
+        _finding(
+            f"{message}. They weigh {PLAIN.exact(current)} now.",
+            dataset,
+            metric,
+            tag,
+            nearest.weight,
+            current,
+        ),
         found,
         current,
     )
 
 
 def never_flips(dataset: str, metric: str, tag: str, leader: str, other: str, current: float) -> Note:
-    message = f"No weight of {tag} puts {other} ahead of {leader}; you use {current:g}."
+    message = f"No weight of {tag} puts {other} ahead of {leader}. It weighs {PLAIN.exact(current)} now."
     return Note(_finding(message, dataset, metric, tag, None, current), [], current)
 
 
@@ -71,7 +84,7 @@ def _cannot_move(dataset: str, metric: str, tag: str, current: float) -> Finding
 
 def weights_by_class(dataset: str, metrics: Sequence[str]) -> Finding:
     message = (
-        f"The weights in {dataset} differ only between classes, so they cannot move {', '.join(metrics)}: "
+        f"The weights in {dataset} differ only between classes, so they cannot move {listed(metrics, 10)}: "
         "each class counts only against itself there."
     )
     return Finding("break_even", "info", message, None, dataset)
@@ -79,8 +92,8 @@ def weights_by_class(dataset: str, metrics: Sequence[str]) -> Finding:
 
 def left_out(dataset: str, metric: str, searched: int, wanted: int) -> Finding:
     message = (
-        f"Break-even weights of {metric} in {dataset} were sought for {searched:,} of {wanted:,} combinations of "
-        "a tag and two models: weighted tags and the best models first."
+        f"Whether a tag's weight decides the winner by {metric} in {dataset} was tried for only {searched:,} of "
+        f"{wanted:,} combinations of a tag and two models: weighted tags and the best models first."
     )
     action = "To try any other, pass --weight to `boresight compare`."
     return Finding("break_even", "info", message, action, dataset, metric=metric)
@@ -91,13 +104,16 @@ def _ratio(weight: float, current: float) -> float:
     return high / max(low, 1e-9)
 
 
-def _at(flip: Flip) -> str:
-    if flip.low is None:
-        return figure(flip.weight)
-    ends = (
-        f"{figure(flip.low)} or more" if flip.high is None else f"{figure(flip.low)} to {figure(flip.high)}"
-    )
-    return f"{figure(flip.weight)} (95% interval: {ends})"
+def _at(flip: Flip, current: float) -> str:
+    return weight_words(flip.weight, flip.low, flip.high, current)
+
+
+def weight_words(weight: float, low: float | None, high: float | None, current: float | None = None) -> str:
+    """Such as `3.0 (2.0 to 4.7)`. The interval may have no upper end."""
+    unit = PLAIN.within(low, high).apart(weight, current)
+    if low is not None and high is None:
+        return f"{unit.value(weight)} ({unit.value(low)} or more)"
+    return unit.interval(weight, low, high)
 
 
 def _finding(

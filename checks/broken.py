@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from .findings import Finding, OfSlice, figure
+from .figures import PLAIN, percent, percents, rough_percent
+from .findings import Finding, OfSlice
 
 MOST_SET_ASIDE = 0.2
 """An output is broken once it is invalid in this share of production's rows."""
@@ -27,22 +28,24 @@ class Place(NamedTuple):
 
 def piled_up(place: Place, kind: str, value: str | float | None, before: float, after: float) -> Finding:
     """`kind` is `null`, `placeholder` or `constant`. `before` and `after` are the value's shares."""
-    what = kind
-    if kind == "placeholder":
-        what = "into a constant placeholder" if after == 1 else "into a placeholder"
+    what = {"null": "has gone missing", "constant": "has turned constant"}.get(
+        kind, "has turned into a placeholder"
+    )
+    now, then = percents(after, before)
     message = (
-        f"{place.column!r} has turned {what}: it is {_shown(value)} in {after:.1%} of {place.words}, against "
-        f"{before:.1%} in {place.reference}."
+        f"{place.column!r} {what}: it is {_shown(value)} in {now} of {place.words}, against {then} of "
+        f"{place.reference}."
     )
     return _finding(place, message, after)
 
 
 def default_or_slice(place: Place, value: str | float | None, before: float) -> Finding:
     message = (
-        f"{place.column!r} is {_shown(value)} throughout {place.words}, against {before:.1%} in {place.reference}. "
-        "No other column tells whether that is a default written over it, or a real change of mix."
+        f"{place.column!r} is {_shown(value)} throughout {place.words}, against {percent(before)} of "
+        f"{place.reference}. That may be a default written over it, or a real change in the traffic: no other "
+        "column tells which."
     )
-    action = "Check what writes it. If the mix has changed, list the column under `segments`."
+    action = "Check what writes it. If the traffic has changed, list the column under `segments`."
     return Finding(
         "constant_column",
         "warn",
@@ -57,21 +60,21 @@ def default_or_slice(place: Place, value: str | float | None, before: float) -> 
 def _shown(value: str | float | None) -> str:
     if value is None:
         return "null"
-    return repr(value[:60]) if isinstance(value, str) else f"{value:.10g}"
+    return repr(value[:60]) if isinstance(value, str) else PLAIN.in_full(value).cell(value)
 
 
 def rescaled(place: Place, factor: float, offset: float, share: float) -> Finding:
-    how = f"times about {figure(factor)}" if factor >= 1 else f"divided by about {figure(1 / factor)}"
+    how = f"times about {PLAIN.cell(factor)}" if factor >= 1 else f"divided by about {PLAIN.cell(1 / factor)}"
     if offset:
-        how += f", {'plus' if offset > 0 else 'minus'} {figure(abs(offset))}"
-    which = "its values" if share > 0.95 else f"about {share:.0%} of its values"
+        how += f", {'plus' if offset > 0 else 'minus'} {PLAIN.cell(abs(offset))}"
+    which = "its values" if share > 0.95 else f"about {rough_percent(share)} of its values"
     message = f"{place.column!r} has changed its unit: in {place.words}, {which} are those of {place.reference} {how}."
     return _finding(place, message, share)
 
 
 def recoded(place: Place, old: str, new: str, share: float) -> Finding:
     message = (
-        f"{place.column!r} has changed its codes: {share:.1%} of {place.words} has values such as {_shown(new)}, "
+        f"{place.column!r} has changed its codes: {percent(share)} of {place.words} has values such as {_shown(new)}, "
         f"where {place.reference} has ones such as {_shown(old)}."
     )
     return _finding(place, message, share)
@@ -79,8 +82,8 @@ def recoded(place: Place, old: str, new: str, share: float) -> Finding:
 
 def unbounded(place: Place, before: float, after: float) -> Finding:
     message = (
-        f"{place.column!r} has changed its unit, as between probabilities and logits: it lies outside [0, 1] in "
-        f"{after:.1%} of {place.words}, against {before:.1%} in {place.reference}."
+        f"{place.column!r} has changed its unit, as between probabilities and logits: it is below 0 or above 1 in "
+        f"{percent(after)} of {place.words}, against {percent(before)} of {place.reference}."
     )
     return _finding(place, message, after)
 
@@ -91,10 +94,10 @@ def invalid_outputs(
     """`reasons` counts the rows that were quarantined for an output, by column and reason."""
     if reasons and (count := sum(reasons.values())) >= MOST_SET_ASIDE * rows:
         column, reason = max(sorted(reasons), key=reasons.__getitem__)
-        what = "null" if reason == "is missing" else "invalid"
+        what = "gone missing" if reason == "is missing" else "turned invalid"
         whose = f"{model}'s predictions in {dataset}" if model else f"{dataset}'s predictions"
         message = (
-            f"{column!r} has turned {what}: {count / rows:.1%} of {whose} have no usable output. "
+            f"{column!r} has {what}: {percent(count / rows)} of {whose} have no usable output. "
             f"For {reasons[column, reason]:,} of them: {column!r} {reason}."
         )
         action = f"Mend what writes {column!r} in {dataset}: `boresight validate` shows the rows."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from .figures import percent
 from .findings import Finding
 
 ROUNDING = 0.01
@@ -13,15 +14,15 @@ def stale_mistakes(dataset: str, model: str, drawn: int, matched: int, covered: 
     if matched < drawn:
         why = f"{drawn - matched:,} of the {drawn:,} categorised examples are not among {model}'s mistakes on {dataset}"
     elif abs(covered - 1) > ROUNDING:
-        why = f"The categorised examples stand for {covered:.0%} of {model}'s loss on {dataset}"
+        why = f"The categorised examples stand for {percent(covered)} of {model}'s loss on {dataset}"
     else:
         return
     yield Finding(
         "stale_mistakes",
         "warn",
-        f"{why}, so their shares need not hold for all its mistakes.",
-        "If the model, the labels or the set have changed, draw again with `boresight mistakes`. Otherwise name one "
-        "whole file of --sample for each model, with its ids as written, among the tags of the dataset that it is of.",
+        f"{why}, so the categories' shares may not hold for all its mistakes.",
+        "If the model or the data has changed, draw again with `boresight mistakes`. Otherwise check that the "
+        "dataset's `tags` name one whole file of --sample for each model, with its ids unchanged.",
         dataset,
         model,
     )

@@ -15,7 +15,7 @@ SAMPLE_SIZES = (300, 100_000)
 """The least and the most labels that advice asks for, where there are so many examples."""
 FEWEST_TO_LABEL = 10
 NOTHING_TO_DRAW = (
-    "Collect and label new examples for the sets: production has too few, or none, to draw them from. "
+    "Collect new examples for the sets: production has too few, or none, to draw them from. "
     "Then `boresight run` again."
 )
 
@@ -87,12 +87,11 @@ class Commands:
         command = (
             f"`boresight sample {shlex.join([*words, '--out', self.new_sample, *self._options('sample')])}`"
         )
+        chooses = "chooses those that best tell the two apart" if advice.compare else "chooses them"
         if dataset == wanted:
-            told = f"Label more examples of {wanted}: {command} chooses them."
+            told = f"Label more examples of {wanted}: {command} {chooses}."
         elif dataset:
-            told = (
-                f"{wanted} has no more examples to label, so label some of {dataset}: {command} chooses them."
-            )
+            told = f"{wanted} has no more examples to label, so label some of {dataset}: {command} {chooses}."
         else:
             told = f"Add predictions of new examples to {wanted}, with ids. Then {command} chooses which to label."
         return f"{told} {advice.aside}".strip()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .drift import RESAMPLE
+from .figures import SHARE, rough_percent
 from .findings import Action, Finding
 
 SEPARATES = 0.9
@@ -44,8 +45,8 @@ def uncovered(reference: str, dataset: str, holes: Sequence[Hole], most: float) 
     for share, part, column, _ in holes[:MOST_FINDINGS]:
         if share > most:
             message = (
-                f"{share:.0%} of {dataset} has no counterpart in {reference} (the limit is {most:.0%}): the examples "
-                f"where {part}."
+                f"{reference} has no examples like {SHARE.apart(share, most).value(share)} of {dataset}: those "
+                f"where {part}. So it cannot show how a model does on them (the limit is {SHARE.exact(most)})."
             )
             yield Finding(
                 "uncovered", "warn", message, action, dataset, column_name=column, value=share, bound=most,
@@ -55,7 +56,10 @@ def uncovered(reference: str, dataset: str, holes: Sequence[Hole], most: float) 
 
 def overruled(finding: Finding) -> Finding:
     """An `uncovered` finding, where ample labels show that the new examples leave the metric as it was."""
-    message = f"{finding.message} Its labels show no change in the metric, so the sets can stay."
+    message = (
+        f"{finding.message} But the metric, as measured on {finding.dataset}, has not changed, so the sets can "
+        "stay."
+    )
     return replace(
         finding,
         message=message,
@@ -71,8 +75,8 @@ def separating(reference: str, dataset: str, holes: Sequence[Hole]) -> Iterator[
     )
     for share, part, column, _ in (hole for hole in holes if hole not in counted(holes)):
         message = (
-            f"{column!r} alone tells {dataset} from {reference}: in {share:.0%} of {dataset}, {part}. It is left out "
-            "of the joint check and the estimates, so what it does to the metric is unknown."
+            f"{column!r} hardly overlaps between {reference} and {dataset}: in {rough_percent(share)} of "
+            f"{dataset}, {part}. What that does to the metric cannot be estimated."
         )
         yield Finding(
             "separating_column",

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .commands import Commands
-from .findings import LabelMore, figure, p_text
-from .sets import labels_needed, labels_to_compare
+from .figures import PLAIN, Unit, listed, turned
+from .findings import LabelMore
+from .sets import Aim, labels_to_compare, would_take
 
 LOOKS = 40
 """People look every night, so data that changes nightly is tested at `alpha` over this. A month is 30 looks."""
@@ -36,6 +37,17 @@ class Contest(NamedTuple):
     allowance: float = 0.0
     """What the lead would lose if the challenger were wrong on all the examples that it skipped."""
     note: str | None = None
+    ends: tuple[float, float] | None = None
+    """Of the lead's interval, where that is not the same on both sides."""
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.ends or (self.lead - self.half, self.lead + self.half)
+
+
+def level_of(alpha: float, models: int, is_nightly: bool) -> float:
+    """The p-value that a decision takes."""
+    return alpha / max(models - 1, 1) / (LOOKS if is_nightly else 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +68,10 @@ class Field:
     refuted: Collection[tuple[str, str]] = ()
     """A challenger and an incumbent whose order on dev is contradicted by a held-out set or by production's mix."""
     commands: Commands = field(default_factory=Commands)
+    unit: Unit = PLAIN
 
     def level(self, contest: Contest) -> float:
-        return self.alpha / max(len(self.models) - 1, 1) / (LOOKS if contest.is_nightly else 1)
+        return level_of(self.alpha, len(self.models), contest.is_nightly)
 
     def is_clear(self, contest: Contest) -> bool:
         return contest.p_value < self.level(contest)
@@ -112,7 +125,7 @@ def _against_champion(field: Field, champion: str) -> Decision:
     if losses:
         _, model, loss = min(losses, key=lambda found: found[0])
         others = [other for other in dict.fromkeys(loser for _, loser, _ in losses) if other != model]
-        also = f" The same goes for {', '.join(others)}." if others else ""
+        also = f" The same goes for {listed(others, 10)}." if others else ""
         return Decision("roll_back", model, f"{_told(field, model, champion, loss)}.{also}")
     wins = {model: contest for model in challengers if (contest := field.win(model, champion))}
     if allowed := [model for model in wins if model not in field.barred]:
@@ -177,29 +190,34 @@ def _among_equals(field: Field) -> Decision:
     return Decision("stay", None, out + _why_not(field, allowed[0], unbeaten))
 
 
+def _margin(field: Field, contest: Contest) -> str:
+    size = field.unit.difference(*turned((contest.lead, *contest.interval)))
+    return f"by {size} in {field.unit.named(field.metric)}"
+
+
 def _told(field: Field, challenger: str, incumbent: str, contest: Contest) -> str:
     how = f", {contest.note}" if contest.note else ""
     return (
-        f"{challenger} is {'better' if contest.lead > 0 else 'worse'} than {incumbent} on {contest.dataset}{how}: by "
-        f"{figure(abs(contest.lead))} ± {figure(contest.half, 2)} in {field.metric} ({p_text(contest.p_value)})"
+        f"{challenger} is {'better' if contest.lead > 0 else 'worse'} than {incumbent} on {contest.dataset} "
+        f"{_margin(field, contest)}{how}"
     )
 
 
 def _standing(field: Field, challenger: str, incumbent: str, contest: Contest) -> str:
     if field.is_clear(contest):
         return _told(field, challenger, incumbent, contest)
-    return (
-        f"{contest.dataset} cannot tell {challenger} from {incumbent}: {challenger} is {figure(abs(contest.lead))} ± "
-        f"{figure(contest.half, 2)} {'ahead' if contest.lead > 0 else 'behind'} in {field.metric}, "
-        f"on {contest.n:,} labels"
-    )
+    side = "ahead" if contest.lead > 0 else "behind"
+    place = f"{challenger} is {side} {_margin(field, contest)}"
+    if not contest.lead:
+        place = f"they tie in {field.unit.named(field.metric)}"
+    return f"{contest.dataset}'s {contest.n:,} examples cannot tell {challenger} from {incumbent}: {place}"
 
 
 def _why_not(field: Field, challenger: str, incumbent: str) -> str:
     if not (contest := field.deciding(challenger, incumbent)):
         return (
-            f"{challenger} and {incumbent} have no sound labels on like examples to be compared by. "
-            "Score both on a labelled dev set."
+            f"{challenger} and {incumbent} cannot be compared: no dataset has enough sound results of both on like "
+            "examples. Evaluate both on one dev set."
         )
     told = _standing(field, challenger, incumbent, contest)
     if field.is_clear(contest):
@@ -209,15 +227,19 @@ def _why_not(field: Field, challenger: str, incumbent: str) -> str:
             return f"{told}, but it {field.barred[challenger]}."
         if contest.allowance:
             return f"{told}, but the examples that it skipped could undo that."
-        return f"{told}, but another set, or production's mix, does not bear that out."
+        return f"{told}, but that does not hold on another set, or on examples like production's."
     told += "."
     if contest.p_value < field.alpha:
-        allowed_for = "looking every night" if contest.is_nightly else "the number of challengers"
-        told += f" That could be chance, allowing for {allowed_for}."
-    if not (wanted := max(abs(contest.lead), contest.margin)):
-        return told
-    if (needed := labels_needed(contest.n, contest.half, wanted, field.level(contest))) <= contest.n:
-        return f"{told} That is enough to have found a difference of {figure(wanted)}."
+        allowed_for = "it is tested every night" if contest.is_nightly else "several models were tried"
+        told += f" That could still be chance, since {allowed_for}."
+    wanted, needed = Aim(contest.margin, field.level(contest)).needs(contest.n, contest.half, contest.lead)
+    digits = field.unit.within(*contest.interval)
+    if not needed:
+        return (
+            f"{told} There are enough examples to have found a difference of {digits.difference(wanted)}."
+            if wanted
+            else told
+        )
     size = labels_to_compare(field.metric, contest.n, contest.half, needed) if not contest.is_arm else needed
     advice = field.commands.spelled(LabelMore(contest.dataset, size, compare=(challenger, incumbent)))
-    return f"{told} It would take about {needed:,} to find a difference of {figure(wanted)}. {advice}"
+    return f"{told} {would_take(needed, wanted, digits)} {advice}"

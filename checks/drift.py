@@ -1,22 +1,31 @@
 """What the `drift` table says, as findings. Drift alone is a warning: only its effect on the metric is a verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from .figures import SHARE, counted, listed, percents, rough_percent
 from .findings import Action, Finding
 
 RESAMPLE = Action("resample", "Run `boresight resample` for dev and test sets that match production.")
 RESAMPLE_AFRESH = Action(
     "resample",
-    "Run `boresight resample` for dev and test sets drawn from production alone: no change of mix explains this, "
+    "Run `boresight resample` for dev and test sets drawn from production alone: no column explains this, "
     "so old examples cannot stand in.",
     reuse=False,
 )
 POOL = Action("split", "Pool the sets and split them again, with `boresight split`.")
 SEE_DRIFT = "See what it does to the metric with `boresight drift`."
 MOST_SLICE_FINDINGS = 5
-_DISTANCES = {"ks": "KS distance", "chi2": "total variation"}
+
+
+class Growth(NamedTuple):
+    """The values of a column whose share differs most between two datasets."""
+
+    values: str
+    """In words that follow "it is"."""
+    before: float
+    after: float
 
 
 class ColumnDrift(NamedTuple):
@@ -45,9 +54,7 @@ class ColumnDrift(NamedTuple):
         """With the p-value, unless a side has too few values to go by."""
         fewest, name = min((self.n_reference, self.reference), (self.n, self.dataset))
         if p_value is None or fewest < min_n:
-            return self._replace(
-                reason=f"too little data: {name} has {fewest:,} {'value' if fewest == 1 else 'values'}"
-            )
+            return self._replace(reason=f"too little data: {name} has {counted(fewest, 'value')}")
         return self._replace(p_value=p_value)
 
     def judged(self, p_adjusted: float | None, alpha: float, min_drift: float) -> "ColumnDrift":
@@ -58,7 +65,11 @@ class ColumnDrift(NamedTuple):
         return self._replace(p_adjusted=p_adjusted, drifted=p_adjusted < alpha and is_large)
 
 
-def drifted(rows: Sequence[ColumnDrift], of_production: bool) -> Iterator[Finding]:
+def drifted(
+    rows: Sequence[ColumnDrift],
+    of_production: bool,
+    growth_of: Callable[[ColumnDrift], Growth | None] = lambda _: None,
+) -> Iterator[Finding]:
     """From one pair's rows: each column that drifted, then the slices in which another did, the furthest first."""
     flagged = sorted((row for row in rows if row.drifted), key=lambda row: -round(row.distance or 0, 9))
     overall: dict[str, ColumnDrift] = {}
@@ -71,7 +82,7 @@ def drifted(rows: Sequence[ColumnDrift], of_production: bool) -> Iterator[Findin
         finding = Finding(
             "drift",
             "warn",
-            _described(row),
+            _described(row, growth_of(row)),
             action,
             row.dataset,
             column_name=row.column_name,
@@ -87,12 +98,26 @@ def afresh(finding: Finding) -> Finding:
     return finding
 
 
-def _described(row: ColumnDrift) -> str:
+def _described(row: ColumnDrift, growth: Growth | None) -> str:
+    column = repr(row.column_name)
+    if growth:
+        now, then = percents(growth.after, growth.before)
+        return (
+            f"{column} has shifted: it is {growth.values} in {now} of {row.dataset}, against {then} of "
+            f"{row.reference}."
+        )
     where = "" if row.segment == "all" else f" where {row.segment} is {row.slice}"
-    between = f"between {row.reference} and {row.dataset}{where}"
     if row.method == "nulls":
-        return f"The share of nulls in {row.column_name!r} differs by {row.distance:.1%} {between}."
-    return f"{row.column_name!r} differs {between}: {_DISTANCES[row.method]} {row.distance:.3f}, PSI {row.psi:.3f}."
+        return (
+            f"{column} is missing more often in one of {row.reference} and {row.dataset}{where}, "
+            f"by {SHARE.difference(row.distance)}."
+        )
+    return f"{column} has shifted from {row.reference} to {row.dataset}{where}: {_to_match(row, 'values')}."
+
+
+def _to_match(row: ColumnDrift, things: str) -> str:
+    """Each distance is a lower bound on the share that would have to change."""
+    return f"at least {rough_percent(row.distance or 0)} of the {things} would have to change for the two to match"
 
 
 def jointly(
@@ -101,8 +126,8 @@ def jointly(
     """`model` is the one on whose traffic the drift shows, if it does not on all examples."""
     told = f"{model}'s traffic in {row.dataset}" if model else row.dataset
     message = (
-        f"A classifier tells {told} from {row.reference} (KS distance of its scores {row.distance:.3f}), "
-        f"mostly by {', '.join(map(repr, columns))}."
+        f"{told} holds other kinds of example than {row.reference}, mostly in {listed(map(repr, columns))}: "
+        f"{_to_match(row, 'examples')}."
     )
     action = SEE_DRIFT if of_production else POOL
     return Finding(

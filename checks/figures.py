@@ -64,7 +64,17 @@ class Unit:
 
     def exact(self, value: float) -> str:
         """A value that somebody set, such as a gate's bound, with all its digits and no more: `5%` or `0.125`."""
-        return replace(self, decimals=_decimals_of(self._scaled(value))).value(value)
+        return self.in_full(value).value(value)
+
+    def in_full(self, value: float) -> "Unit":
+        return replace(self, decimals=_decimals_of(self._scaled(value)))
+
+    def cell(self, value: float) -> str:
+        """A value of a user's column, which may be a year or a code: no padding zeros, and `2019`, not `2,019`."""
+        text = self.value(value)
+        if "." in text and "e" not in text:
+            text = text.rstrip("0").removesuffix(".")
+        return text.replace(",", "") if abs(value) < 10_000 else text
 
     def within(self, low: float | None, high: float | None) -> "Unit":
         """With the digits that this interval supports: two of its width. Digits that are already chosen stay."""
@@ -157,6 +167,14 @@ def _denoised(value: float, beside: float) -> float:
     return 0.0 if math.isfinite(beside) and abs(value) < 1e-9 * abs(beside) else value
 
 
+def turned(span: Span) -> Span:
+    """A difference as a size, for a sentence that gives its direction in words."""
+    value, low, high = span
+    if value is None or value >= 0:
+        return span
+    return -value, None if high is None else -high, None if low is None else -low
+
+
 def listed(names: Iterable[str], most: int = 5) -> str:
     """Such as `A, B and C`, or `A, B and 7 more`."""
     shown = list(names)
@@ -170,8 +188,24 @@ def number(value: float | None) -> str:
     return PLAIN.value(value)
 
 
+def between(low: float, high: float, unit: Unit = PLAIN) -> str:
+    """A range of a user's column, such as `0.25 to 0.5`."""
+    unit = unit.apart(low, high)
+    return " to ".join(dict.fromkeys([unit.cell(low), unit.cell(high)]))
+
+
+def percents(*shares: float) -> list[str]:
+    """Shares that one sentence sets against each other."""
+    return list(map(SHARE.apart(*shares).value, shares))
+
+
 def percent(value: float | None) -> str:
     return SHARE.value(value)
+
+
+def rough_percent(value: float) -> str:
+    """For a share that is only estimated: `35%`."""
+    return replace(SHARE, decimals=0 if value >= 0.1 else None).value(value)
 
 
 def whole(value: float | None) -> str:

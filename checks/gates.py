@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from .findings import Advice, Evidence, Finding, LabelMore, Severity, figure
+from .figures import PLAIN, Unit, counted
+from .findings import Advice, Evidence, Finding, LabelMore, Severity
 from .ranking import places
 
 
@@ -53,6 +54,24 @@ class Limit:
     """The one model that it is about, if it names one."""
     is_requirement: bool = False
     """It asks for something that the primary metric does not claim to measure, such as speed."""
+    unit: Unit = PLAIN
+
+    @property
+    def words(self) -> str:
+        """Such as `gate 2 asks for at least 90%`."""
+        if self.kind == "max_worsening":
+            return f"gate {self.gate} allows {self.unit.in_full(self.bound).difference(self.bound)} worse"
+        return f"gate {self.gate} asks for at {'least' if self.kind == 'min' else 'most'} {self.unit.exact(self.bound)}"
+
+    def subject(self, place: Place) -> str:
+        return f"{self.unit.named(self.metric)} {place}"
+
+    def written(self, value: float, low: float | None = None, high: float | None = None) -> str:
+        """With as many digits as it takes to tell the value, and its interval's ends, from the limit."""
+        unit = self.unit.within(low, high)
+        for end in (value, *((low, high) if self.confident else ())):
+            unit = unit.apart(end, self.bound)
+        return (unit.difference if self.kind == "max_worsening" else unit.interval)(value, low, high)
 
     def is_missed_by(self, value: float) -> bool:
         """A value that is off the limit by rounding alone is on it."""
@@ -85,8 +104,7 @@ def judge(
 ) -> Judged:
     if limit.kind == "max_worsening" and model == champion:
         return Judged(limit, model, place, "passed", None)
-    subject = f"{model}'s {limit.metric} {place}" if model else f"{limit.metric} {place}"
-    wanted = f"gates[{limit.gate}] has {limit.kind} = {limit.bound:.12g}"
+    subject = f"{model}'s {limit.subject(place)}" if model else limit.subject(place)
 
     def finding(
         severity: Severity, message: str, action: Advice, evidence: Evidence | None = None
@@ -107,7 +125,7 @@ def judge(
         )
 
     def unjudged(why: str, action: Advice) -> Judged:
-        message = f"{subject} cannot be judged: {why} ({wanted})."
+        message = f"{subject} cannot be judged: {why} ({limit.words})."
         return Judged(limit, model, place, "unjudged", finding("warn", message, action, "unchecked"))
 
     if reading.value is None:
@@ -116,7 +134,7 @@ def judge(
     shown = _shown(reading, limit, champion)
     if reading.n < min_n:
         result = unjudged(
-            f"it is {shown}, and min_n is {min_n}",
+            f"it is {shown}, and `min_n` asks for {min_n:,}",
             LabelMore(str(place.dataset), times=2 * min_n / max(reading.n, 1)),
         )
         return result._replace(outcome="evaded") if reading.is_withheld else result
@@ -128,13 +146,13 @@ def judge(
                 outcome="evaded"
             )
         return Judged(limit, model, place, "passed", None)
-    message = f"{subject} is {shown}; {wanted}."
+    message = f"{subject} is {shown}, and {limit.words}."
     if limit.confident:
         nearest = reading.high if limit.kind == "min" else reading.low
         if nearest is None:
             return unjudged(f"it is {shown}, with no interval", LabelMore(str(place.dataset)))
         if not limit.is_missed_by(nearest):
-            message += " The interval reaches the limit, so this confident gate is not missed."
+            message += " That could be chance, and the gate is `confident`, so it passes."
             return Judged(
                 limit,
                 model,
@@ -198,11 +216,7 @@ def _to_tell(limit: Limit, value: float, nearest: float) -> float:
 
 
 def _shown(reading: Reading, limit: Limit, champion: str | None) -> str:
-    """With as many digits as it takes to tell the value from the limit."""
     assert reading.value is not None
-    digits = next((d for d in range(4, 13) if figure(reading.value, d) != figure(limit.bound, d)), 4)
-    text = figure(reading.value, digits)
-    if reading.low is not None and reading.high is not None:
-        text += f" [{figure(reading.low, 4)}, {figure(reading.high, 4)}]"
+    text = limit.written(reading.value, reading.low, reading.high)
     worse = f" worse than {champion}'s" if limit.kind == "max_worsening" else ""
-    return f"{text}{worse} on {reading.n:,} {'example' if reading.n == 1 else 'examples'}"
+    return f"{text}{worse} on {counted(reading.n, 'example')}"

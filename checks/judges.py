@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from .findings import Finding, figure, p_text
+from .figures import PLAIN, counted, p_text, percents
+from .findings import Finding
 
 
 class Graded(NamedTuple):
@@ -16,17 +17,16 @@ class Graded(NamedTuple):
 
 def misranks(dataset: str, measure: str, better: Graded, worse: Graded, p_value: float) -> Finding:
     """`better` is the model that people put ahead, and the judge behind."""
-    biases = [figure(own.judge - own.corrected, sign="+") for own in (better, worse)]
+    by_people, by_judge = _against(better.corrected, worse.corrected), _against(better.judge, worse.judge)
     message = (
-        f"On {dataset}, people put {better.model} ahead of {worse.model} in {measure} "
-        f"({figure(better.corrected)} and {figure(worse.corrected)}), and the judge puts it behind "
-        f"({figure(better.judge)} and {figure(worse.judge)}). The judge is off by {biases[0]} for {better.model} "
-        f"and by {biases[1]} for {worse.model} ({p_text(p_value)})."
+        f"The judge behind `{measure}` ranks two models the wrong way round on {dataset}. People put "
+        f"{better.model} ahead of {worse.model} ({by_people}), and the judge puts it behind ({by_judge}; "
+        f"{p_text(p_value)})."
     )
     action = (
-        f"Mend the judge of {measure}: read the reviews of {better.model} and {worse.model} in which it differs "
-        f"from people, change it, and name its new grades with `value` under [measures.{measure}]. The same "
-        f"reviews will test it. Until then go by {measure}, never by {measure}_judge."
+        f"Mend the judge: read the reviews of {better.model} and {worse.model} in which it differs from people. Then "
+        f"name its new grades with `value` under [measures.{measure}], and the same reviews will test it. Until then "
+        f"go by `{measure}`, which people's reviews correct, and not by `{measure}_judge`."
     )
     return Finding(
         "judge_misranks",
@@ -41,14 +41,21 @@ def misranks(dataset: str, measure: str, better: Graded, worse: Graded, p_value:
     )
 
 
+def _against(first: float, second: float) -> str:
+    unit = PLAIN.apart(first, second)
+    return f"{unit.value(first)} against {unit.value(second)}"
+
+
 def biased_reviews(
     dataset: str, model: str, measure: str, reviewed: float, everywhere: float, p_value: float, weighted: bool
 ) -> Finding:
     """`reviewed` and `everywhere` are the judge's means."""
+    unit = PLAIN.apart(reviewed, everywhere)
     message = (
-        f"Which outputs of {model} people reviewed in {dataset} depends on the judge's grade ({p_text(p_value)})"
-        f"{', even under their sample_weight' if weighted else ''}: its mean {measure} is {figure(reviewed)} on "
-        f"those, and {figure(everywhere)} on all. {measure}_human is biased, and {measure} may be."
+        f"The outputs of {model} that people reviewed in {dataset} are not a fair sample"
+        f"{', even under their sample_weight' if weighted else ''}: the judge's mean grade is "
+        f"{unit.value(reviewed)} on those, and {unit.value(everywhere)} on all. So `{measure}_human` is biased, and "
+        f"`{measure}` may be ({p_text(p_value)})."
     )
     return _biased(message, dataset, model, measure, reviewed, everywhere)
 
@@ -57,9 +64,10 @@ def uneven_reviews(
     dataset: str, model: str, measure: str, slice: str, reviewed: float, everywhere: float, p_value: float
 ) -> Finding:
     """`reviewed` and `everywhere` are the slice's shares."""
+    of_reviewed, of_all = percents(reviewed, everywhere)
     message = (
-        f"{slice} is {reviewed:.1%} of the outputs of {model} that people reviewed in {dataset}, and "
-        f"{everywhere:.1%} of all ({p_text(p_value)}). {measure} and {measure}_human are biased, unless the judge "
+        f"{slice} is {of_reviewed} of the outputs of {model} that people reviewed in {dataset}, and "
+        f"{of_all} of all ({p_text(p_value)}). `{measure}` and `{measure}_human` are biased, unless the judge "
         "and the model do as well there as elsewhere."
     )
     return _biased(message, dataset, model, measure, reviewed, everywhere)
@@ -69,8 +77,8 @@ def _biased(
     message: str, dataset: str, model: str, measure: str, reviewed: float, everywhere: float
 ) -> Finding:
     action = (
-        "Review outputs at random; or give each review one over the chance that it had, in the file of the human "
-        "values, and name that column with sample_weight under [columns]."
+        "Review outputs at random. Or give each review a weight, 100 for one that had a 1% chance of being chosen, "
+        "and name that column with sample_weight under [columns]."
     )
     return Finding(
         "biased_reviews",
@@ -87,21 +95,22 @@ def _biased(
 
 def weightless_reviews(dataset: str, model: str, measure: str, n: int) -> Finding:
     message = (
-        f"{n:,} of the human values of {model}'s {measure} in {dataset} have no sample_weight above 0, and are "
+        f"{n:,} of the human values of {model}'s `{measure}` in {dataset} have no sample_weight above 0, and are "
         "left out."
     )
-    action = "Give every review one over the chance that it had of being chosen."
+    action = "Give every review a weight: 100 for one that had a 1% chance of being chosen."
     return Finding("weightless_reviews", "warn", message, action, dataset, model, metric=measure, value=n)
 
 
 def too_few_reviews(dataset: str, model: str, measure: str, n: int, fewest: int, decides: bool) -> Finding:
     """`decides` says whether the verdict rests on this model's value there."""
     message = (
-        f"{model} has {n:,} human values of {measure} in {dataset}, and it takes {fewest} to judge by it. "
-        f"{measure}_judge is the judge's own figure, which nothing has corrected."
+        f"People have reviewed {counted(n, 'output')} of {model} for `{measure}` in {dataset}, and it takes "
+        f"{fewest:,} to correct the judge. `{measure}_judge` is the judge's own figure, which nothing has "
+        "checked."
     )
     action = (
-        f"Have people review at least {fewest - n} more of its outputs in {dataset}, chosen at random, and add "
+        f"Have people review at least {fewest - n:,} more of its outputs in {dataset}, chosen at random, and add "
         "their values to the dataset's `reviews`."
     )
     return Finding(
@@ -120,11 +129,18 @@ def too_few_reviews(dataset: str, model: str, measure: str, n: int, fewest: int,
 
 def moved_unreviewed(finding: Finding, reference: str, there: float, here: float) -> Finding:
     """`too_few_reviews` in production, where the judge's mean is not the reference's: it cannot pass for steady."""
-    moved = f"That has moved from {figure(there)} in {reference} to {figure(here)}, and only reviews can tell why."
+    unit = PLAIN.apart(there, here)
+    moved = (
+        f"That has moved from {unit.value(there)} in {reference} to {unit.value(here)}, and only reviews can "
+        "tell why."
+    )
     return replace(finding, message=f"{finding.message} {moved}", evidence_for="inconclusive")
 
 
 def uncorrected(metric: str, measure: str) -> Finding:
-    message = f"Models are ranked or gated by {metric}, which is the judge's alone: people's values do not correct it."
-    action = f"Use {measure}, the corrected mean, if what people would say is what counts."
+    message = (
+        f"Models are ranked or gated by `{metric}`, which is the judge's alone: people's values do not correct "
+        "it."
+    )
+    action = f"Use `{measure}`, the corrected mean, if what people would say is what counts."
     return Finding("uncorrected", "warn", message, action, metric=metric)

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
+from .figures import percent, whole
 from .findings import Finding
 
 MOST_UNSEEN = 0.01
 MOST_MISFIT = 0.02
+SET_ASIDE = (
+    "So its measured metrics are biased, and count for neither the gates, the verdict nor the decision."
+)
 
 
 def empty_strata(dataset: str, unseen: float, is_needed: bool) -> Finding | None:
@@ -15,9 +19,8 @@ def empty_strata(dataset: str, unseen: float, is_needed: bool) -> Finding | None
     return Finding(
         "biased_labels",
         "warn",
-        f"The sample of {dataset} is partly filled in, and has no label for kinds of example that make "
-        f"{100 * unseen:.3g}% of it. Its measured metrics are biased, and are kept out of its gates, the preferences, "
-        "the verdict and the decision.",
+        f"The sample of {dataset} is only partly filled in: kinds of example that make {percent(unseen)} of it have "
+        f"no label yet. {SET_ASIDE}",
         "Fill in more of the file, from the top, and put back any rows that were deleted.",
         dataset,
         value=unseen,
@@ -31,8 +34,8 @@ def misfit(dataset: str, stands_for: float, n: int) -> Iterator[Finding]:
         yield Finding(
             "sample_misfit",
             "warn",
-            f"The labels of {dataset} stand for about {stands_for:,.0f} examples, and it has {n:,}. Its metrics speak "
-            "of the examples that the sample was drawn from, less those that have no label or no match.",
+            f"The labels of {dataset} stand for about {whole(stands_for)} examples, and it has {n:,}. So its metrics "
+            "may describe other examples than it now holds.",
             "Run the date that the sample was drawn for. Leave the file's rows and ids as they were written.",
             dataset,
             value=stands_for,

@@ -52,14 +52,16 @@ def not_compared(columns: Sequence[LeftOut]) -> Iterator[Finding]:
     """A finding for each of the first few columns, and one for all the rest."""
     columns = list(dict.fromkeys(columns))
     for column, dataset, why, action in columns[:MOST_LISTED]:
-        message = f"{column!r} is left out of drift and the estimates: {why}."
+        message = (
+            f"{column!r} was not compared between the datasets, so a change in it would go unseen: {why}."
+        )
         yield Finding(
             "not_compared", "info", message, action, dataset, column_name=column, evidence_for="unchecked"
         )
     if rest := columns[MOST_LISTED:]:
         names = ", ".join(repr(column.column) for column in rest[: 3 * MOST_LISTED])
         more = ", and others" if len(rest) > 3 * MOST_LISTED else ""
-        message = f"{len(rest):,} more are left out of drift and the estimates: {names}{more}."
+        message = f"{len(rest):,} more columns were not compared: {names}{more}."
         yield Finding(
             "not_compared", "info", message, rest[0].action, value=len(rest), evidence_for="unchecked"
         )

@@ -89,9 +89,9 @@ def placeholder_quantities(dataset: str, labels: Quantities) -> Iterator[Finding
         yield Finding(
             "placeholder_labels",
             "fail" if labels.negatives >= min(FEWEST, labels.n) else "warn",
-            f"{labels.negatives:,} of the {labels.n:,} labels of {dataset} are {labels.lowest:g}, and no other is "
-            "below 0.",
-            f"If it means no label, set missing_labels = [{labels.lowest:g}].",
+            f"{labels.negatives:,} of the {labels.n:,} labels of {dataset} are {labels.lowest:.0f}, and no other is "
+            "below 0. That looks like a code for no label.",
+            f"If it means no label, set missing_labels = [{labels.lowest:.0f}].",
             dataset,
             value=labels.negatives,
             evidence_for="inconclusive" if labels.negatives >= min(FEWEST, labels.n) else None,

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .findings import Finding, figure, p_text
+from .figures import PLAIN, SHARE, Unit, listed
+from .findings import Finding
 from .ranking import beats, places, ties
 from .values import Better, Comparison, Value, is_significant
 
@@ -40,11 +41,8 @@ def _is_no_better(found: Value, baseline: float, perfect: float) -> bool:
     return gains[0] < CLEAR_GAIN and min(gains) <= 1e-12
 
 
-def _shown(found: Value) -> str:
-    interval = (
-        "" if found.low is None or found.high is None else f" ({figure(found.low)} to {figure(found.high)})"
-    )
-    return f"{found.metric} {figure(found.value)}{interval}"
+def _shown(found: Value, unit: Unit = PLAIN) -> str:
+    return f"its {found.metric} is {unit.interval(found.value, found.low, found.high)}"
 
 
 def _about(check_name: str, found: Value, message: str, action: str, bound: float) -> Finding:
@@ -62,12 +60,16 @@ def against_chance(auc: Value, positive: str | None) -> Iterator[Finding]:
             if positive
             else "each is of the class it is named for"
         )
+        unit = PLAIN.within(auc.low, auc.high).apart(auc.value, 0.5)
         action = f"Check the scores: {meant}. They are never flipped for you."
-        message = f"has {_shown(auc)}, below 0.5: its scores may point away from the `positive` class."
+        message = (
+            f"does worse than chance: {_shown(auc, unit)}, and chance gives 0.5. Its scores may point the wrong "
+            "way."
+        )
         yield _about("inverted_scores", auc, message, action, 0.5)
     elif _is_no_better(auc, 0.5, 1.0):
         message, action = (
-            f"is no better than chance: {_shown(auc)}.",
+            f"is no better than chance: {_shown(auc)}, and chance gives 0.5.",
             "Check that scores and labels are joined rightly.",
         )
         yield _about("no_better_than_chance", auc, message, action, 0.5)
@@ -76,9 +78,10 @@ def against_chance(auc: Value, positive: str | None) -> Iterator[Finding]:
 def against_majority(error: Value, classes: Sequence[str], weights: ClassWeights) -> Iterator[Finding]:
     majority, baseline = classes[weights.w.index(max(weights.w))], 1 - max(weights.w) / sum(weights.w)
     if baseline > 0 and _is_no_better(error, baseline, 0.0):
+        unit = SHARE.within(error.low, error.high)
         message = (
-            f"is no better than always predicting the majority class, {majority!r}: {_shown(error)} "
-            f"against {figure(baseline)}."
+            f"is no better than always predicting the majority class, {majority!r}: {_shown(error, unit)}, "
+            f"against {unit.value(baseline)}."
         )
         action = (
             "If the rare class is what matters, judge by cost, recall or auc; or try `boresight threshold`."
@@ -88,9 +91,13 @@ def against_majority(error: Value, classes: Sequence[str], weights: ClassWeights
 
 def against_mean(r2: Value) -> Iterator[Finding]:
     if _is_no_better(r2, 0.0, 1.0):
-        message = f"is no better than always predicting the mean: {_shown(r2)}."
+        message = f"is no better than always predicting the mean: {_shown(r2)}, and the mean gives 0."
         yield _about(
-            "no_better_than_baseline", r2, message, "Check its units, and `boresight mistakes`.", 0.0
+            "no_better_than_baseline",
+            r2,
+            message,
+            "Check the units of its predictions, and see `boresight mistakes`.",
+            0.0,
         )
 
 
@@ -118,7 +125,7 @@ def disagreement(
         if winner in of_models and beats(of_models[best := next(iter(places(of_models)))], of_models[winner]):
             won[best].append(metric)
     if won:
-        said = "; ".join(f"{model} by {', '.join(metrics)}" for model, metrics in won.items())
+        said = "; ".join(f"{model} by {listed(metrics, 10)}" for model, metrics in won.items())
         message = (
             f"On {dataset} the metrics disagree on the winner: {winner} is best by {primary}, but {said}."
         )
@@ -130,7 +137,7 @@ def disagreement(
 
 
 def reversals(
-    rows: Sequence[Comparison], best: str, better: Better, alpha: float, min_n: int
+    rows: Sequence[Comparison], best: str, better: Better, alpha: float, min_n: int, unit: Unit = PLAIN
 ) -> Iterator[Finding]:
     """The slices where the best model is significantly worse than a rival, the widest gaps first."""
     losses = [
@@ -147,8 +154,7 @@ def reversals(
         gap, slice = abs(row.difference), (row.segment, row.slice, row.slice_keys)
         message = (
             f"On {row.dataset}, {best} beats {row.rival(best)} overall but is worse where {row.segment} is "
-            f"{row.slice}: by {figure(gap)} in {row.metric}, on {row.n:,} examples "
-            f"(adjusted {p_text(row.p_adjusted or 0.0)})."
+            f"{row.slice}: by {unit.difference(*row.gap)} in {unit.named(row.metric)}, on {row.n:,} examples."
         )
         yield Finding(
             "worse_on_slice", "warn", message, action, row.dataset, best, *slice, metric=row.metric, value=gap

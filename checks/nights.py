@@ -7,7 +7,8 @@ import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from .findings import Finding, figure
+from .figures import PLAIN, Unit, percents, whole
+from .findings import Finding
 from .values import Value
 
 SHARP = 2.0
@@ -53,11 +54,12 @@ def changes(
     first_runs: Sequence[Snapshot],
     known: Sequence[Finding],
     results_differ: Callable[[], bool] = lambda: False,
+    truth: str = "labels",
 ) -> Iterator[Finding]:
     """`earlier` has each date's newest run, and `first_runs` its first. What is `known` is not said again."""
     yield from version(now, earlier[-1], results_differ)
     yield from volume(now, earlier)
-    yield from coverage(now, first_runs, earlier)
+    yield from coverage(now, first_runs, earlier, truth=truth)
     yield from newcomers(now, earlier)
     vanished = {
         (found.dataset, found.column_name) for found in known if found.check_name == "column_vanished"
@@ -70,13 +72,12 @@ def changes(
 def definition(now: str, before: str, date: dt.date) -> Iterator[Finding]:
     if now != before:
         message = (
-            f"The metric's definition has changed since {date}, from {before} to {now}. Values do not "
-            "compare across it."
+            f"The metric's definition has changed since {date} ({before}, now {now}). Earlier values cannot be "
+            "compared with tonight's."
         )
         action = (
-            f"`boresight run --from {date} --to {date}` restates that date under it, and an earlier --from "
-            "those before. The old runs "
-            "stay in `archive`."
+            f"`boresight run --from {date} --to {date}` measures that date again under the new one; an earlier "
+            "--from covers more dates. The old runs stay in `archive`."
         )
         yield Finding("definition_changed", "warn", message, action)
 
@@ -91,15 +92,16 @@ def version(now: Snapshot, before: Snapshot, results_differ: Callable[[], bool])
         has_changed = (now.n, now.n_labelled) != (before.n, before.n_labelled) or results_differ()
     if has_changed:
         message = (
-            f"{now.dataset} has changed since {before.run_date}: version {before.version} with {before.n:,} "
-            f"examples, and now {now.version} with {now.n:,}. Values do not compare across it."
+            f"{now.dataset} has changed since {before.run_date}: it had {before.n:,} examples (version "
+            f"{before.version}), and has {now.n:,} ({now.version}). Earlier values cannot be compared with "
+            "tonight's."
         )
         yield Finding("dataset_changed", "warn", message, "Check that the change was meant.", now.dataset)
 
 
 def unfinished(date: dt.date, today: dt.date, timezone: str) -> Iterator[Finding]:
     if date >= today:
-        message = f"{date} has not ended in {timezone}, so its logs and labels are not all there yet."
+        message = f"{date} has not ended in {timezone}, so its data is not all there yet."
         action = f"Run it again once it has: boresight run --date {date}. Check the date that your scheduler passes."
         yield Finding("day_not_ended", "warn", message, action)
 
@@ -111,7 +113,7 @@ def volume(now: Snapshot, earlier: Sequence[Snapshot]) -> Iterator[Finding]:
         return
     usual = statistics.median(list(counts.values())[-RECENT:])
     if all(_differs(now.volume, other) for other in (usual, counts.get(date - dt.timedelta(7), usual))):
-        message = f"{now.dataset} has {now.volume:,} predictions for {date}, against a usual {usual:,.0f}."
+        message = f"{now.dataset} has {now.volume:,} predictions for {date}, against a usual {whole(usual)}."
         action = "Check the logging for lost or doubled files."
         yield Finding("volume_changed", "warn", message, action, now.dataset, value=now.volume, bound=usual)
 
@@ -120,7 +122,7 @@ def _differs(a: float, b: float) -> bool:
     return max(a, b) >= SHARP * min(a, b) and abs(a - b) > BEYOND_NOISE * math.sqrt(a + b)
 
 
-def coverage(now: Snapshot, *histories: Sequence[Snapshot]) -> Iterator[Finding]:
+def coverage(now: Snapshot, *histories: Sequence[Snapshot], truth: str = "labels") -> Iterator[Finding]:
     """Whether the share of labelled examples is unlike that of every history: reruns fill in late labels."""
     shares = [[row.n_labelled / row.n for row in rows if row.n][-RECENT:] for rows in histories]
     if not now.n or not all(shares):
@@ -133,8 +135,9 @@ def coverage(now: Snapshot, *histories: Sequence[Snapshot]) -> Iterator[Finding]
         return large and abs(share - usual) > BEYOND_NOISE * noise
 
     if all(map(is_sharp, usuals)):
-        message = f"{share:.1%} of {now.dataset} has a label, against a usual {usuals[0]:.1%}."
-        action = "Check the labels' delivery. If they are late, run this date again when they come."
+        tonight, usually = percents(share, usuals[0])
+        message = f"{tonight} of {now.dataset}'s examples have {truth}, against a usual {usually}."
+        action = f"Check the {truth}' delivery. If they are late, run this date again when they come."
         yield Finding(
             "label_coverage_changed", "warn", message, action, now.dataset, value=share, bound=usuals[0]
         )
@@ -180,6 +183,7 @@ def steps(
     min_n: int,
     least_scales: Mapping[str, float],
     better: Literal["lower", "higher"] | None = None,
+    unit: Unit = PLAIN,
 ) -> Iterator[Finding]:
     """Each model's primary metric against its recent nights' under the same definition.
 
@@ -206,9 +210,11 @@ def steps(
             if better:  # a measure may pass the value that stands for perfect
                 is_worse = (now.value > usual) == (better == "lower")
             direction = "worse" if is_worse else "better"
+            digits = unit.within(now.low, now.high).apart(now.value, usual)
             message = (
-                f"{now.model}'s {now.metric} on {now.dataset} is {figure(now.value)}, significantly {direction} than "
-                f"the {figure(usual)} of the last {len(recent)} nights."
+                f"{now.model}'s {unit.named(now.metric)} on {now.dataset} is "
+                f"{digits.interval(now.value, now.low, now.high)}, clearly {direction} than the usual "
+                f"{digits.value(usual)} of the last {len(recent)} nights."
             )
             action = "See `boresight history`, and `boresight drift` for what moved."
             yield Finding(

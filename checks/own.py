@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from .figures import PLAIN
 from .findings import Finding, Severity
 
 MOST_FINDINGS = 100
@@ -53,9 +54,13 @@ def _of_row(name: str, severity: Severity, row: Row) -> Finding:
     cells = {column: cell for column, cell in row.items() if cell is not None}
     filled: dict[str, Any] = {column: _text(cells[column]) for column in TEXTS if column in cells}
     filled |= {column: _number(cells[column]) for column in NUMBERS if column in cells}
-    told = ", ".join(f"{column} = {_text(cell)}" for column, cell in cells.items() if column not in _UNTOLD)
+    told = ", ".join(f"{column} = {_told(cell)}" for column, cell in cells.items() if column not in _UNTOLD)
     message = _text(cells.get("message", "")).strip() or f"{name}: {told or 'the query returned a row'}."
     return OwnFinding(name, severity, message, **filled)
+
+
+def _told(cell: str | float) -> str:
+    return cell if isinstance(cell, str) else PLAIN.cell(cell)
 
 
 def _text(cell: str | float) -> str:

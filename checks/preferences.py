@@ -4,7 +4,8 @@ import graphlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .findings import Evidence, Finding, LabelMore, Severity, figure, p_text
+from .figures import PLAIN, Unit, p_text
+from .findings import Evidence, Finding, LabelMore, Severity
 from .gates import Outclassed
 
 
@@ -22,14 +23,15 @@ class Tested(NamedTuple):
     """The difference is known so roughly that even a large one would not show."""
 
 
-def judge(tested: Tested, dataset: str, metric: str, alpha: float) -> Iterator[Finding]:
+def judge(tested: Tested, dataset: str, metric: str, alpha: float, unit: Unit = PLAIN) -> Iterator[Finding]:
     better, worse, p_value = tested.better, tested.worse, tested.p_value
     if tested.behind < 0:
         return
-    figures = f"by {figure(tested.behind, 4)} on the examples that both scored"
+    figures = f"by {unit.difference(tested.behind)} on the examples that both scored"
     if tested.values:
-        figures = f"{worse} {figure(tested.values[1], 4)}, {better} {figure(tested.values[0], 4)}"
-    figures += "" if p_value is None else f", {p_text(p_value)}"
+        of_better, of_worse = map(unit.apart(*tested.values).value, tested.values)
+        figures = f"{of_worse} for {worse} against {of_better} for {better}"
+    figures += "" if p_value is None else f"; {p_text(p_value)}"
     severity: Severity
     evidence: Evidence
     if p_value is not None and p_value < alpha:
@@ -38,7 +40,7 @@ def judge(tested: Tested, dataset: str, metric: str, alpha: float) -> Iterator[F
     else:
         severity, evidence = ("warn", "inconclusive") if tested.is_vague else ("info", "unchecked")
         says, action = "cannot tell them apart", LabelMore(dataset, times=2, compare=(better, worse))
-    message = f"Users prefer {better} to {worse}, but {metric} in {dataset} {says} ({figures})."
+    message = f"Users prefer {better} to {worse}, but {unit.named(metric)} on {dataset} {says} ({figures})."
     yield Finding(
         "preference", severity, message, action, dataset, worse, metric=metric, value=tested.behind,
         evidence_for=evidence,
@@ -52,7 +54,7 @@ def gate_against_ranking(found: Outclassed, dataset: str, metric: str) -> Findin
     return Finding(
         "leader_fails_gate",
         "warn",
-        f"{metric} in {dataset} ranks {miss.model} first, but it misses a gate that {passing}: "
+        f"{metric} on {dataset} ranks {miss.model} first, but it misses a gate that {passing}: "
         f"{miss.finding.message}",
         None,
         miss.place.dataset,
@@ -84,14 +86,14 @@ def circle(preferences: Iterable[tuple[str, str]]) -> Iterator[Finding]:
 
 def untested(better: str, worse: str, why: str) -> Finding:
     message = f"The preference for {better} over {worse} could not be checked: {why}."
-    action = "Score both models on the labelled dev set."
+    action = "Evaluate both models on the dev set."
     return Finding("preference", "warn", message, action, model=worse, evidence_for="unchecked")
 
 
 def led_by_lacking(better: str, worse: str, dataset: str, metric: str) -> Finding:
     """No other metric would mend it, and nor may the verdict be `keep`."""
     message = (
-        f"Users prefer {better} to {worse}. {metric} in {dataset} ranks {worse} higher, but the values that "
+        f"Users prefer {better} to {worse}. {metric} on {dataset} ranks {worse} higher, but the values that "
         f"{worse} lacks could undo that."
     )
     action = (
@@ -104,9 +106,9 @@ def led_by_lacking(better: str, worse: str, dataset: str, metric: str) -> Findin
 
 def nothing_to_check(models: Sequence[str]) -> Finding:
     if len(models) < 2:
-        message = "With one model, there is no ranking to hold against what users prefer."
+        message = "With one model, it cannot be checked whether the metric ranks models as users do."
         action = "Log a second model's predictions, and say which is better under [[preferences]]."
     else:
-        message = "No preferences are given, so the ranking was not held against what users prefer."
-        action = "Say which model they prefer under [[preferences]]."
+        message = "No preferences are given, so it is unknown whether the metric ranks models as users do."
+        action = "Say which model users prefer under [[preferences]]."
     return Finding("no_preferences", "info", message, action, evidence_for="unchecked")

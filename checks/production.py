@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .drift import RESAMPLE, RESAMPLE_AFRESH
-from .findings import Advice, Finding, LabelMore, figure
+from .figures import percents
+from .findings import Advice, Finding, LabelMore
+from .labelling import SET_ASIDE
 from .sets import Move
 
 LEANING = 1.645 / 1.96
@@ -38,6 +40,8 @@ class Outlook:
     """By each method that needs no labels, and takes the inputs to have changed."""
     by_class_shares: Move | None = None
     """If only the classes' shares have changed, where that would explain production."""
+    truth: str = "labels"
+    """What sentences call the labels: in a run of scores there are none."""
     no_labels: str = "has no labels"
     """Why there is no `measured`, where there is none, in words that follow the dataset's name."""
     with_noise: Move | None = None
@@ -63,7 +67,7 @@ class Outlook:
             change = move.change - effect
             return replace(
                 move,
-                reference=f"{move.reference} (with traffic routed alike)",
+                is_routed=True,
                 start=move.start + effect,
                 change=change,
                 low=change - math.hypot(move.change - move.low, half_width),
@@ -108,9 +112,12 @@ def judge(outlook: Outlook, other_winner: Finding | None = None) -> Iterator[Fin
 def _measured_gap(outlook: Outlook) -> Finding | None:
     if not (measured := outlook.measured) or not measured.has_moved:
         return None
-    message = f"Measured on its labels, {measured.words}."
+    message = f"{measured.words}."
     if outlook.estimated and outlook.is_all_labelled:
-        message += f" The mix alone would give {figure(outlook.estimated[0].change, sign='+')}."
+        message += (
+            " The change in the kinds of example would alone make it "
+            f"{measured.digits.value(outlook.estimated[0].end)}."
+        )
     # Reused examples would give the new sets the reweighted value, so that must be one that the labels bear out.
     low, high = measured.low - measured.margin, measured.high + measured.margin
     is_explained = bool(outlook.estimated) and low <= outlook.estimated[0].change <= high
@@ -121,21 +128,27 @@ def _mix_moves_metric(outlook: Outlook) -> Finding | None:
     if not (moved := next((move for move in outlook.estimated if move.has_moved), None)):
         return None
     message, cause, measured = (
-        f"Under production's mix, {moved.words}.",
+        f"{moved.expected}.",
         _cause(outlook.gaps),
         outlook.measured,
     )
     if cause:
-        message += (
-            f" {cause.segment} = {cause.slice} is {cause.reference_share:.1%} of {moved.reference} and "
-            f"{cause.share:.1%} of {moved.dataset}, which accounts for {figure(cause.mix or 0, sign='+')}."
+        now, then = percents(cause.share, cause.reference_share)
+        which = (
+            f"tagged {cause.slice}" if cause.segment == "tag" else f"where {cause.segment} is {cause.slice}"
         )
+        message += (
+            f" Examples {which} are {now} of {moved.dataset} and {then} of {moved.reference}, which explains a "
+            f"{'rise' if (cause.mix or 0) > 0 else 'fall'} of {moved.digits.difference(abs(cause.mix or 0))}."
+        )
+    else:
+        message += " The two hold different kinds of example."
     is_refuted = bool(
         measured and not measured.has_moved and not measured.low <= moved.change <= measured.high
     )
     is_overruled = is_refuted and outlook.is_all_labelled
     if is_overruled:
-        message += " Production's own labels show no such change."
+        message += f" But {moved.dataset}'s own {outlook.truth} show no such change."
     finding = moved.finding("mix_moves_metric", message, RESAMPLE, changes_sets=not is_overruled)
     return finding.on(cause) if cause else finding
 
@@ -154,8 +167,9 @@ def _estimates_disagree(outlook: Outlook) -> Finding | None:
     if measured and (measured.has_moved or not _is_vague(measured)):  # the labels have settled it
         return None
     message = (
-        f"The estimates disagree. If the classes' shares have changed, {shares.words}. If the inputs have, it goes to "
-        f"{figure(inputs.start + inputs.change, 4)}. Only labels can tell which."
+        f"Two estimates disagree. If only the classes' shares have changed, {shares.expected}. If the inputs "
+        f"have changed, it would be about {shares.digits.apart(shares.end, inputs.end).value(inputs.end)}. Only "
+        "labels can tell which."
     )
     finding = shares.finding("estimates_disagree", message, LabelMore(outlook.dataset), changes_sets=False)
     return replace(finding, evidence_for="inconclusive")
@@ -189,7 +203,7 @@ def _alarming(outlook: Outlook) -> Finding | None:
     """Labels that are too few to judge by, and yet much worse than the reference would have them."""
     if not (move := outlook.glimpsed) or not move.has_moved or not move.is_worse:
         return None
-    message = f"{move.dataset} has too few labels to judge by, but on those that it has, {move.words}."
+    message = f"{move.dataset} has too few {outlook.truth} to judge by, but those that it has look bad. {move.words}."
     finding = move.finding("too_uncertain", message, LabelMore(outlook.dataset), changes_sets=False)
     return replace(finding, evidence_for="inconclusive")
 
@@ -204,15 +218,14 @@ def _undecided(outlook: Outlook) -> Finding | None:
     )
     if not moves or not all(map(_is_vague, moves)):
         if measured and _is_vague(measured):
-            return label_free(outlook.reference, outlook.dataset, "has too few labels to judge by")
+            return label_free(outlook.reference, outlook.dataset, f"has too few {outlook.truth} to judge by")
         return None
     move = min(moves, key=lambda found: found.high - found.low)
     return Finding(
         "too_uncertain",
         "warn",
-        f"Too few examples to tell whether {move.model}'s {move.metric} has moved from {move.reference} to "
-        f"{move.dataset}: the change is known to ±{figure((move.high - move.low) / 2)}, which is over half of "
-        f"the metric's scale on {move.reference}, {figure(move.scale)}.",
+        f"There are too few examples to tell whether {move.subject} has changed. It could be anywhere from "
+        f"{move.digits.ends(move.start + move.low, move.start + move.high)} on {move.dataset}, {move.against}.",
         LabelMore(
             move.dataset,
             times=2 * ((move.high - move.low) / move.scale) ** 2 if move.scale else 2,
@@ -228,20 +241,26 @@ def _undecided(outlook: Outlook) -> Finding | None:
 
 
 def biased_labels(
-    dataset: str, column: str, lowest: tuple[str, float], highest: tuple[str, float], is_needed: bool
+    dataset: str,
+    column: str,
+    lowest: tuple[str, float],
+    highest: tuple[str, float],
+    is_needed: bool,
+    truth: str = "labels",
 ) -> Finding:
     """`lowest` and `highest` are values of the column, each with its label coverage.
 
     A dataset `is_needed` where models are ranked on it, so that nothing can be judged without its labels.
     """
+    most, least = percents(highest[1], lowest[1])
     return Finding(
         "biased_labels",
         "warn",
-        f"Which of {dataset}'s examples get a label depends on the model's output: {100 * highest[1]:.3g}% where "
-        f"{column!r} is {highest[0]}, and {100 * lowest[1]:.3g}% where it is {lowest[0]}. Its measured metrics are "
-        "biased, and are kept out of its gates, the preferences, the verdict and the decision.",
+        f"Which of {dataset}'s examples get {truth} depends on the model's output: {most} of those where {column!r} is "
+        f"{highest[0]}, and {least} where it is {lowest[0]}. {SET_ASIDE}",
         LabelMore(
-            dataset, aside="Or name as columns.sample_weight one over each example's chance of a label."
+            dataset,
+            aside="Or weigh each in `columns.sample_weight`: 100 for one that had a 1% chance of being chosen.",
         ),
         dataset,
         column_name=column,
@@ -263,7 +282,7 @@ def label_free(reference: str, dataset: str, why: str) -> Finding:
     return unchecked(
         "no_production_labels",
         f"{dataset} {why}, so its metric is only estimated. That assumes that "
-        f"labels follow from the features as they do in {reference}.",
+        f"a model does as well on each kind of example as it does in {reference}.",
         LabelMore(dataset),
         dataset,
     )
@@ -279,7 +298,11 @@ def missing_roles(roles: Collection[str]) -> Iterator[Finding]:
         )
     elif "production" not in roles:
         message = "There is no production dataset, so it is unknown whether dev and test look like it."
-        yield unchecked("no_production", message, "Add its logs as [datasets.production]; labels can wait.")
+        yield unchecked(
+            "no_production",
+            message,
+            "Add its logs as [datasets.production]. Predictions are enough to start with.",
+        )
 
 
 def unchecked(check_name: str, message: str, action: Advice, dataset: str | None = None) -> Finding:

@@ -4,6 +4,7 @@ import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from .figures import PLAIN, SHARE, counted
 from .findings import Finding, LabelMore
 from .valid_rows import NO_CLASS
 
@@ -26,6 +27,7 @@ def quarantined(
         return
     total = sum(n for outcome, n in outcomes.items() if outcome not in ("excluded", "outside_window"))
     (column, reason), count = min(reasons.items(), key=lambda item: (-item[1], str(item[0])))
+    share = SHARE.apart(bad / total, most).value(bad / total)
     too_many = bad / total > most
     action = "See them with `boresight validate`, and mend the files."
     if reason == NO_CLASS:
@@ -39,8 +41,8 @@ def quarantined(
     yield Finding(
         "quarantined",
         "fail" if too_many else "warn",
-        f"{bad:,} of {total:,} rows of {dataset}'s {input} were quarantined ({bad / total:.2%}; the limit is "
-        f"{most:.2%}). For {count:,} of them: {f'{column!r} ' if column else ''}{reason}.{placeholder}",
+        f"{bad:,} of {total:,} rows of {dataset}'s {input} were set aside as invalid ({share}; the limit is "
+        f"{SHARE.exact(most)}). For {count:,} of them: {f'{column!r} ' if column else ''}{reason}.{placeholder}",
         action,
         dataset,
         column_name=column,
@@ -53,7 +55,7 @@ def quarantined(
 def unreadable_features(dataset: str, counts: Mapping[str, int]) -> Iterator[Finding]:
     for column, count in sorted(counts.items()):
         message = (
-            f"{count:,} cells of {column!r} in {dataset} are not of the column's type, and count as null."
+            f"{count:,} cells of {column!r} in {dataset} are not of the column's type, and count as missing."
         )
         action = "Mend the files, or put the column under drift.ignore."
         yield Finding("unreadable_feature", "warn", message, action, dataset, column_name=column, value=count)
@@ -61,7 +63,7 @@ def unreadable_features(dataset: str, counts: Mapping[str, int]) -> Iterator[Fin
 
 def no_examples(dataset: str, outcomes: Mapping[str, int], waiting: bool) -> Finding:
     """`waiting`: the fresh window has logs, and only the one that waits for labels has none yet."""
-    became = ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.items() if n) or "none"
+    became = ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in outcomes.items() if n) or "none"
     return Finding(
         "no_examples",
         "warn" if waiting else "fail",
@@ -143,7 +145,8 @@ def weighted_tags(dataset: str, weights: Mapping[str, float], counts: Mapping[st
         if not count:
             others = ", ".join(repr(name) for name in list(counts)[:10] if counts[name]) or "none"
             message = (
-                f"The tag {tag!r} weighs {weight:g} but matches no example of {dataset}. Its tags: {others}."
+                f"The tag {tag!r} weighs {PLAIN.exact(weight)} but matches no example of {dataset}. Its tags: "
+                f"{others}."
             )
             action = "Check the tag's spelling, and the dataset's tags."
             yield Finding(
@@ -151,8 +154,8 @@ def weighted_tags(dataset: str, weights: Mapping[str, float], counts: Mapping[st
             )
         elif count < FEWEST_TAGGED and weight not in (0, 1):
             message = (
-                f"The tag {tag!r} weighs {weight:g} but has only {count} examples in {dataset}, which "
-                "sway the metric."
+                f"The tag {tag!r} weighs {PLAIN.exact(weight)} but has only {counted(count, 'example')} in "
+                f"{dataset}, so chance can sway the metric."
             )
             more = LabelMore(
                 dataset, times=FEWEST_TAGGED / count, aside=f"The tag needs {FEWEST_TAGGED} at the least."
@@ -178,7 +181,7 @@ def case_variants(dataset: str, segment: str, values: Iterable[str]) -> Iterator
 
 
 def folded(dataset: str, segment: str, most: int) -> Finding:
-    message = f"{segment!r} has over {most} slices in {dataset}. The smaller ones are folded into (other)."
+    message = f"{segment!r} has over {most:,} values in {dataset}. The rarer ones share one slice, (other)."
     return Finding(
         "segment_folded", "info", message, "Coarsen it with [bins] or [derive].", dataset, segment=segment
     )
@@ -209,7 +212,7 @@ def column_gaps(dataset: str, gaps: Iterable[tuple[str, str]]) -> Iterator[Findi
     for column, names in files.items():
         more = f" and {len(names) - 1} more" if len(names) > 1 else ""
         message = (
-            f"The column {column!r} has vanished from some files of {dataset}, and is null there: "
+            f"The column {column!r} has vanished from some files of {dataset}, and counts as missing there: "
             f"{names[-1]}{more}."
         )
         yield Finding(

@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from .findings import figure
 from .gates import IsBeaten, Judged
 
 _ACTION = "`boresight report` plots the models against the limit. Ship one that meets it, or move the limit."
@@ -29,11 +28,11 @@ def missing(judged: Sequence[Judged]) -> dict[str, str]:
     words: dict[str, str] = {}
     for found in judged:
         if found.limit.is_requirement and found.outcome == "missed" and found.model and found.finding:
-            limit, value = found.limit, figure(found.finding.value or 0.0, 4)
+            limit, value = found.limit, found.limit.written(found.finding.value or 0.0)
+            worse = " worse than the champion's" if limit.kind == "max_worsening" else ""
             words.setdefault(
                 found.model,
-                f"misses gates[{limit.gate}] ({limit.metric} {found.place}: {value}, with {limit.kind} = "
-                f"{limit.bound:.12g})",
+                f"misses a gate (its {limit.subject(found.place)} is {value}{worse}, and {limit.words})",
             )
     return words
 
@@ -43,7 +42,7 @@ def unproven(model: str, judged: Sequence[Judged]) -> str | None:
     judged_by = {found.limit for found in judged if found.model == model and found.outcome != "unjudged"}
     for limit in (found.limit for found in judged):
         if limit.is_requirement and limit.model in (None, model) and limit not in judged_by:
-            return f"could not be judged by gates[{limit.gate}], on {limit.metric}"
+            return f"could not be judged by gate {limit.gate}, on {limit.unit.named(limit.metric)}"
     return None
 
 

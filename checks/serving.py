@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .findings import Finding, figure
+from .findings import Finding
 from .production import Outlook
 from .sets import Move
 from .values import is_significant
@@ -31,12 +31,14 @@ def fails_when_served(
     for rival, swing, p_value in witnesses:
         holds = not rival.is_worse or abs(rival.change) < abs(move.change) / 4
         if holds and swing > abs(move.change) / 2 and is_significant(p_value, alpha / len(witnesses)):
+            unit = move.digits
             message = (
-                f"{move.model} fails when it is served: {move.words}, while {rival.model} holds on like traffic "
-                f"({figure(rival.start, 4)} to {figure(rival.start + rival.change, 4)}). No change of mix explains it."
+                f"{move.model} seems to be broken where it is served. {move.words}. On like traffic, "
+                f"{rival.model} holds up ({unit.value(rival.start)} on {rival.reference}, "
+                f"{unit.value(rival.end)} on {rival.dataset})."
             )
             action = (
-                f"Check how {move.model} is served: its version, and the preparation of its inputs against that of "
+                f"Check how {move.model} is served: its version, and whether its inputs are prepared as for "
                 f"{move.reference}. New sets would only hide this."
             )
             yield Finding(
@@ -47,8 +49,8 @@ def fails_when_served(
 
 
 def not_on_reference(model: str, reference: str, dataset: str, metric: str) -> Finding:
-    message = f"{model} serves {dataset}, but has no {metric} on {reference} to hold it against."
-    action = f"Score {model} on the labelled examples of {reference}."
+    message = f"{model} serves {dataset}, but has no {metric} on {reference} to compare with."
+    action = f"Evaluate {model} on {reference}."
     return Finding("too_little_data", "warn", message, action, dataset, model, evidence_for="inconclusive")
 
 

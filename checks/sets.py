@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 from .drift import POOL
-from .findings import Action, Advice, Finding, LabelMore, figure
+from .figures import PLAIN, Unit, listed, turned
+from .findings import Action, Advice, Finding, LabelMore
 from .values import Comparison
 
 FOR_AGREEMENTS = 2.0
@@ -30,6 +32,15 @@ class Move:
     tolerance: float
     weighted: bool = True
     least_scale: float = 0.0
+    unit: Unit = PLAIN
+    reach: tuple[float, float] | None = None
+    """Of an estimate: the 95% interval of the value that it ends at."""
+    is_routed: bool = False
+    """`start` allows for the model's getting only some kinds of traffic."""
+
+    @property
+    def end(self) -> float:
+        return self.start + self.change
 
     @property
     def distance(self) -> float:
@@ -51,16 +62,35 @@ class Move:
 
     @property
     def is_worse(self) -> bool:
-        return abs(self.start + self.change - self.perfect) > self.distance
+        return abs(self.end - self.perfect) > self.distance
+
+    @property
+    def digits(self) -> Unit:
+        return self.unit.within(*self.reach or (self.low, self.high)).apart(self.start, self.end)
+
+    @property
+    def subject(self) -> str:
+        return f"{self.model}'s {'' if self.weighted else 'unweighted '}{self.unit.named(self.metric)}"
+
+    @property
+    def against(self) -> str:
+        routed = " examples like its own traffic" if self.is_routed else ""
+        return f"against {self.digits.value(self.start)} on {self.reference}{routed}"
 
     @property
     def words(self) -> str:
-        metric = self.metric if self.weighted else f"unweighted {self.metric}"
+        """Of a change that was measured."""
+        size = self.digits.difference(*turned((self.change, self.low, self.high)))
         return (
-            f"{self.model}'s {metric} goes from {figure(self.start, 4)} on {self.reference} to "
-            f"{figure(self.start + self.change, 4)} on {self.dataset} (a change of {figure(self.low, sign='+')} "
-            f"to {figure(self.high, sign='+')}; {figure(self.margin)} is tolerated)"
+            f"{self.subject} is {self.digits.value(self.end)} on {self.dataset}, {self.against}: "
+            f"a {'rise' if self.change > 0 else 'fall'} of {size}"
         )
+
+    @property
+    def expected(self) -> str:
+        """Of a change that was estimated."""
+        ends = f" ({self.digits.ends(*self.reach)})" if self.reach else ""
+        return f"{self.subject} would be about {self.digits.value(self.end)} in {self.dataset}{ends}, {self.against}"
 
     def finding(self, check_name: str, message: str, action: Advice, changes_sets: bool = True) -> Finding:
         return Finding(
@@ -85,7 +115,7 @@ def leak(seen: str, held_out: str, key: str, shared: int, n: int) -> Finding:
         f"shared_{key}s",
         "warn",
         f"{shared:,} of {held_out}'s {n:,} examples have {'an id' if key == 'id' else 'a group'} that is also in "
-        f"{seen}, so {held_out} is not held out from it.",
+        f"{seen}, so results on {held_out} may be too good.",
         Action("split", mend + (numbered if key == "id" else ", which keeps groups together.")),
         held_out,
         value=shared / n,
@@ -114,7 +144,9 @@ def dev_against_test(move: Move, differing: Sequence[str]) -> Finding | None:
     if move.has_moved and differing:
         return move.finding("dev_test_differ", _unlike(move, differing), POOL)
     if move.has_moved and move.is_worse:
-        message = f"{move.words}, and the two sets look alike: tuning has overfitted {move.reference}."
+        message = (
+            f"{move.words}. The two sets look alike, so the model has been tuned to fit {move.reference}."
+        )
         words = "Get a new dev set, with `boresight resample`."
         return move.finding(
             "dev_overfitted",
@@ -141,7 +173,7 @@ def train_against_held_out(move: Move, differing: Sequence[str], can_tell: bool 
         )
     return move.finding(
         "overfitting",
-        f"{move.words}: the model has overfitted its training data.",
+        f"{move.words}. The model has overfitted its training data.",
         "Regularise it, simplify it, use fewer dimensions, or train on more data.",
         changes_sets=False,
     )
@@ -160,24 +192,42 @@ def train_dev_against_held_out(move: Move) -> Finding | None:
 
 def _unlike(move: Move, differing: Sequence[str]) -> str:
     return (
-        f"{move.words}. The two sets differ in {', '.join(map(repr, differing[:5]))}, so the gap need not come "
+        f"{move.words}. The two sets differ in {listed(map(repr, differing))}, so the gap need not come "
         "from overfitting."
     )
 
 
-def too_small(row: Comparison, best: str, margin: float, alpha: float) -> Iterator[Finding]:
+class Aim(NamedTuple):
+    """What a comparison of two models should be able to find. Every count of examples needed comes from here."""
+
+    margin: float
+    """A difference that is too small to matter."""
+    level: float
+    """The p-value that a decision takes."""
+
+    def needs(self, n: int, half: float, difference: float) -> tuple[float, int | None]:
+        """The difference to look for, and the examples that it takes; None where `n` are enough."""
+        wanted = max(abs(difference), self.margin)
+        needed = labels_needed(n, half, wanted, self.level) if wanted else 0
+        return wanted, needed if needed > n else None
+
+
+def would_take(needed: int, difference: float, unit: Unit) -> str:
+    return f"It would take about {needed:,} examples to find a difference of {unit.difference(difference)}."
+
+
+def too_small(row: Comparison, best: str, aim: Aim, alpha: float, unit: Unit = PLAIN) -> Iterator[Finding]:
     """For two models that the set does not tell apart, unless it shows that they are within the margin."""
     if row.p_value is None or row.p_value < alpha or row.low is None or row.high is None:
         return
     difference, half = abs(row.difference), (row.high - row.low) / 2
-    wanted = max(difference, margin)
-    if difference + half <= margin or not wanted:
+    wanted, needed = aim.needs(row.n, half, difference)
+    if difference + half <= aim.margin or not needed:
         return
-    needed = labels_needed(row.n, half, wanted, alpha)
+    digits = unit.within(row.low, row.high)
     message = (
-        f"{row.dataset}'s {row.n:,} examples cannot tell {best} from {row.rival(best)}: their {row.metric} differs by "
-        f"{figure(difference)} ± {figure(half)}. About {needed:,} would find a difference of "
-        f"{figure(wanted)} four times in five."
+        f"{row.dataset}'s {row.n:,} examples cannot tell {best} from {row.rival(best)}: their "
+        f"{unit.named(row.metric)} differs by {digits.difference(*row.gap)}. {would_take(needed, wanted, digits)}"
     )
     action = LabelMore(
         row.dataset,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from .figures import percent
 from .findings import Finding
 
 FEWEST_FOR_UNBOUNDED = 0.001
@@ -30,9 +31,9 @@ class Skipped(NamedTuple):
 
 def skips(dataset: str, model: str, skipped: Skipped) -> Finding:
     message = (
-        f"{model} did not score {skipped.n:,} of the labelled examples of {dataset} ({100 * skipped.share:.3g}%), "
-        "and its metrics leave them out. It is ranked on the examples that it shares with its rivals, and passes a "
-        "gate or is promoted only if it would with the others all wrong."
+        f"{model} has no output for {skipped.n:,} of the examples that {dataset} is measured on "
+        f"({percent(skipped.share)}), so its metrics may be too good. It is ranked on the examples that it "
+        "shares with its rivals. For gates and promotion, the rest count as wrong."
     )
     action = "Log a prediction for every example: where the model fails, what users got instead."
     return Finding("skips_examples", "warn", message, action, dataset, model, value=skipped.share)
@@ -56,7 +57,7 @@ def awaiting_predictions(findings: Sequence[Finding], drawn: Collection[str]) ->
         if not skip or finding.check_name not in MOVES or finding.evidence_for != "change_sets":
             return finding
         message = (
-            f"{skip.model} has not scored {skip.value:.0%} of {skip.dataset}, so it is unknown whether its metric "
+            f"{skip.model} has not scored {percent(skip.value)} of {skip.dataset}, so it is unknown whether its metric "
             "differs between the sets, or only its examples do."
         )
         action = f"Add the predictions that {skip.model} lacks to {' and '.join(drawn)}."
@@ -70,9 +71,9 @@ def awaiting_predictions(findings: Sequence[Finding], drawn: Collection[str]) ->
 
 def missing_values(dataset: str, model: str, measure: str, missing: int, n: int) -> Finding:
     message = (
-        f"{model} lacks a value of {measure} for {missing:,} of the {n:,} examples that it scored in {dataset}, in "
-        "one try or all. It is ranked on the examples that it shares with its rivals, and passes a gate or is "
-        "promoted only if it would with those values as bad as they can be."
+        f"{model} lacks a value of {measure} for {missing:,} of its {n:,} examples in {dataset}, in one try or all. It "
+        "is ranked on the examples that it shares with its rivals. For gates and promotion, the missing values count "
+        "as the worst possible."
     )
     action = (
         "Log a value for every try; or say what a missing one counts as, with coalesce(COLUMN, NUMBER) as the "

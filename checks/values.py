@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from .figures import Span, turned
+
 Better = Literal["lower", "higher", "zero"]
 
 
@@ -35,10 +37,17 @@ class Comparison(NamedTuple):
     p_value: float | None = None
     p_adjusted: float | None = None
     reason: str | None = None
+    n_needed: int | None = None
+    difference_sought: float | None = None
 
     @property
     def models(self) -> frozenset[str]:
         return frozenset((self.model_a, self.model_b))
+
+    @property
+    def gap(self) -> Span:
+        """The difference and its interval, turned so that it is not below 0."""
+        return turned((self.difference, self.low, self.high))
 
     def rival(self, model: str) -> str:
         return self.model_b if model == self.model_a else self.model_a

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from .findings import Finding, figure, p_text
+from .figures import PLAIN, Unit
+from .findings import Finding
 
 
 class Pocket(NamedTuple):
@@ -13,11 +14,12 @@ class Pocket(NamedTuple):
     p_adjusted: float
 
 
-def weak_slice(pocket: Pocket, dataset: str, model: str, metric: str) -> Finding:
+def weak_slice(pocket: Pocket, dataset: str, model: str, metric: str, unit: Unit = PLAIN) -> Finding:
     """Only a note: every real model has weak slices, and whether one matters is for its users to say."""
+    inside, outside = map(unit.apart(pocket.value, pocket.rest).value, (pocket.value, pocket.rest))
     message = (
-        f"{model}'s {metric} in {dataset} is {figure(pocket.value, 4)} on the {pocket.n:,} examples where "
-        f"{pocket.rule}, and {figure(pocket.rest, 4)} on the rest ({p_text(pocket.p_adjusted)})."
+        f"{model} is weak on the {pocket.n:,} examples of {dataset} where {pocket.rule}: its {unit.named(metric)} is "
+        f"{inside} there, against {outside} on the rest."
     )
-    action = "To follow it, weigh it or gate it, paste the condition under [tags]."
+    action = "To track, weigh or gate these examples, paste the condition under [tags]."
     return Finding("weak_slice", "info", message, action, dataset, model, metric=metric, value=pocket.value)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .drift import RESAMPLE, RESAMPLE_AFRESH
-from .findings import Finding, figure, p_text
+from .figures import PLAIN, Unit, p_text
+from .findings import Finding
 from .values import is_significant
 
 
@@ -40,6 +41,7 @@ def winner_changes(
     challenges: Sequence[Challenge],
     alpha: float,
     is_all_labelled: bool,
+    unit: Unit = PLAIN,
 ) -> Finding | None:
     """Names the rival with the largest lead: by production's labels, or else under its mix."""
     alpha, leads = alpha / max(len(challenges), 1), []
@@ -47,15 +49,15 @@ def winner_changes(
         is_refuted = is_all_labelled and measured is not None and measured.is_behind(alpha)
         # A large production set shows the smallest lead. It counts if the reference's noise cannot explain it.
         if measured and measured.is_ahead(alpha) and swing and swing.is_ahead(alpha / 2):
-            leads.append((measured, rival, f"on {dataset}'s labels"))
+            leads.append((measured, rival, f"on {dataset}, {rival} is"))
         elif reweighted and reweighted.is_ahead(alpha) and not is_refuted:
-            leads.append((reweighted, rival, f"under {dataset}'s mix"))
+            leads.append((reweighted, rival, f"on examples like {dataset}'s, {rival} would be"))
     if not leads:
         return None
     lead, rival, how = max(leads, key=lambda found: round(found[0].size, 12))
     message = (
-        f"{reference} ranks {winner} first, but {how} {rival} is better: by {figure(lead.size)} in {metric} "
-        f"(paired {p_text(lead.p_value or 0.0)})."
+        f"{reference} picks the wrong model. It ranks {winner} first, but {how} better, by "
+        f"{unit.difference(lead.size)} in {unit.named(metric)} ({p_text(lead.p_value or 0.0)})."
     )
     under_mix = next(challenge.reweighted for challenge in challenges if challenge.rival == rival)
     draw = RESAMPLE if under_mix and under_mix.is_ahead(alpha) else RESAMPLE_AFRESH

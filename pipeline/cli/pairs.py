@@ -74,6 +74,9 @@ def _examples_needed(rows: list[ComparisonRow], alpha: float) -> list[int | None
         if not difference or low is None or high is None or p_value is None or p_value < alpha:
             needed.append(None)
             continue
+        if row["difference_sought"] is not None:  # as the decision and the findings have it
+            needed.append(row["n_needed"])
+            continue
         level = levels[row["dataset"], row["metric"]].of(row)
         count = labels_needed(row["n"], (high - low) / 2, abs(difference), level)
         # A test can be held back by a surer one of its family that has too few examples too.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...checks.figures import PLAIN
 from .distances import FEWEST_EXPECTED, Levels, Size, between_levels
 from .tallies import Floats, Ints
 
@@ -31,8 +32,9 @@ def uneven_coverage(
         return None
     if not classes:
         edges = np.unique(np.quantile(np.concatenate(sides), QUINTILES, method="lower"))
-        ranges = [f"{low:.3g} to {high:.3g}" for low, high in itertools.pairwise(edges)]
-        classes = (f"up to {edges[0]:.3g}", *ranges, f"above {edges[-1]:.3g}")
+        shown = list(map(PLAIN.apart(*edges).cell, edges))
+        ranges = [f"{low} to {high}" for low, high in itertools.pairwise(shown)]
+        classes = (f"up to {shown[0]}", *ranges, f"above {shown[-1]}")
         sides = [np.searchsorted(edges, values).astype(float) for values in sides]
     counts = [np.bincount(values.astype(int), minlength=len(classes)) for values in sides]
     shift = between_levels(_levels(counts[0]), _levels(counts[1]))

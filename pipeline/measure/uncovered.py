@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ...checks.figures import PLAIN
 from .columns import Drawn, DriftColumn
 from .late import IMPORTING
 from .tallies import Floats
@@ -73,11 +74,13 @@ def _of_numbers(reference: Drawn, production: Drawn, column: DriftColumn) -> Ite
     values, reached = values[order], np.append(0.0, shares[order].cumsum())
     before, through = (reached[np.searchsorted(values, edges, side)] for side in ("left", "right"))
     below, above = before[0], reached[np.count_nonzero(~np.isnan(values))] - through[-1]
-    ends = ((below, f"below {edges[0]:.6g}"), (above, f"above {edges[-1]:.6g}"))
+    lowest, highest = map(PLAIN.apart(edges[0], edges[-1]).cell, (edges[0], edges[-1]))
+    ends = ((below, f"below {lowest}"), (above, f"above {highest}"))
     yield part(below + above, 1, " or ".join(words for share, words in ends if share > (below + above) / 20))
     if len(gaps := (before[1:] - through[:-1]).round(12)):
         at = int(gaps.argmax())
-        yield part(gaps[at], 0, f"between {edges[at]:.6g} and {edges[at + 1]:.6g}", len(gaps))
+        start, end = map(PLAIN.apart(*edges[at : at + 2]).cell, edges[at : at + 2])
+        yield part(gaps[at], 0, f"between {start} and {end}", len(gaps))
 
 
 def _of_categories(reference: Drawn, production: Drawn, column: DriftColumn) -> Iterator[Uncovered]:

@@ -13,6 +13,7 @@ from .metric.preferences import Vetted
 from .models.comparisons import Compared, lead_at_risk, lead_of
 from .models.fairness import Fairness
 from .models.metrics import Measured
+from .models.needed import aim_of, is_nightly
 from .night import Night
 
 
@@ -55,6 +56,7 @@ def decide_on_model(
         unfit=vetted.unfit,
         refuted=refuted,
         commands=verdict.commands,
+        unit=night.unit(),
     )
     decision = checks.decide(field)
     if decision and decision.name == "promote" and verdict.name != "keep":
@@ -83,18 +85,20 @@ def _contest(
     skips_more |= measured.missing_share(examples, challenger) > measured.missing_share(
         examples, theirs.model
     )
+    sign = -row.sign(challenger, metric.better)
     return Contest(
         dataset=examples.name,
         lead=lead_of(metric, ours, theirs, row),
         half=(row.high - row.low) / 2,
         p_value=row.p_value,
         n=row.n,
-        margin=alarms.tolerance * measured.scale(examples, theirs.model),
+        margin=aim_of(night, measured, examples, row).margin,
         is_live=examples.role == "production",
-        is_nightly=examples.role == "production" or night.plan.datasets[examples.name].window is not None,
+        is_nightly=is_nightly(night, examples),
         is_arm=not row.paired,
         allowance=lead_at_risk(metric, ours, theirs, row, at_worst) if skips_more else 0.0,
         note=row.reason,
+        ends=(min(sign * row.low, sign * row.high), max(sign * row.low, sign * row.high)) if sign else None,
     )
 
 

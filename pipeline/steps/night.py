@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...checks.figures import Unit
 from ...checks.findings import Finding
 from ...checks.mutes import Mute, muted
 from ..config import TRAINING, Config, Role
@@ -41,6 +42,15 @@ class Night:
 
     def metric(self, name: str) -> Metric:
         return next(metric for metric in self.plan.metrics if metric.name == name)
+
+    def unit(self, metric: Metric | None = None) -> Unit:
+        """How sentences write a metric, by default the primary one."""
+        return (metric or self.primary).unit_for(self.plan.task.positive(self.prepared.names.classes))
+
+    @property
+    def truth(self) -> str:
+        """What sentences call that which the primary metric is measured by."""
+        return "labels" if self.primary.measure is None else "grades"
 
     @property
     def datasets(self) -> dict[str, Examples]:

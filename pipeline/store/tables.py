@@ -224,6 +224,13 @@ class ComparisonRow(Stored):
     n: _Examples
     reason: Annotated[str | None, "for the arms of a test, which differences in their traffic it allows for"]
     better: _Better
+    n_needed: Annotated[
+        int | None, "the examples that find `difference_sought` four times in five; null where `n` do"
+    ]
+    difference_sought: Annotated[
+        float | None,
+        "for the primary metric overall: the difference, or the least that matters if that is more",
+    ]
 
 
 @table("cv", "Cross-validation. Each fold is a slice in `metrics`, under the fold column's name.")

@@ -64,7 +64,9 @@ def _compared(night: Night, store: Store, accounted: Accounted, measured: Measur
             first_runs = _rows(datasets.filter("is_first", dataset=now.dataset))
             before = newest.filter(dataset=now.dataset).row(-1, named=True)
             results_differ = partial(_results_differ, night, store, measured, now, before)
-            findings += checks.changes(now, earlier, first_runs, accounted.findings, results_differ)
+            findings += checks.changes(
+                now, earlier, first_runs, accounted.findings, results_differ, night.truth
+            )
             if now.changes_nightly:
                 findings += _steps(night, measured, now.dataset, values.filter(dataset=now.dataset))
     return findings
@@ -109,5 +111,10 @@ def _steps(night: Night, measured: Measured, dataset: str, values: pl.DataFrame)
     least_scales = {now.model: measured.least_scale(night.datasets[dataset], now.model) for now in tonight}
     limits = (metric.perfect, alarms.tolerance, alarms.alpha, alarms.min_n)
     return checks.steps(
-        tonight, earlier, *limits, least_scales, None if metric.better == "zero" else metric.better
+        tonight,
+        earlier,
+        *limits,
+        least_scales,
+        None if metric.better == "zero" else metric.better,
+        night.unit(),
     )

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ....checks.figures import PLAIN
 from ....checks.ranking import beats
 from ...config import Config, Cost
 from ...inputs.read import fold
@@ -150,11 +151,11 @@ class Search:
                 kept = self.config.metric.weights
                 spelled = next((name for name in kept if name.casefold() == tag.casefold()), tag)
                 config = self._with(weights=kept | {spelled: weight})
-                words = f"Weigh {tag} {weight:g} in place of {current:g}"
+                words = f"Weigh {tag} {PLAIN.exact(weight)} in place of {PLAIN.exact(current)}"
                 if tag in new:
                     text = rule(new[tag], self.night.plan.taggable)
                     config = config.model_copy(update={"tags": config.tags | {tag: text}})
-                    words = f"Tag the examples where {text} and weigh them {weight:g}"
+                    words = f"Tag the examples where {text} and weigh them {PLAIN.exact(weight)}"
                 found.append((size, Change(words, config, {tag: new[tag]} if tag in new else {})))
         return (change for _, change in sorted(found, key=lambda sized: sized[0]))
 
@@ -188,7 +189,7 @@ class Search:
                 config = self._with(
                     primary="cost", costs=[*kept, Cost(actual=actual, predicted=predicted, cost=cost)]
                 )
-                words = f"Rank by cost, with predicting {predicted} for {actual} costing {cost:g}"
+                words = f"Rank by cost, with predicting {predicted} for {actual} costing {PLAIN.exact(cost)}"
                 found.append((size, Change(words, config)))
         if self.config.metric.costs and self.night.primary.name != "cost" and self.agrees(costs, self.barred):
             yield Change("Rank by cost, under the costs that the config has", self._with(primary="cost"))

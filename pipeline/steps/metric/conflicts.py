@@ -63,7 +63,11 @@ def conflicts_of(night: Night, measured: Measured, compared: Compared, fairness:
             continue
         own = list(
             preferences.judge(
-                test._replace(p_value=p_value), examples.name, metric.name, night.config.alarms.alpha
+                test._replace(p_value=p_value),
+                examples.name,
+                metric.name,
+                night.config.alarms.alpha,
+                night.unit(metric),
             )
         )
         findings += own

@@ -53,6 +53,7 @@ class Gates:
                         gate.confident,
                         gate.model,
                         is_requirement,
+                        night.unit(night.metric(gate.metric)),
                     )
                     for model, place, reading in _readings(night, self.tables, gate, limit):
                         self.judged.append(

@@ -70,7 +70,5 @@ def _barred(night: Night, conflicts: Conflicts) -> dict[str, str]:
     for result in conflicts.gates:
         if result.model and result.outcome in ("missed", "evaded"):
             how = "misses" if result.outcome == "missed" else "lacks too many predictions or values to pass"
-            barred[result.model] = (
-                f"{how} gates[{result.limit.gate}], on {result.limit.metric} {result.place}"
-            )
+            barred[result.model] = f"{how} gate {result.limit.gate}, on {result.limit.subject(result.place)}"
     return barred | unfit

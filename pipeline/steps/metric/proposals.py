@@ -3,7 +3,6 @@
 import itertools
 from dataclasses import dataclass, replace
 
-from ....checks.findings import figure
 from ...measure.means import Calibration
 from ...plan.target import metrics_of
 from ...plan.target_text import replacement
@@ -71,9 +70,11 @@ def advise(
             shown = [
                 name for name in remeasured.ranking(changed) if any(name in pair for pair in conflicts.wanted)
             ]
-            result = ", ".join(f"{name} {figure(values[name].value, 4)}" for name in shown)
+            unit = trial.primary.unit.apart(*(values[name].value for name in shown))
+            result = ", ".join(f"{unit.value(values[name].value)} for {name}" for name in shown)
             return (
-                f"{change.words}. Recomputed that way, {trial.primary.name} agrees: {result}. {where}",
+                f"{change.words}. Measured that way, {trial.unit().named(trial.primary.name)} ranks the models "
+                f"as wanted: {result}. {where}",
                 toml,
             )
     if by_gate:
@@ -84,8 +85,8 @@ def advise(
             "to agree with both. Mend the model, or the gate."
         ), None
     return (
-        "No one tag's weight, slice to tag, cost or other primary metric was found to bring agreement. Find what "
-        "sets the models apart with `boresight mistakes`, and tag it.",
+        "No single change of a weight, a cost or the primary metric ranks the models as wanted. Find what sets them "
+        "apart with `boresight mistakes`, and tag it.",
         None,
     )
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ....checks import requirements
-from ....checks.findings import figure
 from ....checks.values import is_significant
 from ...config import TRAINING, Gate
 from ...measure.metric import Metric
@@ -55,11 +54,12 @@ def propose_requirement(
         newly_out = requirements.missing(left.gates).keys() - requirements.missing(conflicts.gates).keys()
         if not left.wanted and set(pairs) <= set(left.explained) and not wanted & newly_out:
             values = measured.values(examples, metric)
-            shown = ", ".join(f"{model} {figure(values[model].value, 4)}" for model in pairs[0])
+            unit = night.unit(metric).apart(*(values[model].value for model in pairs[0]))
+            shown = " against ".join(unit.value(values[model].value) for model in pairs[0])
             words = (
-                f"{pairs[0][0]} has the better {metric.name} ({shown}). Keep {night.primary.name} to rank models, "
-                f"and require the rest: a gate on {metric.name} with {kind} = {bound:.15g} rules out "
-                f"{' and '.join(sorted(newly_out or unwanted))}."
+                f"{pairs[0][0]} has the better {unit.named(metric.name)} ({shown}). Keep {night.primary.name} to "
+                f"rank models, and add a gate: {metric.name} of at {'most' if kind == 'max' else 'least'} "
+                f"{unit.exact(bound)} rules out {' and '.join(sorted(newly_out or unwanted))}."
             )
             return Proposed(words, f"[[gates]]\nmetric = {toml_text(metric.name)}\n{kind} = {bound:.15g}\n")
     return None

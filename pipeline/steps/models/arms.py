@@ -85,9 +85,15 @@ def arms_of(night: Night, examples: Examples, a: Model, b: Model) -> Arms:
     scores, telling, separating = _classified(examples, first, second, alpha)
     if scores is not None:
         chosen.insert(1, standardising.score_strata(scores, arm))
-    notes = [f"under one mix of {listing(dict.fromkeys([*names, *telling]))}"] if chosen else []
+    notes = (
+        [f"allowing for their different traffic by {listing(dict.fromkeys([*names, *telling]))}"]
+        if chosen
+        else []
+    )
     if separating:
-        notes.append(f"not allowing for {listing(separating)}, which alone tells the arms apart")
+        notes.append(
+            f"not allowing for {listing(separating)}, in which the two models' traffic hardly overlaps"
+        )
     if not chosen:
         return Arms("; ".join(notes) or None)
     strata, positions = standardising.crossed(chosen, arm), dict(sample.split(night.slicings(examples)))

@@ -26,7 +26,9 @@ def judge_models(night: Night, measured: Measured, compared: Compared) -> Output
             badness = {metric.name: measured.badness(examples, metric) for metric in overall}
             findings += checks.disagreement(examples.name, primary.name, order[0], badness)
             rows = compared.of(examples, primary)
-            findings += checks.reversals(rows, order[0], primary.better, alarms.alpha, alarms.min_n)
+            findings += checks.reversals(
+                rows, order[0], primary.better, alarms.alpha, alarms.min_n, night.unit()
+            )
     return Output([], findings)
 
 

@@ -25,6 +25,7 @@ from ..night import Night
 from ..output import Output, part
 from .arms import Arms, arms_of
 from .metrics import Measured
+from .needed import with_needed
 from .scoring import FEWEST_SAMPLED, score
 
 ALL_PAIRS_UP_TO = 5
@@ -83,7 +84,8 @@ def _of_pairs(
 ) -> Iterator[Comparison]:
     for (a, b), (view, metrics) in itertools.product(pairs, examples.views(night.plan.metrics)):
         if metrics and view.n_labelled:
-            yield from _Pair(night, measured, view, metrics, a, b).rows()
+            rows = _Pair(night, measured, view, metrics, a, b).rows()
+            yield from (with_needed(night, measured, examples, row) for row in rows)
 
 
 def _adjusted(rows: list[Comparison], pairs_for_each: float) -> list[Comparison]:

@@ -87,7 +87,7 @@ def label_bias(night: Night, examples: Examples) -> Finding | None:
         alpha = night.config.alarms.alpha * SHARE_OF_ALPHA / len(causes)
         if uneven := uneven_coverage(has, lacks, examples.n_labelled / examples.n, levels, alpha):
             is_needed = any(examples is needed for needed in (night.judged, night.reference))
-            return checks.biased_labels(examples.name, name, *uneven, is_needed)
+            return checks.biased_labels(examples.name, name, *uneven, is_needed, night.truth)
     return None
 
 

@@ -51,7 +51,7 @@ def find_weak_slices(night: Night, measured: Measured) -> Output:
             names = {"dataset": examples.name, "model": model.name, "metric": metric.name}
             parts.append(part("weak_slices", [pocket._asdict() for pocket in found], **names))
             if model.name == measured.in_question(examples):
-                findings += [weak_slice(pocket, **names) for pocket in found]
+                findings += [weak_slice(pocket, **names, unit=night.unit(metric)) for pocket in found]
     return Output(parts, findings)
 
 

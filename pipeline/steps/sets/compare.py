@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 
 from ....checks import coverage
 from ....checks import drift as drift_checks
@@ -19,6 +20,7 @@ from . import health
 from .broken import broken_columns
 from .drift import Drift, is_heavy, measure_drift
 from .estimates import Estimator
+from .growth import growth_of
 from .joint import Joint
 from .ladder import ladders
 from .left_out import left_out
@@ -85,7 +87,8 @@ def _drifted(joint: Joint, drift: Drift) -> Iterator[Finding]:
         for column in pair.columns
         if column.source not in ("output", "measure") or pair.reference.role != "train"
     }
-    return drift_checks.drifted([row for row in drift.rows if row.column_name in names], pair.of_production)
+    rows = [row for row in drift.rows if row.column_name in names]
+    return drift_checks.drifted(rows, pair.of_production, partial(growth_of, drift.histograms))
 
 
 def _inputs_drifted(joint: Joint, drift: Drift) -> bool:

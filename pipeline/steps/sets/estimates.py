@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
+from ....checks.figures import percent
 from ...measure.boosting import Inputs
 from ...measure.columns import Drawn
 from ...measure.comparisons import Difference
@@ -50,7 +51,7 @@ class Target:
         if not joint.inputs.columns:
             return f"{reference} and {dataset} share no feature, segment, tag or model output that varies"
         if (uncovered := self.uncovered or 0.0) > MOST_UNCOVERED:
-            return f"{uncovered:.0%} of {dataset} has no counterpart in {reference}"
+            return f"{reference} has no examples like {percent(uncovered)} of {dataset}"
         return None
 
     @cached_property
@@ -201,9 +202,9 @@ class Estimator:
         if not self.pair.weighted:
             yield "unweighted, since the two are not weighted alike"
         if 0 < (share := production.share_scored(name)) < 1:
-            yield f"on the {100 * share:.3g}% of {production.name} that {name} scored"
+            yield f"on the {percent(share)} of {production.name} that {name} scored"
         if (self.target(name).uncovered or 0.0) > self.joint.alarms.max_uncovered:
-            yield f"it cannot speak for the part of {production.name} that is uncovered"
+            yield f"it leaves out the part of {production.name} that is unlike anything in {self.pair.reference.name}"
 
     def rows(self, estimates: Estimates) -> Iterator[dict[str, object]]:
         pair, metric = self.pair, self.metric

@@ -10,6 +10,7 @@ from ...tally.distributions import shared_examples
 from ...tally.slices import ALL
 from ..models.comparisons import Compared
 from ..models.metrics import Measured
+from ..models.needed import aim_of
 from ..night import Night
 from .drift import Drift
 from .joint import Joint
@@ -91,7 +92,8 @@ def _through_train_dev(
 def too_small(night: Night, measured: Measured, compared: Compared) -> Iterator[Finding]:
     """Whether the reference set tells its two best models apart."""
     examples, alarms = night.reference, night.config.alarms
-    if examples and len(top := measured.ranking(examples)[:2]) == 2:
-        margin = alarms.tolerance * measured.scale(examples, top[0])
-        if row := compared.overall(examples, night.primary).get(frozenset(top)):
-            yield from checks.too_small(row, top[0], margin, alarms.alpha)
+    if not examples or len(top := measured.ranking(examples)[:2]) < 2:
+        return
+    if row := compared.overall(examples, night.primary).get(frozenset(top)):
+        aim = aim_of(night, measured, examples, row)
+        yield from checks.too_small(row, top[0], aim, alarms.alpha, night.unit())

@@ -22,6 +22,7 @@ class Moves:
             measured.night.primary,
             measured.night.config.alarms,
         )
+        self.unit = measured.night.unit()
         self._unweighted: dict[tuple[str, str], Estimate] = {}
 
     def value(self, pair: Pair, side: Side, name: str, fewest: int | None = None) -> Estimate:
@@ -66,7 +67,10 @@ class Moves:
             )
         return self.by_change(pair, model, change)
 
-    def by_change(self, pair: Pair, model: str, change: Difference | None) -> Move | None:
+    def by_change(
+        self, pair: Pair, model: str, change: Difference | None, reach: tuple[float, float] | None = None
+    ) -> Move | None:
+        """`reach` is how far below and above an estimate its own interval goes."""
         start = self.value(pair, pair.reference, model).value
         if start is None or change is None:
             return None
@@ -78,7 +82,11 @@ class Moves:
         names = (model, self.metric.name, pair.reference.name, pair.other.name)
         limits = (self.metric.perfect, self.alarms.tolerance)
         least_scale = self.measured.least_scale(reference, model)
-        return Move(*names, start, difference, low, high, *limits, pair.weighted, least_scale)
+        end = start + change.difference
+        ends = reach and (max(end - reach[0], lowest), min(end + reach[1], highest))
+        return Move(
+            *names, start, difference, low, high, *limits, pair.weighted, least_scale, self.unit, ends
+        )
 
 
 def _sampled(pair: Pair, side: Side, name: str) -> Sampled:

@@ -39,7 +39,7 @@ def judge_production(
         return
     challenges = [challenge(pair, ranking[0], rival, estimator.mix, trusts_labels) for rival in ranking[1:]]
     names = (pair.reference.name, pair.other.name, ranking[0], metric)
-    other_winner = winner_changes(*names, challenges, alpha, pair.other.is_all_labelled)
+    other_winner = winner_changes(*names, challenges, alpha, pair.other.is_all_labelled, moves.unit)
     findings: list[Finding] = []
     served = _served(pair, ranking)
     if other_winner and ranking[0] not in served:  # a shadow that has lost its lead may be run wrongly
@@ -91,19 +91,20 @@ def _witnesses(pair: Pair, moves: Moves, compared: Compared, model: str) -> Iter
 
 
 def _why_unmeasured(pair: Pair, model: str, trusts_labels: bool) -> str:
+    truth = pair.other.night.truth
     if not pair.other.n_labelled:
-        return "has no labels"
+        return f"has no {truth}"
     if not trusts_labels:
-        return "has only biased labels"
+        return f"has only biased {truth}"
     if not pair.other.model(model):
-        return f"has labels, but no output of {model} to hold against them"
-    return f"has too few labelled examples of {model} to judge by"
+        return f"has {truth}, but no output of {model} to compare with them"
+    return f"has too few {truth} for {model} to judge by"
 
 
 def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labels: bool) -> checks.Outlook:
     pair, moves = estimator.pair, estimator.moves
     by_method = {
-        method: moves.by_change(pair, model, found.change)
+        method: moves.by_change(pair, model, found.change, found.reach)
         for method, found in estimates[model].items()
         if isinstance(found, Projected)
     }
@@ -122,6 +123,7 @@ def _outlook(estimator: Estimator, estimates: Estimates, model: str, trusts_labe
         **pair.names,
         estimated=[move for move in by_method.values() if move],
         by_class_shares=by_class_shares,
+        truth=pair.other.night.truth,
         no_labels=_why_unmeasured(pair, model, trusts_labels),
         with_noise=with_noise,
         obstacle=first if isinstance(first, str) else "there is only one group",
