@@ -89,5 +89,5 @@ def test_a_value_with_the_skipped_examples_all_wrong():
 
 
 def test_a_lead_beyond_its_interval_that_is_not_yet_clear_says_why():
-    assert "allowing for looking every night" in decided(arm(0.012)).reason
-    assert "could be chance" not in decided(arm(0.005)).reason
+    assert "could still be chance, since it is tested every night" in decided(arm(0.012)).reason
+    assert "be chance" not in decided(arm(0.005)).reason

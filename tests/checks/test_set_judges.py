@@ -69,9 +69,9 @@ def test_too_uncertain():
 @pytest.mark.parametrize(
     ("measured", "swing", "reweighted", "how"),
     [
-        (Lead(0.02, 0.001), Lead(0.04, 0.001), None, "on production's labels"),
+        (Lead(0.02, 0.001), Lead(0.04, 0.001), None, "on production, B is better"),
         (Lead(0.02, 0.001), Lead(0.03, 0.2), None, None),
-        (None, None, Lead(0.02, 0.001), "under production's mix"),
+        (None, None, Lead(0.02, 0.001), "on examples like production's, B would be better"),
         (Lead(-0.02, 0.001), None, Lead(0.02, 0.001), None),
     ],
 )
@@ -94,8 +94,8 @@ def test_gaps_among_the_sets_are_overfitting_only_where_the_sets_look_alike():
 def test_the_size_that_would_tell_two_models_apart():
     """1,000 examples give ±0.02. A difference of 0.01 takes 1000 (2.8016 / 1.96 * 2)² = 8,173."""
     row = Comparison("dev", "all", "all", "{}", "error", "A", "B", True, 1000, 0.01, -0.01, 0.03, 0.33)
-    assert [found.bound for found in sets.too_small(row, "B", 0.005, 0.05)] == [8200]
-    assert not list(sets.too_small(row, "B", 0.03, 0.05))
+    assert [found.bound for found in sets.too_small(row, "B", sets.Aim(0.005, 0.05), 0.05)] == [8200]
+    assert not list(sets.too_small(row, "B", sets.Aim(0.03, 0.05), 0.05))
 
 
 def test_an_estimate_does_not_cancel_a_doubt_that_labels_raise():
