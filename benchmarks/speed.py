@@ -11,7 +11,8 @@ import polars as pl
 from timing import Timed, timed, timed_run
 from workload import Workload
 
-TOLERANCE = {"auc": 1e-4, "macro_auc": 1e-4}
+# The probabilities of classes are float32, which boresight reads as their shortest decimals and the script widens.
+TOLERANCE = {"auc": 1e-4, "macro_auc": 1e-4, "log_loss": 1e-7}
 
 
 def largest_gaps(ours: pl.DataFrame, theirs: dict[str, dict[str, float]]) -> dict[str, float]:
