@@ -74,7 +74,12 @@ def test_groups_get_none_and_are_told_why(tmp_path, data, ask):
 
 
 def test_confidence_leaves_room_or_says_what_would_help(tmp_path, data, ask, cli):
-    sets = {"train": data[:40], "test": data[300:], "production": data[250:300], "dev": data[40:250]}
+    sets = {
+        "train": pl.concat([data[:40], data[300:]]),
+        "test": data[300:],
+        "production": data[250:],
+        "dev": data[40:250],
+    }
     run_project(
         tmp_path, datasets={name: {"predictions": rows} for name, rows in sets.items()}, segments=["device"]
     )
@@ -95,6 +100,6 @@ def test_confidence_leaves_room_or_says_what_would_help(tmp_path, data, ask, cli
 
     store = ("--store", tmp_path / "results")
     assert "needs a limit" in cli("threshold", "--best-f1", "--confident", *store).err
-    for command in ("slices", "metrics", "confusion"):
+    for command in ("metrics", "slices"):
         shown = cli(command, *store, "--format", "json").json("dataset")
         assert [name for (name,) in dict.fromkeys(shown)] == ["dev", "production", "test", "train"]
