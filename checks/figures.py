@@ -183,9 +183,11 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def number(value: float | None) -> str:
-    """What is no share and has no interval, to three digits: `0.912`, `12.5` or `1,234`."""
-    return PLAIN.value(value)
+def precise(value: float) -> str:
+    """What a user's own query returns, where nothing says how many digits matter: up to six."""
+    if not math.isfinite(value):
+        return PLAIN.value(value)
+    return PLAIN.exact(round(value, _decimals_for(Decimal(value), _MOST_DIGITS)))
 
 
 def between(low: float, high: float, unit: Unit = PLAIN) -> str:
@@ -225,5 +227,5 @@ def probability(p_value: float | None) -> str:
     return Unit(decimals=min(4, _decimals_for(Decimal(p_value), 2))).value(p_value)
 
 
-def p_text(p_value: float) -> str:
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {probability(p_value)}"
+def p_text(p_value: float | None) -> str:
+    return "p < 0.0001" if p_value is not None and p_value < 1e-4 else f"p = {probability(p_value)}"

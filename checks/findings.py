@@ -98,12 +98,3 @@ class Finding:
 
     def row(self) -> dict[str, object]:
         return vars(self) | {"action": self.action and str(self.action)}
-
-
-def figure(value: float, digits: int = 3, sign: str = "-") -> str:
-    """To so many digits; but a large number in full, which reads better than its exponent does."""
-    return f"{value:{sign},.0f}" if 10**digits - 0.5 <= abs(value) < 1e12 else f"{value:{sign}.{digits}g}"
-
-
-def p_text(p_value: float) -> str:
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from .figures import PLAIN
+from .figures import precise
 from .findings import Finding, Severity
 
 MOST_FINDINGS = 100
@@ -60,7 +60,7 @@ def _of_row(name: str, severity: Severity, row: Row) -> Finding:
 
 
 def _told(cell: str | float) -> str:
-    return cell if isinstance(cell, str) else PLAIN.cell(cell)
+    return cell if isinstance(cell, str) else precise(cell)
 
 
 def _text(cell: str | float) -> str:

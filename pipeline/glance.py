@@ -6,8 +6,8 @@ from typing import NamedTuple
 import polars as pl
 from markupsafe import Markup
 
-from .figures import counted, inert, unit_of, whole
-from .ranking import better_of, note, ranked
+from .figures import counted, inert, metric_name, span, whole
+from .ranking import better_of, digits_of, note, ranked
 from .results import MEANINGS, as_rows, decision_words, groups, in_reading_order
 from .store.tables import DatasetRow, MetricRow, RunRow
 
@@ -76,13 +76,13 @@ def _rankings(run: RunRow, tables: Mapping[str, pl.DataFrame]) -> list[Ranking]:
 
 
 def _ranking(run: RunRow, rows: list[MetricRow]) -> Ranking:
-    lines = [["#", "model", f"{run['primary_metric']} (95% interval)", "n", ""]]
-    unit = unit_of(run["primary_metric"]).column((row["value"], row["low"], row["high"]) for row in rows)
+    lines = [["#", "model", f"{metric_name(run['primary_metric'], run)} (95% interval)", "n", ""]]
+    unit = digits_of(rows)
     for position, (place, row) in enumerate(ranked(rows)):
         is_champion = row["model"] == run["champion"]
         if position < MOST_MODELS or is_champion:
             name = f"{row['model']} (champion)" if is_champion else row["model"]
-            value = unit.interval(row["value"], row["low"], row["high"])
+            value = unit.interval(*span(row))
             lines.append([whole(place), name, value, whole(row["n"]), note(row) or ""])
     title = f"On {rows[0]['dataset']}"
     if better := better_of(rows[0]):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..checks.ranking import places
-from .figures import number
+from .figures import Unit, column_of, unit_of
 from .results import AnyRow, groups
 from .store.tables import AgreementRow, ComparisonRow, CvRow, DriftRow, GapRow, MetricRow, WeightGapRow
 
@@ -61,10 +61,27 @@ def ahead(row: ComparisonRow | WeightGapRow, value_a: float | None, value_b: flo
     return row["model_b"] if lead > 0 else None
 
 
+def digits_of(rows: list[MetricRow]) -> Unit:
+    """Writes one ranking: every model with the same digits, and enough of them to tell the best two apart."""
+    return column_of(rows).apart(*(row["value"] for _, row in ranked(rows)[:2]))
+
+
+def digits_of_folds(rows: list[CvRow]) -> Unit:
+    """The same for rows of `cv`, the best first. The spread over folds stands in for an interval."""
+    spans = [(row["mean"], row["mean"], (row["mean"] or 0) + 2 * (row["sd"] or 0)) for row in rows]
+    return unit_of(rows[0]["metric"]).column(spans).apart(*(row["mean"] for row in rows[:2]))
+
+
+def _if_other(row: MetricRow, value: float | None) -> str | None:
+    """Another value of the row's metric, written, if a reader could tell it from the row's own."""
+    unit = unit_of(row["metric"]).within(row["low"], row["high"])
+    return None if value is None or unit.value(value) == unit.value(row["value"]) else unit.value(value)
+
+
 def note(row: MetricRow) -> str | None:
     """What to know of a value in a ranking: why it is undefined, or that another value ranks it."""
-    if row["comparable"] is not None and number(row["comparable"]) != number(row["value"]):
-        ranked_as = f"ranked as {number(row['comparable'])}, on like examples"
+    if comparable := _if_other(row, row["comparable"]):
+        ranked_as = f"ranked as {comparable}, to compare like with like"
         return f"{ranked_as}; {row['reason']}" if row["missing"] else ranked_as
     return row["reason"]
 
@@ -78,9 +95,7 @@ def win_in_words(winner: str, own: MetricRow | None, rival: MetricRow | None) ->
 
 def is_weighted(rows: list[MetricRow]) -> bool:
     """Whether the unweighted values would show anything else."""
-    return any(
-        row["unweighted"] is not None and number(row["unweighted"]) != number(row["value"]) for row in rows
-    )
+    return any(_if_other(row, row["unweighted"]) for row in rows)
 
 
 def fold_standing(row: CvRow, folds: int, alpha: float) -> str:
@@ -103,6 +118,12 @@ def largest_gaps(rows: list[GapRow]) -> list[GapRow]:
     """The slices of `gaps` that account for most come first."""
     slices = (row for row in rows if row["segment"] != "all")
     return sorted(slices, key=lambda row: -abs(row["mix"] or 0) - abs(row["unexplained"] or 0))
+
+
+def digits_of_gaps(rows: list[GapRow]) -> Unit:
+    """The digits that suit the largest part."""
+    largest = max(abs(part or 0) for row in rows for part in (row["mix"], row["unexplained"]))
+    return unit_of(rows[0]["metric"]).within(0, largest)
 
 
 def annotators_by_error(rows: list[AgreementRow]) -> list[list[AgreementRow]]:

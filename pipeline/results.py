@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from .store.tables import DatasetRow, MetricRow, RunRow
 
@@ -22,6 +22,16 @@ MEANINGS = {
 SEVERITIES = ("fail", "warn", "info")
 UNCHECKED = "Could not be checked"
 DRIFT_STATES = {True: "drifted", False: "steady", None: "too little data"}
+METHODS = {
+    "loss_model": "by predicted loss",
+    "reweighted": "by reweighting",
+    "prior_shift": "by the classes' shares",
+}
+GAP_PARTS: dict[Literal["mix", "unexplained"], str] = {
+    "mix": "from its share",
+    "unexplained": "from all else",
+}
+GAP_READING = "Each segment splits the same change, so add up parts within one segment only."
 EVIDENCE = {
     "fix_pipeline": "What is broken",
     "change_metric": "Reasons to change the metric",

@@ -1,6 +1,6 @@
 """`agreement`: the annotators, held against each other."""
 
-from ..figures import counted, number
+from ..figures import PLAIN, counted, unit_of, whole
 from ..ranking import annotators_by_error
 from ..results import groups
 from ..store.tables import AgreementRow
@@ -32,7 +32,10 @@ def agreement(
         found = night.rows(AgreementRow, why).only(dataset=dataset)
     if not found.needs_table(form):
         return
-    say("Alpha is 1 for full agreement, and 0 for chance. Errors are against the other annotators.", "dim")
+    say(
+        "Alpha is 1 for full agreement, and 0 for chance. An error is against the other annotators' label.",
+        "dim",
+    )
     for name, rows in groups(found.dicts(), "dataset").items():
         heading(name)
         overall = {row["statistic"]: row for row in rows if row["annotator"] is None}
@@ -40,8 +43,10 @@ def agreement(
         if not alpha["n"]:
             say("No example has labels from several annotators.")
             continue
-        value = "undefined, since all labels are alike" if alpha["value"] is None else number(alpha["value"])
-        ties = f" Ties, left unlabelled: {overall['ties']['value']:,.0f}." if "ties" in overall else ""
+        value = (
+            "undefined, since all labels are alike" if alpha["value"] is None else PLAIN.value(alpha["value"])
+        )
+        ties = f" Ties, left unlabelled: {whole(overall['ties']['value'])}." if "ties" in overall else ""
         say(f"Krippendorff's alpha, on {counted(alpha['n'], 'example')} with several labels: {value}.{ties}")
         _show_annotators(annotators_by_error(rows), limit)
 
@@ -51,7 +56,11 @@ def _show_annotators(annotators: list[list[AgreementRow]], limit: int) -> None:
     table(
         ["annotator", *(row["statistic"] for row in annotators[0]), "n"],
         [
-            [own[0]["annotator"], *(figure(row["value"]) for row in own), count(own[0]["n"])]
+            [
+                own[0]["annotator"],
+                *(figure(row["value"], unit_of(row["statistic"])) for row in own),
+                count(own[0]["n"]),
+            ]
             for own in annotators[:limit]
         ],
     )

@@ -1,5 +1,7 @@
 """Figures as right-aligned cells of a table."""
 
+from collections.abc import Sequence
+
 from ..figures import PLAIN, Span, Unit, percent, probability, whole
 from .table import Cell
 
@@ -14,6 +16,12 @@ def estimate(span: Span, unit: Unit) -> Cell:
 
 def difference(span: Span, unit: Unit) -> Cell:
     return Cell(unit.difference(*span, sign=True), right=span[1] is None)
+
+
+def answers(values: Sequence[str | float | None]) -> list[Cell | str | None]:
+    """A label and a prediction, which are classes or numbers. Numbers that differ are written differently."""
+    unit = PLAIN.apart(*(value for value in values if isinstance(value, float)))
+    return [figure(value, unit) if isinstance(value, float) else value for value in values]
 
 
 def count(value: int | None) -> Cell:

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from ..errors import BoresightError
-from ..figures import interval
-from ..ranking import is_weighted, note, ranked, win_in_words
+from ..figures import metric_name, span, unit_of
+from ..ranking import digits_of, is_weighted, note, ranked, win_in_words
 from ..results import decision_words, groups, slice_name
 from ..store.tables import FindingRow, MetricRow
 from . import options
-from .cells import count, figure, p_value
+from .cells import count, difference, estimate, figure, p_value
 from .formats import Format
 from .night import Night, open_night
 from .options import load, store_path
@@ -118,11 +118,11 @@ def _answer(
         return
     if not chosen.sliced(segment, slice_).needs_table(form):
         return
-    say(f"{opening} [95% intervals]; p is adjusted for the number of tests.", "dim")
+    say(f"{opening} Brackets hold 95% intervals, and p allows for the number of tests.", "dim")
     overall = [row for row in chosen.sliced(None, None).dicts() if row["class"] is None and row["n"]]
     by_question = groups(found.dicts(), "dataset", "metric")
     for question, rows in groups(overall, "dataset", "metric").items():
-        heading(" · ".join(question))
+        heading(f"{question[0]} · {metric_name(question[1], night.run)}")
         _show_ranking(night, rows)
         if question in by_question:
             say()
@@ -140,13 +140,13 @@ def _answer(
 
 
 def _show_ranking(night: Night, rows: list[MetricRow]) -> None:
-    weighted = is_weighted(rows)
+    weighted, unit = is_weighted(rows), digits_of(rows)
     lines: list[Line] = [
         [
             count(place),
             Cell(night.marked(row["model"]), "green" if place == 1 else None),
-            interval(row["value"], row["low"], row["high"]),
-            figure(row["unweighted"]) if weighted else "",
+            estimate(span(row), unit),
+            figure(row["unweighted"], unit) if weighted else "",
             count(row["n"]),
             note(row),
         ]
@@ -160,15 +160,15 @@ def _show_differences(rows: list[JudgedRow], overall: list[MetricRow]) -> None:
     lines: list[Line] = []
     for (first, second), own in groups(rows, "model_a", "model_b").items():
         for row in own:
-            difference = interval(row["difference"], row["low"], row["high"], sign="+")
+            gap = difference(span(row, "difference"), unit_of(row["metric"]))
             result = "no clear winner"
             if row["significant"] and (winner := row["ahead"]):
                 rival = second if winner == first else first
                 result = win_in_words(winner, by_model.get(winner), by_model.get(rival))
             if not row["paired"]:
-                result += f" (unpaired, {row['reason']})" if row["reason"] else " (unpaired)"
+                result += f", {row['reason'] or 'on different examples'}"
             test = [p_value(row["p_adjusted"]), count(row["n"]), count(row["n_needed"])]
-            lines.append([f"{first} - {second}", slice_name(row), difference, *test, result])
+            lines.append([f"{first} - {second}", slice_name(row), gap, *test, result])
     table(["models", "slice", "difference", "p", "n", "needed", ""], lines, keys=2, grouped=1)
 
 
@@ -176,9 +176,11 @@ def _show_needed(rows: list[JudgedRow]) -> None:
     """Explains the column by its first figure."""
     if row := next((row for row in rows if row["n_needed"]), None):
         where = f" on {slice_name(row)}" if slice_name(row) else ""
+        unit = unit_of(row["metric"]).within(row["low"], row["high"])
+        sought = unit.difference(row["difference_sought"] or abs(row["difference"] or 0))
         say(
             f"It would take about {row['n_needed']:,} examples{where} to tell {row['model_a']} from "
-            f"{row['model_b']} four times in five, if they differ by as much as here."
+            f"{row['model_b']} four times in five, if they differ by {sought}."
         )
     elif any((row["p_value"] or 0) > 1 - 1e-6 for row in rows):
         say("Where models tie, nothing suggests that more examples would tell them apart.")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..figures import number
+from ..figures import PLAIN
 from ..results import groups
 from ..store.tables import ConfusionRow
 from . import options
@@ -62,7 +62,7 @@ def confusion(
 
 
 def _amount(value: float) -> Cell:
-    return count(int(value)) if value == int(value) else Cell(number(value), right=True)
+    return count(int(value)) if value == int(value) else Cell(PLAIN.value(value), right=True)
 
 
 def _show_matrix(rows: list[ConfusionRow], classes: list[str], measure: Measure) -> None:

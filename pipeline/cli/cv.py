@@ -1,13 +1,13 @@
 """`cv`: models across folds."""
 
-from ..ranking import fold_standing, ranked
+from ..figures import metric_name
+from ..ranking import digits_of_folds, fold_standing, ranked
 from ..results import alarm, groups
 from ..store.tables import CvRow, MetricRow
 from . import options
 from .cells import count, figure, p_value
 from .formats import Format
 from .night import Night, open_night
-from .rows import title
 from .table import Cell, Line, table
 from .terminal import heading, say
 
@@ -35,22 +35,30 @@ def cv(
         )
         if not found.needs_table(form):
             return
-        say("p is against the best, by the corrected t-test, adjusted for the number of models.", "dim")
+        say(
+            "sd is the spread over folds, and pooled is on all folds at once. p tests each model against the best.",
+            "dim",
+        )
         values = night.rows(MetricRow).where(metric=found.values("metric"), segment=found.values("segment"))
         overall = (row for row in values if row["class"] is None)
         folds = groups(overall, "dataset", "metric", "segment")
         for question, rows in groups(found.dicts(), "dataset", "metric", "segment").items():
-            heading(title(rows[0], "dataset", "metric"))
+            heading(f"{question[0]} · {metric_name(question[1], night.run)}")
             _show(night, [row for _, row in ranked(rows, "mean")], groups(folds.get(question, []), "slice"))
 
 
 def _show(night: Night, rows: list[CvRow], folds: dict[str, list[MetricRow]]) -> None:
     alpha = alarm(night.run, "alpha")
+    unit = digits_of_folds(rows)
     lines: list[Line] = []
     for row in rows:
         standing = Cell(fold_standing(row, len(folds), alpha), "green" if row["best"] else None)
         test: Line = [p_value(row["p_adjusted"]), standing] if len(rows) > 1 else ["", ""]
-        figures = map(figure, (row["mean"], row["sd"], row["pooled"]))
+        figures = (
+            figure(row["mean"], unit),
+            Cell(unit.difference(row["sd"]), right=True),
+            figure(row["pooled"], unit),
+        )
         lines.append([row["model"], *figures, count(row["folds"]), *test])
     table(["model", "mean", "sd", "pooled", "folds", "p", ""], lines)
     say()
@@ -58,5 +66,5 @@ def _show(night: Night, rows: list[CvRow], folds: dict[str, list[MetricRow]]) ->
     values = {(row["model"], name): row["value"] for name, own in folds.items() for row in own}
     table(
         ["fold", *(row["model"] for row in rows)],
-        [[name, *(figure(values.get((row["model"], name))) for row in rows)] for name in names],
+        [[name, *(figure(values.get((row["model"], name)), unit) for row in rows)] for name in names],
     )

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ..figures import counted, interval, unit_of
-from ..ranking import largest_gaps, most_drifted
-from ..results import DRIFT_STATES, groups, slice_name
+from ..figures import DISTANCE, column_of, counted, metric_name, span
+from ..ranking import digits_of_gaps, largest_gaps, most_drifted
+from ..results import DRIFT_STATES, GAP_PARTS, GAP_READING, METHODS, groups, slice_name
 from ..store.tables import DriftRow, EstimateRow, GapRow
 from . import options
-from .cells import difference, figure, p_value, share
+from .cells import difference, estimate, figure, p_value, share
 from .formats import Format
 from .night import open_night
 from .rows import Rows
@@ -45,11 +45,12 @@ def drift(
     Example: boresight drift --segment device
     """
     with open_night(config, store, date) as night:
-        why = "The run has no {}. That takes a labelled dev or test set, a production dataset, and {}."
+        why = "The run has no {}. That takes a dev or test set with a metric, a production dataset, and {}."
         columns = night.rows(
             DriftRow, "The run measured no drift. That takes two datasets, such as dev and production."
         )
         estimates = night.rows(EstimateRow, why.format("estimates", "columns that they share"))
+        run = night.run
         gaps = night.rows(GapRow, why.format("gaps", "segments or tags"))
     columns = columns.only(dataset=dataset).sliced(segment, slice_)
     estimates = estimates.only(dataset=dataset, model=model, metric=metric)
@@ -57,19 +58,22 @@ def drift(
     parts: dict[Part, Rows[Any]] = {Part.drift: columns, Part.estimates: estimates, Part.gaps: gaps}
     if not parts[part if form is not Format.table else Part.drift].needs_table(form):
         return
-    say("The distance is KS for numbers and total variation for categories: 0 is alike, 1 is apart.", "dim")
+    say(
+        "A distance of 0 is alike and 1 wholly apart. psi, the population stability index, also starts at 0.",
+        "dim",
+    )
     for (reference, name), rows in groups(columns.dicts(), "reference", "dataset").items():
         heading(f"{name} against {reference}")
         _show_columns(rows, limit)
     if "(together)" in columns.values("column_name"):
-        say("(together) is all columns at once: the scores of a classifier that tells the sets apart.", "dim")
+        say("(together) is all columns at once.", "dim")
     if (model or metric) and not estimates.frame.height:
         say()
         say(estimates.why_empty, "dim")
     for estimated in groups(estimates.dicts(), "reference", "dataset", "metric").values():
-        _show_estimates(estimated)
+        _show_estimates(estimated, metric_name(estimated[0]["metric"], run))
     for split in groups(gaps.dicts(), "reference", "dataset", "metric").values():
-        _show_gaps(split, limit)
+        _show_gaps(split, metric_name(split[0]["metric"], run), limit)
 
 
 def _state(row: DriftRow) -> Cell:
@@ -83,9 +87,9 @@ def _show_columns(rows: list[DriftRow], limit: int) -> None:
     lines: list[Line] = [
         [
             slice_name(row),
-            f"{row['column_name']} (nulls)" if row["method"] == "nulls" else row["column_name"],
-            figure(row["distance"]),
-            figure(row["psi"]),
+            f"{row['column_name']} (missing)" if row["method"] == "nulls" else row["column_name"],
+            figure(row["distance"], DISTANCE),
+            figure(row["psi"], DISTANCE),
             p_value(row["p_adjusted"]),
             _state(row),
         ]
@@ -97,16 +101,16 @@ def _show_columns(rows: list[DriftRow], limit: int) -> None:
         say(f"--limit {len(rows)} shows {counted(len(rest), 'more row')}, of which {drifted} drifted.", "dim")
 
 
-def _show_estimates(rows: list[EstimateRow]) -> None:
-    first = rows[0]
-    heading(f"{first['metric']} on {first['dataset']}, estimated without its labels")
+def _show_estimates(rows: list[EstimateRow], metric: str) -> None:
+    first, unit = rows[0], column_of(rows)
+    heading(f"{metric} on {first['dataset']}, estimated from {first['reference']}")
     lines: list[Line] = [
         [
             row["model"],
-            row["method"],
-            figure(row["reference_value"]),
-            interval(row["value"], row["low"], row["high"]),
-            figure(row["measured"]),
+            METHODS.get(row["method"], row["method"]),
+            figure(row["reference_value"], unit),
+            estimate(span(row), unit),
+            figure(row["measured"], unit),
             share(row["uncovered"]),
         ]
         for own in groups(rows, "model").values()
@@ -116,33 +120,37 @@ def _show_estimates(rows: list[EstimateRow]) -> None:
         "model",
         "method",
         f"on {first['reference']}",
-        "estimate [95% interval]",
+        "estimate (95% interval)",
         "measured",
-        "uncovered",
+        f"unlike {first['reference']}",
     ]
     table(headers, lines, keys=2, grouped=1)
     for reason in groups((row for row in rows if row["reason"]), "reason"):
         say(reason, "dim", label="  - ")
-    say("An estimate assumes that labels still follow from the features as they did.", "dim")
+    say(
+        f"An estimate assumes that a model does as well on each kind of example as on {first['reference']}.",
+        "dim",
+    )
 
 
-def _show_gaps(rows: list[GapRow], limit: int) -> None:
-    first = rows[0]
-    heading(f"What moves {first['metric']} from {first['reference']} to {first['dataset']}")
+def _show_gaps(rows: list[GapRow], metric: str, limit: int) -> None:
+    first, unit = rows[0], digits_of_gaps(rows)
+    heading(f"What moves {metric} from {first['reference']} to {first['dataset']}")
     lines: list[Line] = [
         [
             row["model"],
             slice_name(row),
             share(row["reference_share"]),
             share(row["share"]),
-            difference((row["mix"], None, None), unit_of(row["metric"])),
-            difference((row["unexplained"], None, None), unit_of(row["metric"])),
+            difference((row["mix"], None, None), unit),
+            difference((row["unexplained"], None, None), unit),
         ]
         for own in groups(rows, "model").values()
         for row in largest_gaps(own)[:limit]
     ]
-    headers = ["model", "slice", first["reference"], first["dataset"], "by the mix", "unexplained"]
+    headers = ["model", "slice", f"of {first['reference']}", f"of {first['dataset']}", *GAP_PARTS.values()]
     table(headers, lines, keys=2, grouped=1)
     say(
-        "The largest parts. Each segment splits the same gap, so add up parts within one segment only.", "dim"
+        f"Each slice's share of the examples, and its part in the change of {first['metric']}. {GAP_READING}",
+        "dim",
     )

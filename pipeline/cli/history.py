@@ -7,7 +7,7 @@ import typer
 
 from ... import sql
 from ..errors import listing
-from ..figures import interval
+from ..figures import column_of, metric_name, span
 from ..results import HistoryRow, groups
 from ..store.tables import MetricRow
 from . import options
@@ -50,7 +50,8 @@ def history(
             sql.text("store/history"), {"metrics": names, "sliced": bool(segment or slice_)}
         )
         known = night.rows(MetricRow).values("metric")
-        dates = sorted({run.date for run in opened.runs})
+        run = night.run
+        dates = sorted({stored.date for stored in opened.runs})
     why = f"No run has the metric {listing(names)}. To choose from: {listing(known)}."
     found = (
         Rows[HistoryRow](points, why)
@@ -64,36 +65,34 @@ def history(
     if not found.needs_table(form):
         return
     earlier = f" --limit {len(dates)} shows every date." if len(dates) > limit else ""
-    say(f"[95% intervals], drawn to each table's own scale.{earlier}", "dim")
+    say(f"Brackets hold 95% intervals, which are drawn to each table's own scale.{earlier}", "dim")
     for rows in groups(found.dicts(), *_LINE).values():
         heading(title(rows[0], "dataset", "model", "slice", "class"))
-        table(["date", rows[0]["metric"], "n", ""], _lines(rows))
+        table(["date", metric_name(rows[0]["metric"], run), "n", ""], _lines(rows))
 
 
 def _lines(rows: list[HistoryRow]) -> list[Line]:
     """A line for each date, or for each stretch of dates with the same result, as a fixed dataset gives."""
     ends = [end for row in rows for end in (row["low"], row["value"], row["high"]) if end is not None]
     lines: list[Line] = []
-    for _, alike in itertools.groupby(rows, lambda row: (row["series"], row["n"], _shown(row))):
+    unit = column_of(rows)
+    for _, alike in itertools.groupby(rows, lambda row: (row["series"], row["n"], unit.interval(*span(row)))):
         first, *rest = alike
         if first["changed"] and lines:
             rule = Cell("╌" * 10, "yellow")
             lines.append([rule, Cell(_BREAKS[first["changed"]], "yellow"), "", Cell("╌" * _PLOT, "yellow")])
         dates = f"{first['run_date']} to {rest[-1]['run_date']}" if rest else str(first["run_date"])
-        lines.append([dates, _shown(first), count(first["n"]), _plot(first, ends) if len(rows) > 1 else ""])
+        plot = _plot(first, ends) if len(rows) > 1 else ""
+        lines.append([dates, unit.interval(*span(first)), count(first["n"]), plot])
     return lines
-
-
-def _shown(row: HistoryRow) -> str:
-    return interval(row["value"], row["low"], row["high"])
 
 
 def _plot(row: HistoryRow, ends: list[float]) -> str:
     if row["value"] is None:
         return row["reason"] or ""
-    least, span = min(ends), (max(ends) - min(ends)) or 1.0
+    least, width = min(ends), (max(ends) - min(ends)) or 1.0
     low, value, high = (
-        round(((row["value"] if end is None else end) - least) / span * (_PLOT - 1))
+        round(((row["value"] if end is None else end) - least) / width * (_PLOT - 1))
         for end in (row["low"], row["value"], row["high"])
     )
     return "".join("●" if x == value else "─" if low <= x <= high else " " for x in range(_PLOT))

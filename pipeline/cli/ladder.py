@@ -1,14 +1,14 @@
 """`ladder`: the error, split into its causes."""
 
-from ..figures import interval
+from ..figures import metric_name, span, unit_of
 from ..ladder import reading_of, rungs_of
 from ..results import groups
 from ..store.tables import LadderRow
 from . import options
-from .cells import count
+from .cells import count, difference, estimate
 from .formats import Format
 from .night import open_night
-from .table import table
+from .table import Line, table
 from .terminal import heading, say
 
 
@@ -31,21 +31,21 @@ def ladder(
         found = night.rows(LadderRow, why).only(model=model)
         if not found.needs_table(form):
             return
-        say("Each step is the change from the rung above; [95% intervals].", "dim")
+        say("Each step is the change from the rung above. Brackets hold 95% intervals.", "dim")
         for name, rows in groups(found.dicts(), "model").items():
             heading(night.marked(name))
-            rungs = rungs_of(rows)
-            lines = [
+            rungs, unit = rungs_of(rows), unit_of(rows[0]["metric"])
+            lines: list[Line] = [
                 [
                     row["rung"],
-                    interval(row["value"], row["low"], row["high"]),
+                    estimate(span(row), unit),
                     count(row["n"]),
-                    row["cause"] and interval(row["gap"], row["gap_low"], row["gap_high"], sign="+"),
+                    row["cause"] and difference((row["gap"], row["gap_low"], row["gap_high"]), unit),
                     row["cause"],
                 ]
                 for row in rungs
             ]
-            table(["rung", rows[0]["metric"], "n", "step", "stands for"], lines)
+            table(["rung", metric_name(rows[0]["metric"], night.run), "n", "step", "stands for"], lines)
             say(reading_of(rungs, night.run["primary_better"]) if len(rungs) > 1 else why)
             for reason in dict.fromkeys(row["reason"] for row in rows if row["reason"]):
                 say(reason, "dim")

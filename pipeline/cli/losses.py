@@ -1,6 +1,6 @@
 """The part of `slices` that says where the loss is."""
 
-from ..figures import number, percent_interval
+from ..figures import SHARE, span, unit_of
 from ..results import groups, slice_name
 from ..store.tables import LossRow
 from .cells import count, figure
@@ -21,17 +21,21 @@ def largest(losses: Rows[LossRow], limit: int) -> Rows[LossRow]:
 def show_losses(found: list[LossRow]) -> None:
     for rows in groups(found, "dataset", "model", "drawn").values():
         first = rows[0]
+        unit = unit_of(first["metric"]).apart(first["value"], first["mended"])
         about = f"{first['drawn']:,} drawn mistakes, scaled to all" if first["drawn"] else "where the loss is"
         heading(f"{title(first, 'dataset', 'model')}: {about}")
         lines: list[Line] = [
             [
                 row["slice"] if row["drawn"] else slice_name(row),
                 count(row["n"]),
-                Cell(percent_interval(row["share"], row["low"], row["high"]), right=True),
-                figure(row["mended"]),
+                Cell(SHARE.interval(*span(row, "share")), right=True),
+                figure(row["mended"], unit),
             ]
             for row in rows
         ]
         kind = "category" if first["drawn"] else "slice"
         table([kind, "n", "share of loss", f"{first['metric']} if mended"], lines)
-        say(f"Its {first['metric']} is {number(first['value'])} now. {first['reason'] or ''}".strip(), "dim")
+        say(
+            f"Its {first['metric']} is {unit.value(first['value'])} now. {first['reason'] or ''}".strip(),
+            "dim",
+        )

@@ -1,11 +1,11 @@
 """`metrics`: every metric of every model."""
 
-from ..figures import interval
+from ..figures import Unit, column_of, percent, span
 from ..ranking import is_weighted
 from ..results import groups
 from ..store.tables import MetricRow
 from . import options
-from .cells import figure
+from .cells import estimate, figure
 from .formats import Format
 from .night import NO_METRICS, open_night
 from .table import Cell, Line, table
@@ -40,14 +40,17 @@ def metrics(
         if not found.needs_table(form):
             return
         primary = night.run["primary_metric"]
-        say(f"The run for {night.run['run_date']}. The primary metric is {primary}; [95% intervals].", "dim")
+        positive = f" The positive class is {night.run['positive']}." if night.run["positive"] else ""
+        say(
+            f"The run for {night.run['run_date']}. The primary metric is {primary}.{positive} Brackets hold 95% "
+            "intervals.",
+            "dim",
+        )
     rows = sorted(found.dicts(), key=lambda row: row["metric"] != primary)
     for (name, by), own in groups(rows, "dataset", "segment").items():
         heading(name if by == "all" else f"{name}, by {by}")
         if all(row["label_coverage"] == 0 for row in own):
-            say(
-                "Nothing here has a label, so there are no metrics. `boresight drift` estimates the primary one."
-            )
+            say("Nothing here can be measured yet. `boresight drift` estimates the primary metric.")
             continue
         detailed = [row for row in own if row["class"] is None or metric or class_]
         if detailed:
@@ -76,7 +79,9 @@ def _show(rows: list[MetricRow], segment: str) -> None:
         coverage = min(
             (row["label_coverage"] for row in rows if row["label_coverage"] is not None), default=1
         )
-        partial = f"; as few as {coverage:.1%} of a model's predictions have a label" if coverage < 1 else ""
+        partial = (
+            f"; as few as {percent(coverage)} of a model's examples could be measured" if coverage < 1 else ""
+        )
         say(f"n = {_sizes(rows).text}{partial}", "dim")
 
 
@@ -85,18 +90,18 @@ def _show_models(rows: list[MetricRow], models: list[str], segment: str, weighte
     for by_metric in groups((row for row in rows if row["model"] in models), "metric", "class").values():
         for own in groups(by_metric, "slice_keys", "slice").values():
             first, by_model = own[0], {row["model"]: row for row in own}
-            cells = [cell for name in models for cell in _cells(by_model.get(name), weighted)]
+            cells = [cell for name in models for cell in _cells(by_model.get(name), column_of(own), weighted)]
             where: Line = ["", ""] if segment == "all" else [first["slice"], _sizes(own)]
             lines.append([first["metric"], first["class"], *where, *cells])
     beside = [text for name in models for text in (name, "unweighted")]
     table(["metric", "class", segment, "n", *beside], lines, keys=3, grouped=2)
 
 
-def _cells(row: MetricRow | None, weighted: bool) -> list[Cell | str]:
+def _cells(row: MetricRow | None, unit: Unit, weighted: bool) -> list[Cell | str]:
     if row is None:
         return ["", ""]
-    unweighted = figure(row["unweighted"])._replace(style="dim")
-    return [interval(row["value"], row["low"], row["high"]), unweighted if weighted else ""]
+    unweighted = figure(row["unweighted"], unit)._replace(style="dim")
+    return [estimate(span(row), unit), unweighted if weighted else ""]
 
 
 def _sizes(rows: list[MetricRow]) -> Cell:
@@ -106,13 +111,13 @@ def _sizes(rows: list[MetricRow]) -> Cell:
 
 def _show_classes(rows: list[MetricRow], segment: str) -> None:
     """A column for each metric, so that a class takes one line."""
-    names = list(groups(rows, "metric"))
+    units = {name: column_of(own) for name, own in groups(rows, "metric").items()}
     lines: list[Line] = []
     for (model, slice_, class_), own in groups(rows, "model", "slice", "class").items():
         values = {row["metric"]: row["value"] for row in own}
-        cells = (figure(values.get(name)) for name in names)
+        cells = (figure(values.get(name), unit) for name, unit in units.items())
         lines.append([model, "" if segment == "all" else slice_, class_, *cells])
-    table(["model", segment, "class", *names], lines, keys=3, grouped=2)
+    table(["model", segment, "class", *units], lines, keys=3, grouped=2)
     say("For each class's intervals, add --metric or --class.", "dim")
 
 

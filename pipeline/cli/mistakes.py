@@ -12,14 +12,14 @@ from ..figures import counted
 from ..results import groups
 from ..store.tables import MistakeRow
 from . import options
-from .cells import figure
+from .cells import answers, figure
 from .formats import Format
 from .night import open_night
 from .progress import steps
 from .rows import title
 from .sets import warn_of_formulas
 from .shown import say_shown, spread
-from .table import Cell, table
+from .table import table
 from .terminal import heading, note, say
 
 _NUMBERS: tuple[Literal["value", "loss", "weight", "score"], ...] = ("value", "loss", "weight", "score")
@@ -60,7 +60,7 @@ def mistakes(
         return
     from ..tasks import TASKS
 
-    why = "The run has no mistakes to list: no labelled example has a loss, or the models give only scores."
+    why = "The run has no mistakes to list: no example has a loss, or the models give only scores."
     with open_night(config, store, date) as night:
         found = night.rows(MistakeRow, why).only(dataset=dataset, model=model)
         task = TASKS[night.run["task"]]
@@ -70,10 +70,6 @@ def mistakes(
     costliest = [sorted(rows, key=lambda row: -(row["loss"] or 0))[:limit] for rows in by_model]
     if not spread(found.with_rows([row for rows in costliest for row in rows])).needs_table(form):
         return
-
-    def answer(text: str | None) -> Cell | str | None:
-        value = task.read_shown(text) if text else text
-        return figure(value) if isinstance(value, float) else value
 
     say("The costliest examples. The loss includes the weight.", "dim")
     if is_reviewed:
@@ -86,8 +82,7 @@ def mistakes(
             [
                 [
                     row["id"],
-                    answer(row["actual"]),
-                    answer(row["predicted"]),
+                    *answers([text and task.read_shown(text) for text in (row["actual"], row["predicted"])]),
                     *(figure(row[name]) for name in numbers),
                 ]
                 for row in rows

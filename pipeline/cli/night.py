@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..store.damage import Fault
     from ..store.read import OnDamage, Store
 
-NO_METRICS = "The run has no metrics, since no prediction has a label. `boresight validate` shows why."
+NO_METRICS = "The run has no metrics, since no example could be measured. `boresight validate` shows why."
 _IN_THEIR_OWN_ORDER = (FindingRow, LadderRow)
 
 

@@ -31,7 +31,7 @@ def judged(night: Night, values: Rows[MetricRow], chosen: Rows[MetricRow]) -> Ro
     """
     import polars as pl
 
-    why = "There is no difference to test: that takes two models with labelled predictions."
+    why = "There is no difference to test: that takes two models that can be measured."
     if not chosen.frame.height:
         why = chosen.why_empty
     elif chosen.frame["value"].is_null().all():

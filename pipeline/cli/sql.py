@@ -11,9 +11,9 @@ import typer
 
 from ... import sql as files
 from ..errors import BoresightError, suggestion
+from ..figures import precise
 from ..store.tables import RUN, TABLES
 from . import options
-from .cells import figure
 from .formats import Format, dump, plain
 from .night import open_store
 from .table import Cell, table
@@ -121,7 +121,7 @@ def _cell(value: Any) -> Cell:
     if value is None:
         return Cell("null", "dim")
     if isinstance(value, float | decimal.Decimal):
-        return figure(float(value))
+        return Cell(precise(float(value)), right=True)
     if isinstance(value, bool):
         return Cell(str(value).lower())
     return Cell(str(plain(value)) or "''", right=isinstance(value, int))

@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from ..figures import counted, number
+from ..figures import counted, unit_of
 from ..results import groups
 from ..store.tables import LabelTurnRow, MetricRow, SuspectRow
 from . import options
-from .cells import figure
+from .cells import answers, figure
 from .formats import Format
 from .night import Night, open_night
 from .shown import say_shown, spread
-from .table import Cell, table
+from .table import table
 from .terminal import heading, note, say
 
 MOST = 5000
@@ -52,17 +52,17 @@ def suspects(
             note(f"{name}: {sentences}")
         return
 
-    def answer(text: str) -> Cell | str:
-        value = task.read_shown(text)
-        return figure(value) if isinstance(value, float) else value
-
     say("The labels that the models doubt most. Hard examples are among them: only a person can tell.", "dim")
     for name, rows in by_dataset.items():
         heading(name)
         table(
             ["id", "label", "suggested", "score"],
             [
-                [row["id"], answer(row["label"]), answer(row["suggested"]), figure(row["score"])]
+                [
+                    row["id"],
+                    *answers([task.read_shown(row["label"]), task.read_shown(row["suggested"])]),
+                    figure(row["score"]),
+                ]
                 for row in rows
             ],
         )
@@ -96,6 +96,6 @@ def _on_ranking(night: Night, dataset: str, listed: int) -> str:
 
 def _how(row: LabelTurnRow) -> str:
     return (
-        f"{row['model_b']} is {number(row['lead'])} behind {row['model_a']}, and would pass it if the top "
-        f"{counted(row['turns_at'] or 0, 'suspect')} went its way."
+        f"{row['model_b']} is {unit_of(row['metric']).difference(row['lead'])} behind {row['model_a']}, and "
+        f"would pass it if the top {counted(row['turns_at'] or 0, 'suspect')} went its way."
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..figures import counted, number
+from ..figures import PLAIN, counted, unit_of
 from ..ranking import annotators_by_error
 from ..results import groups
 from ..store.tables import AgreementRow
@@ -19,12 +19,16 @@ def blocks(source: Source) -> Iterator[Block]:
         overall = {row["statistic"]: row for row in rows if row["annotator"] is None}
         if not overall["alpha"]["n"]:
             continue
-        title = [short(dataset), f"alpha {number(overall['alpha']['value'])}"]
+        title = [short(dataset), f"alpha {PLAIN.value(overall['alpha']['value'])}"]
         if "ties" in overall:
             title.append(counted(int(overall["ties"]["value"] or 0), "tie"))
         annotators = annotators_by_error(rows)
         lines = [
-            [name(own[0]["annotator"]), *(figure(row["value"]) for row in own), count(own[0]["n"])]
+            [
+                name(own[0]["annotator"]),
+                *(figure(row["value"], unit_of(row["statistic"])) for row in own),
+                count(own[0]["n"]),
+            ]
             for own in annotators[:MOST_ANNOTATORS]
         ]
         columns = ["annotator", *(row["statistic"] for row in annotators[0]), "n"]

@@ -41,6 +41,7 @@ _CONFIG = {
     },
 }
 _TICK = "datum.label ? format(datum.value, abs(datum.value) >= 1e6 ? '~s' : ',.6~g') : ''"
+_SHARE_TICK = "datum.label ? format(datum.value * 100, ',.6~g') + '%' : ''"
 _DAY = 86_400_000
 Json = dict[str, Any]
 
@@ -75,6 +76,7 @@ class Axis:
     title: str
     ends: tuple[float, float] | None = None
     log: bool = False
+    is_share: bool = False
     days: int = 0
     """Where values are dates, from `instant`: how many days they span."""
 
@@ -85,11 +87,12 @@ class Axis:
             axis = {"format": shape, "tickCount": step, "grid": False, "labelOverlap": True}
             return {"type": "temporal", "title": None, "scale": {"type": "utc", "padding": 8}, "axis": axis}
         scale: Json = {"type": "log", "nice": False} if self.log else {"zero": False}
+        tick = _SHARE_TICK if self.is_share else _TICK
         return {
             "type": "quantitative",
             "title": drawable(self.title, 44),
             "scale": {"domain": self.ends, "nice": True} if self.ends else scale,
-            "axis": {"tickCount": ticks, "labelExpr": _TICK, "labelOverlap": True, "grid": not self.log},
+            "axis": {"tickCount": ticks, "labelExpr": tick, "labelOverlap": True, "grid": not self.log},
         }
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ..figures import counted, percent, whole
+from ..figures import SHARE, counted, percent, span, whole
 from ..results import groups
 from ..store.tables import ConfusionRow, MetricRow
 from .charts import heatmap
-from .page import Block, Cell, Chart, Table, bars, count, estimate, left_out, name, once, span
+from .page import Block, Cell, Chart, Table, bars, count, estimate, left_out, name, once
 from .source import Source
 
 MOST_MODELS = 3
@@ -52,7 +52,7 @@ def _matrix(title: str, classes: list[str], cells: pl.DataFrame) -> Chart:
     def text(n: int, share: float) -> str:
         if len(classes) <= MOST_COUNTED:
             return whole(n)
-        return "" if not n else "<1" if share < 0.01 else f"{100 * share:.0f}"
+        return "" if not n else "<1" if share < 0.01 else ">99" if 0.99 < share < 1 else whole(100 * share)
 
     values = [
         {
@@ -84,11 +84,11 @@ def _by_class(source: Source) -> Block:
             MetricRow, dataset=dataset, model=model, segment="all", metric=["recall", "precision"]
         )
         by_metric = groups((row for row in found if row["class"] is not None), "metric")
-        precisions = {row["class"]: estimate(span(row)) for row in by_metric.get("precision", [])}
+        precisions = {row["class"]: estimate(span(row), SHARE) for row in by_metric.get("precision", [])}
         recalls = [row for row in by_metric.get("recall", []) if row["value"] is not None]
         rows = sorted(recalls, key=lambda row: row["value"] or 0)[:MOST_ROWS]
         lines = [
-            [name(row["class"]), estimate(span(row)), bar, precisions.get(row["class"], count(None))]
+            [name(row["class"]), estimate(span(row), SHARE), bar, precisions.get(row["class"], count(None))]
             for row, bar in zip(rows, bars([span(row) for row in rows]), strict=True)
         ]
         if lines:

@@ -49,7 +49,8 @@ def _curves(source: Source, dataset: str, models: list[str]) -> tuple[list[Curve
     found = groups(rows, "model")
     models = [model for model in models if model in found]
     if all(row["class"] is None for row in rows) or not models:
-        return [(source.name(model), source.featured.index(model), found[model]) for model in models], ""
+        whose = f"The positive class is {short(source.run['positive'])}." if source.run["positive"] else ""
+        return [(source.name(model), source.featured.index(model), found[model]) for model in models], whose
     classes = groups(found[models[0]], "class")
     areas = source.rows(MetricRow, dataset=dataset, model=models[0], segment="all", metric="auc")
     area = {row["class"]: row["value"] or 0 for row in areas}
@@ -72,7 +73,9 @@ def _threshold_charts(dataset: str, curves: list[Curve], note: str) -> list[Char
             for name, style, rows in curves
         ]
 
-    false, recall, precision = (Axis(title, UNIT) for title in ("false positive rate", "recall", "precision"))
+    false, recall, precision = (
+        Axis(title, UNIT, is_share=True) for title in ("false positive rate", "recall", "precision")
+    )
     return [
         lines(f"ROC · {dataset}", drawn("fpr", "tpr"), false, recall, [Guide("chance")], note=note),
         lines(f"Precision-recall · {dataset}", drawn("tpr", "precision"), recall, precision, note=note),
@@ -88,8 +91,9 @@ def _calibration(source: Source, dataset: str, bins: dict[str, list[CalibrationR
         if model in bins:
             points = [Point(row["predicted"], row["observed"], dot=row["n"] >= least) for row in bins[model]]
             drawn.append(Line(source.name(model), style, points))
-    observed = Axis("share positive" if source.run["positive"] else "share right", UNIT)
-    predicted = Axis("predicted probability", UNIT)
+    positive = source.run["positive"]
+    observed = Axis(f"share of class {positive}" if positive else "share right", UNIT, is_share=True)
+    predicted = Axis("predicted probability", UNIT, is_share=True)
     return lines(f"Calibration · {short(dataset)}", drawn, predicted, observed, [Guide()], note=note)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..figures import counted, number, probability
+from ..figures import DISTANCE, PLAIN, Unit, between, counted, p_text
 from ..ranking import most_drifted
 from ..results import DRIFT_STATES, alarm, groups
 from ..store.tables import DriftRow, HistogramRow
@@ -14,7 +14,7 @@ MOST_PAIRS = 4
 MOST_COLUMNS = 8
 MOST_HISTOGRAMS = 6
 MOST_BINS = 24
-_METHODS = {"nulls": "its share of nulls", "classifier": "all columns, by a classifier"}
+_METHODS = {"nulls": "how often it is missing", "classifier": "all columns at once"}
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -29,7 +29,8 @@ def blocks(source: Source) -> Iterator[Block]:
     large = alarm(source.run, "min_drift")
     reading = (
         f"{_summary(rows)} A distance of 0 means alike, and 1 wholly apart. A column has drifted when its shift "
-        f"is significant, and its distance or its PSI reaches {large:g}, the upright rule."
+        f"is beyond chance and large: when its distance reaches {PLAIN.exact(large)}, the upright rule, or its "
+        "population stability index (PSI) does."
     )
     notes = [f"For {_against(pairs[pair])}, {_summary(pairs[pair])}" for pair in order[1:MOST_PAIRS]]
     notes += left_out(len(rows), MOST_COLUMNS, "test", "drift")
@@ -59,11 +60,11 @@ def _table(rows: list[DriftRow], large: float) -> Table:
     ]  # scaled from 0
     lines = []
     for row, bar in zip(rows, drawn, strict=True):
-        psi = None if row["psi"] is None else f"PSI\xa0{number(row['psi'], like=1)}"
-        why = row["reason"] if row["drifted"] is None else f"p {probability(row['p_adjusted'])}"
+        psi = None if row["psi"] is None else f"PSI\xa0{DISTANCE.value(row['psi'])}"
+        why = row["reason"] if row["drifted"] is None else p_text(row["p_adjusted"])
         result = Cell(DRIFT_STATES[row["drifted"]], why, strong=bool(row["drifted"]))
         column = name(row["column_name"], _METHODS.get(row["method"]))
-        lines.append([column, Cell(number(row["distance"]), psi, "number"), bar, result])
+        lines.append([column, Cell(DISTANCE.value(row["distance"]), psi, "number"), bar, result])
     return Table(["column", "distance", "", "result"], lines)
 
 
@@ -87,10 +88,17 @@ def _histogram(test: DriftRow, bins: list[HistogramRow]) -> Chart:
     moved = sorted(bins, key=lambda row: -abs((row["share"] or 0) - (row["reference_share"] or 0)))
     kept = sorted(moved[:MOST_BINS], key=lambda row: row["bin"])
     cut = f" The {MOST_BINS} of {len(bins):,} bins that moved most." if len(bins) > MOST_BINS else ""
+    unit = PLAIN.apart(*(row["upper"] for row in bins))
     return histogram(
         short(test["column_name"]),
-        [row["label"] or "" for row in kept],
+        [_label(row, unit) for row in kept],
         (short(test["reference"]), [row["reference_share"] or 0 for row in kept]),
         (short(test["dataset"]), [row["share"] or 0 for row in kept]),
-        f"{DRIFT_STATES[test['drifted']].capitalize()}, at a distance of {number(test['distance'])}.{cut}",
+        f"{DRIFT_STATES[test['drifted']].capitalize()}, at a distance of {DISTANCE.value(test['distance'])}.{cut}",
     )
+
+
+def _label(row: HistogramRow, unit: Unit) -> str:
+    if row["lower"] is None or row["upper"] is None:
+        return row["label"] or ""
+    return between(row["lower"], row["upper"], unit)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..figures import number
-from ..ranking import fold_standing, ranked
+from ..ranking import digits_of_folds, fold_standing, ranked
 from ..results import alarm, groups
 from ..store.tables import CvRow, MetricRow
 from .models import MOST_MODELS
@@ -40,10 +39,10 @@ def _table(source: Source, title: str, rows: list[CvRow], folds: list[MetricRow]
     }
     drawn = strips([(row["mean"], values.get(row["model"], [])[:MOST_FOLDS]) for row in rows])
     total, alpha = len(groups(folds, "slice")), alarm(source.run, "alpha")
-    lines = []
+    lines, unit = [], digits_of_folds(rows)
     for row, strip in zip(rows, drawn, strict=True):
         model = Cell(source.name(row["model"]), fold_standing(row, total, alpha) if len(rows) > 1 else None)
-        spread = f"sd {number(row['sd'], like=row['mean'])}"
-        mean = Cell(number(row["mean"]), spread, "number", strong=bool(row["best"]))
-        lines.append([model, mean, strip, figure(row["pooled"])])
-    return Table(["model", f"mean {source.metric}", "", "pooled"], lines, f"{title} · {total:,} folds")
+        spread = f"sd {unit.difference(row['sd'])}"
+        mean = Cell(unit.value(row["mean"]), spread, "number", strong=bool(row["best"]))
+        lines.append([model, mean, strip, figure(row["pooled"], unit)])
+    return Table(["model", f"mean {source.named}", "", "pooled"], lines, f"{title} · {total:,} folds")

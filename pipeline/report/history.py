@@ -25,7 +25,7 @@ def blocks(source: Source) -> Iterator[Block]:
     found = source.history(dataset=datasets, model=source.featured)
     charts = [chart for name in datasets if (chart := _chart(source, name, found.filter(dataset=name)))]
     reading = (
-        f"Each run's {source.metric}, in the band of its 95% interval. A line breaks at an upright rule, where "
+        f"Each run's {source.named}, in the band of its 95% interval. A line breaks at an upright rule, where "
         "the metric's definition or a fixed dataset changed: values on either side do not compare."
     )
     notes = left_out(len(source.standings[source.detailed[0]]), len(source.featured), "model", "history")
@@ -49,7 +49,7 @@ def _chart(source: Source, dataset: str, frame: pl.DataFrame) -> Chart | None:
     guides = [Guide(x=(instant(day) + instant(dates[dates.index(day) - 1])) / 2) for day, _ in breaks]
     told = [f"On {day}, {_BREAKS[why]}." for day, why in breaks[-3:]]
     told += left_out(len(every), len(dates), "date", "history")
-    x, y = Axis("", days=(dates[-1] - dates[0]).days), Axis(source.metric)
+    x, y = Axis("", days=(dates[-1] - dates[0]).days), Axis(source.named, is_share=source.unit.is_share)
     return lines(short(dataset), drawn, x, y, guides, wide=True, note=" ".join(told))
 
 

@@ -11,7 +11,7 @@ from .source import Source
 MOST_DATASETS = 12
 MOST_COLUMNS = 8
 _OUTCOMES = {
-    "unlabelled": "a prediction with no valid label, which counts towards drift and no metric",
+    "unlabelled": "a prediction that cannot be measured yet, and counts only towards drift",
     "unmatched": "a row with no prediction",
     "duplicate": "an exact repeat",
     "superseded": "replaced by a later row",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..ladder import reading_of, rungs_of
 from ..results import groups
 from ..store.tables import LadderRow
-from .page import Block, Cell, Table, bars, estimate, left_out, once, short
+from .page import Block, Cell, Table, bars, difference, estimate, left_out, once, short
 from .source import Source
 
 MOST_MODELS = 2
@@ -19,10 +19,12 @@ def blocks(source: Source) -> Iterator[Block]:
         rungs, lines = rungs_of(ladders[model]), []
         spans = [(row["value"], row["low"], row["high"]) for row in rungs]
         for row, span, bar in zip(rungs, spans, bars(spans), strict=True):
-            step = estimate((row["gap"], row["gap_low"], row["gap_high"]), sign="+")
+            step = difference((row["gap"], row["gap_low"], row["gap_high"]), source.unit)
             rung = Cell(row["rung"], row["cause"])
-            lines.append([rung, estimate(span), bar, step if row["cause"] else Cell(kind="number")])
-        tables.append(Table(["rung", source.metric, "", "step"], lines, source.name(model)))
+            lines.append(
+                [rung, estimate(span, source.unit), bar, step if row["cause"] else Cell(kind="number")]
+            )
+        tables.append(Table(["rung", source.named, "", "step"], lines, source.name(model)))
         readings.append(f"{short(model)}: {reading_of(rungs, source.run['primary_better'])}")
         reasons += [row["reason"] for row in ladders[model]]
     reading = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..figures import number, percent_interval
+from ..figures import SHARE, span, unit_of
 from ..results import groups, slice_name
 from ..store.tables import LossRow
-from .page import Block, Cell, Table, count, figure, left_out, name, once
+from .page import Block, Table, count, estimate, figure, left_out, name, once
 from .source import Source
 
 MOST_SLICES = 6
@@ -19,13 +19,13 @@ def blocks(source: Source) -> Iterator[Block]:
         if not (drawn or (dataset, model) in leaders):
             continue
         rows.sort(key=lambda row: -row["share"])
-        lines = []
+        lines, unit = [], unit_of(rows[0]["metric"]).apart(rows[0]["value"], rows[0]["mended"])
         for row in rows[:MOST_SLICES]:
-            share, _, ends = percent_interval(row["share"], row["low"], row["high"]).partition(" ")
+            share = estimate(span(row, "share"), SHARE)
             label = name(row["slice"] if drawn else slice_name(row))
-            lines.append([label, count(row["n"]), Cell(share, ends, "number"), figure(row["mended"])])
+            lines.append([label, count(row["n"]), share, figure(row["mended"], unit)])
         kind, metric = "category" if drawn else "slice", rows[0]["metric"]
-        title = f"{source.title(model, dataset)} · {metric} {number(rows[0]['value'])}"
+        title = f"{source.title(model, dataset)} · {metric} {unit.value(rows[0]['value'])}"
         title += f" · {drawn:,} drawn mistakes" if drawn else ""
         tables.append(Table([kind, "n", "share of loss", f"{metric} if mended"], lines, title))
         notes += [rows[0]["reason"], *left_out(len(rows), MOST_SLICES, "row", "slices")]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..ranking import ranked
+from ..figures import span
+from ..ranking import digits_of, ranked
 from ..results import groups
 from ..store.tables import MetricRow
-from .page import Block, Cell, Table, count, estimate, left_out, once, short, span
+from .page import Block, Cell, Table, count, estimate, left_out, once, short
 from .source import Source
 
 MOST_MODELS = 3
@@ -31,14 +32,18 @@ def blocks(source: Source) -> Iterator[Block]:
             if row["missing"] and row["value"] is not None and row["metric"] in measures
         ]
     reading = "Brackets hold the 95% interval."
+    if source.run["positive"]:
+        reading += f" The positive class is {short(source.run['positive'])}."
     if len(source.featured) > 1:
         reading += " Each row's best value is bold, whether or not its lead is clear."
     yield Block("On all examples", reading, tables, notes=once(notes))
 
 
 def _line(source: Source, rows: list[MetricRow], models: list[str]) -> list[Cell]:
+    unit = digits_of(rows)
     cells = {
-        row["model"]: estimate(span(row), strong=place == 1 and len(rows) > 1) for place, row in ranked(rows)
+        row["model"]: estimate(span(row), unit, strong=place == 1 and len(rows) > 1)
+        for place, row in ranked(rows)
     }
     declared = source.task.metric(rows[0]["metric"])
     term = Cell(short(rows[0]["metric"]), declared.about if declared else None, "term")

@@ -1,8 +1,9 @@
 """The examples that cost the leading model most."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
+from ..figures import PLAIN
 from ..results import as_rows, shown_in
 from ..store.tables import MistakeRow
 from .page import Block, Cell, Table, figure, name
@@ -23,7 +24,7 @@ def blocks(source: Source) -> Iterator[Block]:
         numbers = [column for column in _NUMBERS if found[column].count()]
         lines = [
             [
-                *(_cell(source, column, row[column]) for column in columns),
+                *_cells(source, {column: row[column] for column in columns}),
                 *(figure(row[column]) for column in numbers),
             ]
             for row in as_rows(MistakeRow, found)
@@ -32,13 +33,16 @@ def blocks(source: Source) -> Iterator[Block]:
         if lines:
             tables.append(Table([*columns, *numbers], lines, source.title(model, dataset), below))
     reading = (
-        "The examples with the largest weighted loss, which are the first to check for a wrong label. "
+        "The examples with the largest weighted loss, which are the first to look at. "
         "`boresight mistakes` lists more."
     )
     yield Block("Costliest examples", reading, tables)
 
 
-def _cell(source: Source, column: str, text: str | None) -> Cell:
+def _cells(source: Source, texts: Mapping[str, str | None]) -> list[Cell]:
     """The store keeps labels and predictions as text, with every digit."""
-    value = source.task.read_shown(text) if text and column != "id" else text
-    return figure(value) if isinstance(value, float) else name(value or "")
+    values = [
+        source.task.read_shown(text) if text and column != "id" else text for column, text in texts.items()
+    ]
+    unit = PLAIN.apart(*(value for value in values if isinstance(value, float)))
+    return [figure(value, unit) if isinstance(value, float) else name(value or "") for value in values]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..figures import number, probability
-from ..ranking import ahead, better_of, is_weighted, note, win_in_words
+from ..figures import PLAIN, p_text, span
+from ..ranking import ahead, better_of, digits_of, is_weighted, note, win_in_words
 from ..results import alarm, groups
 from ..store.tables import ComparisonRow, MetricRow
-from .page import Block, Cell, Table, bars, count, estimate, left_out, once, pair_name, short, span
+from .page import Block, Cell, Table, bars, count, difference, estimate, left_out, once, pair_name, short
 from .source import MOST_DATASETS, Source
 
 MOST_MODELS = 10
@@ -33,7 +33,7 @@ def direction(source: Source) -> str:
 
 def ranking(source: Source, most: int) -> Block:
     if not source.standings:
-        return Block("Ranking", "", notes=["No model is ranked, since no prediction has a label."])
+        return Block("Ranking", "", notes=["No model is ranked, since no example could be measured."])
     tables, notes = [], []
     for dataset, places in list(source.standings.items())[:MOST_DATASETS]:
         shown = [
@@ -49,7 +49,7 @@ def ranking(source: Source, most: int) -> Block:
     declared = source.task.metric(source.metric)
     about = f", {declared.about}" if declared else ""
     reading = (
-        f"Models are ranked by {source.metric}{about}; {direction(source)}. Brackets hold the 95% interval."
+        f"Models are ranked by {source.named}{about}; {direction(source)}. Brackets hold the 95% interval."
     )
     notes += left_out(len(source.standings), MOST_DATASETS, "dataset", "compare")
     return Block("Ranking", reading, tables, notes=once(notes, 8))
@@ -57,13 +57,15 @@ def ranking(source: Source, most: int) -> Block:
 
 def _ranking_table(source: Source, dataset: str, places: list[tuple[int | None, MetricRow]]) -> Table:
     rows = [row for _, row in places]
-    weighted = is_weighted(rows)
+    weighted, unit = is_weighted(rows), digits_of(rows)
     lines = []
     for (place, row), bar in zip(places, bars([span(row) for row in rows]), strict=True):
-        unweighted = f"unweighted {number(row['unweighted'])}" if weighted else None
+        unweighted = f"unweighted {unit.value(row['unweighted'])}" if weighted else None
         model = Cell(source.name(row["model"]), unweighted, strong=place == 1)
-        lines.append([count(place), model, estimate(span(row), strong=place == 1), bar, count(row["n"])])
-    return Table(["#", "model", source.metric, "", "n"], lines, short(dataset))
+        lines.append(
+            [count(place), model, estimate(span(row), unit, strong=place == 1), bar, count(row["n"])]
+        )
+    return Table(["#", "model", source.named, "", "n"], lines, short(dataset))
 
 
 def differences(source: Source, most: int) -> Block:
@@ -82,22 +84,22 @@ def differences(source: Source, most: int) -> Block:
         )[:most]
         lines = []
         spans = [(row["difference"], row["low"], row["high"]) for row in rows]
-        for row, difference, bar in zip(rows, spans, bars(spans, mark=0), strict=True):
+        for row, gap, bar in zip(rows, spans, bars(spans, mark=0), strict=True):
             better = ahead(row, values.get(row["model_a"]), values.get(row["model_b"]))
             clear = better is not None and row["p_adjusted"] is not None and row["p_adjusted"] < alpha
-            test = f"p {probability(row['p_adjusted'])}{'' if row['paired'] else ', unpaired'}"
+            test = p_text(row["p_adjusted"]) + ("" if row["paired"] else ", on different examples")
             result = "no clear winner"
             if better and clear:
                 rival = row["model_b"] if better == row["model_a"] else row["model_a"]
                 result = win_in_words(short(better), standing.get(better), standing.get(rival))
             outcome = Cell(result, test, strong=clear)
-            lines.append([Cell(pair_name(row)), estimate(difference, sign="+"), bar, outcome])
+            lines.append([Cell(pair_name(row)), difference(gap, source.unit), bar, outcome])
         tables.append(Table(["models", "difference", "", "result"], lines, short(dataset)))
         notes += [f"{pair_name(row)} on {short(dataset)}: {row['reason']}." for row in rows if row["reason"]]
         notes += left_out(len(found[dataset]), most, "pair", "compare")
     reading = (
-        f"The first model's {source.metric} minus the second's, on the examples that both scored; or, for the arms "
-        f"of a test, under one mix of traffic. A win is clear when p, adjusted for the number of tests, "
-        f"is under {alpha:g}."
+        f"The first model's {source.named} minus the second's, on the examples that both scored; or, in an A/B test, "
+        "allowing for their different traffic. A win is clear when p, which allows for the number of tests, "
+        f"is under {PLAIN.exact(alpha)}."
     )
     return Block("Are the differences real?", reading, tables, notes=once(notes))

@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
-from ..figures import counted, interval, number, whole
-from ..store.tables import ComparisonRow, EstimateRow, MetricRow, WeightGapRow
+from ..figures import PLAIN, Span, Unit, counted, whole
+from ..store.tables import ComparisonRow, WeightGapRow
 
 LONGEST_NAME = 60
 LONGEST_SENTENCE = 900
-Span = tuple[float | None, float | None, float | None]  # a value, and the ends of its interval
 
 
 class Bar(NamedTuple):
@@ -112,21 +111,25 @@ def name(text: object, small: str | None = None, *, strong: bool = False) -> Cel
     return Cell(short(text), small, strong=strong)
 
 
-def figure(value: float | None, *, like: float | None = None, sign: str = "-") -> Cell:
-    return Cell(number(value, like=like, sign=sign), kind="number")
+def figure(value: float | None, unit: Unit = PLAIN) -> Cell:
+    return Cell(unit.value(value), kind="number")
 
 
 def count(value: int | None) -> Cell:
     return Cell(whole(value), kind="number")
 
 
-def span(row: MetricRow | EstimateRow) -> Span:
-    return row["value"], row["low"], row["high"]
+def estimate(span: Span, unit: Unit, *, strong: bool = False) -> Cell:
+    return _over_its_interval(unit.interval(*span), strong)
 
 
-def estimate(figures: Span, *, sign: str = "-", strong: bool = False) -> Cell:
-    value, _, ends = interval(*figures, sign=sign).partition(" ")
-    return Cell(value, ends, "number", strong)
+def difference(span: Span, unit: Unit) -> Cell:
+    return _over_its_interval(unit.difference(*span, sign=True))
+
+
+def _over_its_interval(text: str, strong: bool = False) -> Cell:
+    value, bracket, ends = text.partition(" (")
+    return Cell(value, bracket.strip() + ends, "number", strong)
 
 
 def bars(spans: Sequence[Span], mark: float | None = None) -> list[Cell]:

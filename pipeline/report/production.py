@@ -1,22 +1,16 @@
 """The primary metric as production sees it, and the slices that move it."""
 
 from collections.abc import Iterator
-from typing import Literal
 
-from ..figures import percent
-from ..ranking import largest_gaps
-from ..results import groups, slice_name
+from ..figures import Span, percent, span
+from ..ranking import digits_of_gaps, largest_gaps
+from ..results import GAP_PARTS, GAP_READING, METHODS, groups, slice_name
 from ..store.tables import EstimateRow, GapRow
-from .page import Block, Cell, Span, Table, bars, estimate, figure, left_out, name, once, short, span
+from .page import Block, Cell, Table, bars, difference, estimate, left_out, name, once, short
 from .source import MOST_FEATURED, Source
 
 MOST_SPLIT = 2
 MOST_GAPS = 6
-_METHODS = {
-    "loss_model": "by a loss model",
-    "reweighted": "by reweighting",
-    "prior_shift": "by the classes' shares",
-}
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -30,23 +24,24 @@ def _estimates(source: Source) -> Block:
     shown = sorted(found, key=lambda key: order.get(key[2], len(order)))[:MOST_FEATURED]
     stages = [_stages(source, found[key]) for key in shown]
     drawn = iter(bars([figures for own in stages for _, figures in own]))
+    unit = source.unit.column(figures for own in stages for _, figures in own)
     tables = [
         Table(
             ["dataset", _measure(source, found[key]), ""],
-            [[stage, estimate(figures), next(drawn)] for stage, figures in own],
+            [[stage, estimate(figures, unit), next(drawn)] for stage, figures in own],
             source.name(key[2]),
         )
         for key, own in zip(shown, stages, strict=True)
     ]
     reading = (
-        "An estimate needs none of production's labels, and assumes that labels still follow from the features "
-        "as they did. If it is far from the first row, the mix of examples has moved the metric; if the measured "
-        "value is far from it, something else has."
+        "An estimate assumes that a model does as well on each kind of example as it did. If it is far from the "
+        "first row, production holds other kinds of example; if the measured value is far from it, something "
+        "else has changed."
     )
     rows = [row for key in shown for row in found[key]]
     notes = once(f"Note: {row['reason']}." for row in rows if row["reason"])
     notes += once(
-        f"{percent(row['uncovered'])} of {short(row['dataset'])} has no counterpart in {short(row['reference'])}."
+        f"{short(row['reference'])} has no examples like {percent(row['uncovered'])} of {short(row['dataset'])}."
         for row in rows
         if (row["uncovered"] or 0) >= 0.001
     )
@@ -57,7 +52,7 @@ def _estimates(source: Source) -> Block:
 def _measure(source: Source, estimates: list[EstimateRow]) -> str:
     """The metric's name, marked as unweighted where the datasets were not weighted alike."""
     unweighted = any("unweighted" in (row["reason"] or "") for row in estimates)
-    return f"unweighted {source.metric}" if unweighted else source.metric
+    return f"unweighted {source.named}" if unweighted else source.named
 
 
 def _stages(source: Source, rows: list[EstimateRow]) -> list[tuple[Cell, Span]]:
@@ -72,7 +67,7 @@ def _stages(source: Source, rows: list[EstimateRow]) -> list[tuple[Cell, Span]]:
         return stage, same
 
     def estimated(row: EstimateRow) -> tuple[Cell, Span]:
-        how = f"estimated {_METHODS.get(row['method'], row['method'])}"
+        how = f"estimated {METHODS.get(row['method'], row['method'])}"
         return name(row["dataset"], how), span(row)
 
     return [
@@ -87,9 +82,8 @@ def _gaps(source: Source) -> Block:
     shown = sorted(found, key=lambda key: source.featured.index(key[0]))[:MOST_SPLIT]
     ranked = [rows for key in shown if (rows := largest_gaps(found[key]))]
     reading = (
-        f"Each slice's part in the change of {_measure(source, source.rows(EstimateRow))}: what its change of "
-        "share explains and, where production has labels, what that leaves. Every segment splits the same gap, "
-        "so add up parts within one segment only."
+        f"Each slice's part in the change of {_measure(source, source.rows(EstimateRow))}: what comes from its "
+        f"growing or shrinking and, where production is measured, the rest. {GAP_READING}"
     )
     notes = [note for rows in ranked for note in left_out(len(rows), MOST_GAPS, "slice", "drift")]
     notes += left_out(
@@ -100,13 +94,11 @@ def _gaps(source: Source) -> Block:
 
 
 def _gap_table(source: Source, rows: list[GapRow]) -> Table:
-    parts: dict[Literal["mix", "unexplained"], str] = {"mix": "by the mix"}
-    if any(row["unexplained"] is not None for row in rows):
-        parts["unexplained"] = "unexplained"
-    largest = max(abs(row[part] or 0) for row in rows for part in parts)
+    parts = {part: words for part, words in GAP_PARTS.items() if any(row[part] is not None for row in rows)}
+    unit = digits_of_gaps(rows)
     lines = []
     for row in rows:
         before = f"{percent(row['reference_share'])} of {short(row['reference'])}"
         label = name(slice_name(row), f"{before}, {percent(row['share'])} of {short(row['dataset'])}")
-        lines.append([label, *(figure(row[part], like=largest, sign="+") for part in parts)])
+        lines.append([label, *(difference((row[part], None, None), unit) for part in parts)])
     return Table(["slice", *parts.values()], lines, source.name(rows[0]["model"]))

@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import altair as alt
 from markupsafe import Markup
 from rich.cells import cell_len
 
+from ..figures import Span
 from .charts import COLOURS, INK, NARROW, WIDE, Axis, drawable, layer_of, to_svg
-from .page import Chart, Key, Span
+from .page import Chart, Key
 
 MEETS, MISSES = COLOURS[:2]
 MOST_WHEN_NARROW = 8
@@ -57,14 +59,14 @@ class Scale(NamedTuple):
             return math.log(value / self.low) / math.log(self.high / self.low)
         return (value - self.low) / (self.high - self.low)
 
-    def settings(self, title: str, ticks: int) -> dict[str, Any]:
+    def settings(self, axis: Axis, ticks: int) -> dict[str, Any]:
         scale = {"type": "log" if self.log else "linear", "domain": self[:2], "nice": False, "zero": False}
-        settings = Axis(title, log=self.log).settings(ticks)
+        settings = replace(axis, log=self.log).settings(ticks)
         return settings | {"scale": scale, "axis": settings["axis"] | {"labelSeparation": 12}}
 
 
 def scatter(
-    title: str, dots: Sequence[Dot], x: str, y: str, x_bounds: Sequence[Bound], y_bounds: Sequence[Bound]
+    title: str, dots: Sequence[Dot], x: Axis, y: Axis, x_bounds: Sequence[Bound], y_bounds: Sequence[Bound]
 ) -> Chart:
     """Earlier dots are named first, where there is no room for every name."""
     across = Scale.over([*_ends(dot.x for dot in dots), *(bound.value for bound in x_bounds)])

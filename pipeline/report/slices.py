@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ..figures import counted, number, whole
+from ..figures import counted, span, unit_of, whole
 from ..ranking import badness
 from ..results import alarm, as_rows, slice_name
 from ..store.tables import CvRow, MetricRow, WeakSliceRow
-from .page import Block, Cell, Table, bars, count, estimate, figure, left_out, name, once, short, span
+from .page import Block, Cell, Table, bars, count, estimate, figure, left_out, name, once, short
 from .source import Source
 
 MOST_MODELS = 2
@@ -39,15 +39,16 @@ def _worst(source: Source) -> Block:
             if small := found.height - judged.height:
                 notes.append(
                     f"Left out of {short(dataset)}: {counted(small, 'slice')} with no value "
-                    f"or under {least} labelled examples."
+                    f"or under {least} examples to measure."
                 )
             if rows:
                 rows.append(overall)
                 lines, spans = [], [span(row) for row in rows]
+                unit = source.unit.column(spans)
                 for row, bar in zip(rows, bars(spans, mark=overall["value"]), strict=True):
                     label = name(slice_name(row) or "overall", strong=row is overall)
-                    lines.append([label, estimate(span(row)), bar, count(row["n"])])
-                tables.append(Table(["slice", source.metric, "", "n"], lines, source.title(model, dataset)))
+                    lines.append([label, estimate(span(row), unit), bar, count(row["n"])])
+                tables.append(Table(["slice", source.named, "", "n"], lines, source.title(model, dataset)))
     if not tables:
         hint = 'The run has no slices. Name columns in the config, as in segments = ["device"].'
         return Block("Slices, worst first", "", notes=once(notes or [hint]) if source.detailed else [])
@@ -66,8 +67,11 @@ def _pockets(source: Source) -> Block:
     lines = []
     for row in rows[:MOST_POCKETS]:
         where = f"{source.title(row['model'], row['dataset'])} · {whole(row['n'])} examples"
-        inside = Cell(number(row["value"]), row["metric"], "number", strong=True)
-        lines.append([Cell(short(row["rule"], LONGEST_RULE), where, "code"), inside, figure(row["rest"])])
+        unit = unit_of(row["metric"]).apart(row["value"], row["rest"])
+        inside = Cell(unit.value(row["value"]), row["metric"], "number", strong=True)
+        lines.append(
+            [Cell(short(row["rule"], LONGEST_RULE), where, "code"), inside, figure(row["rest"], unit)]
+        )
     reading = (
         "A search of the columns found these on half of the examples, and confirmed them on the rest. "
         "A rule can be pasted under [tags]."

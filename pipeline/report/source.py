@@ -8,6 +8,7 @@ import duckdb
 import polars as pl
 
 from ... import sql
+from ..figures import unit_of
 from ..measure.measures import Measure
 from ..ranking import ranked
 from ..results import AnyRow, as_rows, groups, in_reading_order
@@ -42,6 +43,9 @@ class Source:
             )
         )
         self.metric = self.run["primary_metric"]
+        self.unit = unit_of(self.metric, self.run["positive"])
+        self.named = short(self.unit.named(self.metric))
+        """The primary metric for a heading: with the positive class, where that matters."""
 
     def frame(self, row_type: type, **where: Wanted) -> pl.DataFrame:
         """The run's rows whose columns have the given value, or one of several. None asks for null."""

@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterator, Mapping
 
 from ..config import Gate
+from ..figures import metric_name, span, unit_of
 from ..inputs.read import fold
 from ..ranking import better_of
 from ..results import groups
 from ..store.tables import FindingRow, MetricRow
-from .page import Block, Chart, left_out, short, span
+from .charts import Axis
+from .page import Block, Chart, left_out, short
 from .scatter import Bound, Dot, scatter
 from .source import Source
 
@@ -70,10 +72,10 @@ def _chart(source: Source, dataset: str, metric: str, x: Values, y: Values, gate
         if model and model in x and model in y
     ]
     return scatter(
-        f"{short(source.metric)} against {short(metric)} · {short(dataset)}",
+        f"{source.named} against {short(metric_name(metric, source.run))} · {short(dataset)}",
         dots[:MOST_DOTS],
-        _title(metric, x),
-        _title(source.metric, y),
+        _axis(metric, x),
+        _axis(source.metric, y),
         list(_bounds(source, metric, x, gates)),
         list(_bounds(source, source.metric, y, gates)),
     )
@@ -83,26 +85,28 @@ def _better(values: Values) -> str | None:
     return better_of(next(iter(values.values())))
 
 
-def _title(metric: str, values: Values) -> str:
+def _axis(metric: str, values: Values) -> Axis:
     better = _better(values)
-    return f"{short(metric, 20)} ({'nearer zero' if better == 'zero' else better} is better)"
+    title = f"{short(metric, 20)} ({'nearer zero' if better == 'zero' else better} is better)"
+    return Axis(title, is_share=unit_of(metric).is_share)
 
 
 def _bounds(source: Source, metric: str, values: Values, gates: list[Gate]) -> Iterator[Bound]:
     for gate in gates:
         if gate.metric != metric:
             continue
-        scope = _scope(gate)
+        scope, unit = _scope(gate), unit_of(metric)
         if gate.min is not None:
-            yield Bound(f"{short(metric)} ≥ {gate.min:.12g}{scope}", gate.min, False)
+            yield Bound(f"{short(metric)} ≥ {unit.exact(gate.min)}{scope}", gate.min, False)
         if gate.max is not None:
-            yield Bound(f"{short(metric)} ≤ {gate.max:.12g}{scope}", gate.max, True)
+            yield Bound(f"{short(metric)} ≤ {unit.exact(gate.max)}{scope}", gate.max, True)
         champion, better = values.get(source.run["champion"] or ""), _better(values)
         if gate.max_worsening is not None and champion and better in ("lower", "higher"):
             at = (champion["value"] or 0.0) + (
                 gate.max_worsening if better == "lower" else -gate.max_worsening
             )
-            words = f"{short(metric)} at most {gate.max_worsening:.12g} worse than the champion's{scope}"
+            most = unit.in_full(gate.max_worsening).difference(gate.max_worsening)
+            words = f"{short(metric)} at most {most} worse than the champion's{scope}"
             yield Bound(words, at, better == "lower")
 
 

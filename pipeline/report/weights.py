@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...checks.findings import figure
+from ...checks.break_even import weight_words
+from ..figures import PLAIN, unit_of
 from ..ranking import ahead
 from ..results import groups, setting
 from ..store.tables import BreakEvenRow, WeightGapRow
@@ -51,10 +52,14 @@ def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRo
         Point(row["weight"], row["difference"], row["low"], row["high"])
         for row in rows[:: 1 + len(rows) // MOST_POINTS]
     ]
-    label = f"break-even {figure(crossings[0]['weight'])}" if len(crossings) == 1 else ""
+    label = (
+        f"break-even {PLAIN.within(crossings[0]['low'], crossings[0]['high']).value(crossings[0]['weight'])}"
+        if len(crossings) == 1
+        else ""
+    )
     guides = [Guide(label, x=row["weight"], strong=True) for row in crossings]
     if now is not None:
-        guides.append(Guide(f"now {now:,g}", x=now))
+        guides.append(Guide(f"now {PLAIN.exact(now)}", x=now))
     told = [_crossing(row) for row in crossings] or ["No break-even was found."]
     if above := ahead(first | {"difference": 1}, None, None):
         told.insert(0, f"Above zero, {short(above)} is better.")
@@ -62,7 +67,7 @@ def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRo
         f"{short(first['tag'])}: {pair_name(first)} · {short(first['dataset'])}",
         [Line("", 0, points)],
         Axis(f"weight of {short(first['tag'], 30)}", log=log),
-        Axis(f"difference in {first['metric']}"),
+        Axis(f"difference in {first['metric']}", is_share=unit_of(first["metric"]).is_share),
         [Guide(y=0), *(guide for guide in guides if guide.x or not log)],
         wide=wide,
         note=" ".join(told),
@@ -70,8 +75,5 @@ def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRo
 
 
 def _crossing(row: BreakEvenRow) -> str:
-    ends = ""
-    if row["low"] is not None:
-        high = "or more" if row["high"] is None else f"to {figure(row['high'])}"
-        ends = f" (95% interval: {figure(row['low'])} {high})"
-    return f"{short(row['better_above'])} takes the lead at a weight of {figure(row['weight'])}{ends}."
+    weight = weight_words(row["weight"], row["low"], row["high"], row["current_weight"])
+    return f"{short(row['better_above'])} takes the lead at a weight of {weight}."

@@ -4,7 +4,18 @@ import math
 import random
 
 import pytest
-from boresight.checks.figures import PLAIN, SHARE, counted, p_text, probability, whole
+from boresight.checks.figures import (
+    PLAIN,
+    SHARE,
+    between,
+    counted,
+    listed,
+    p_text,
+    precise,
+    probability,
+    turned,
+    whole,
+)
 from boresight.pipeline.figures import unit_of
 
 
@@ -89,3 +100,28 @@ def test_counts_and_p_values():
 def test_a_metric_declares_whether_it_is_a_share():
     assert {unit_of(name) for name in ("error", "recall", "macro_recall", "recall@10", "mape")} == {SHARE}
     assert {unit_of(name) for name in ("auc", "log_loss", "f1", "cost", "ndcg@10", "latency")} == {PLAIN}
+
+
+def test_the_positive_class_is_named_where_it_matters():
+    names = [unit_of(name, "cat").named(name) for name in ("recall", "fpr", "error", "auc")]
+    assert names == ["recall for class cat", "fpr for class cat", "error", "auc"]
+
+
+def test_values_of_a_users_column():
+    assert [between(2015, 2019), between(0.5, 0.5), between(0.123456, 25000)] == [
+        "2015 to 2019",
+        "0.5",
+        "0.123 to 25,000",
+    ]
+    assert between(40.7128, 40.7139) == "40.713 to 40.714"
+    assert [precise(value) for value in (0.07425, 1 / 3, 1234567.8, math.nan)] == [
+        "0.07425",
+        "0.333333",
+        "1,234,568",
+        "nan",
+    ]
+
+
+def test_sizes_and_lists():
+    assert (turned((-2, -3, 1)), turned((2, -1, 3))) == ((2, -1, 3), (2, -1, 3))
+    assert [listed("A"), listed("ABC"), listed("ABCDE", 2)] == ["A", "A, B and C", "A, B and 3 more"]

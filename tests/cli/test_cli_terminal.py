@@ -5,7 +5,6 @@ import sys
 
 import pytest
 import shop
-from boresight.pipeline import figures
 from boresight.pipeline.cli.app import COMMANDS
 from boresight.pipeline.cli.table import Cell, table
 from rich.cells import cell_len
@@ -99,23 +98,3 @@ def test_long_and_wide_text_wraps_and_figures_stay_whole(capsys):
     out = capsys.readouterr().out
     assert max(map(cell_len, out.splitlines())) <= 100
     assert (out.count("x"), out.count("猫"), out.count("1,234,567.0000")) == (300, 121, 1)
-
-
-@pytest.mark.parametrize(
-    ("value", "shown"),
-    [
-        (0, "0.0000"),
-        (1, "1.0000"),
-        (123.456, "123.46"),
-        (1234567.8, "1,234,568"),
-        (2.5e-7, "2.5e-07"),
-        (None, "-"),
-    ],
-)
-def test_digits(value, shown):
-    assert figures.number(value) == shown
-
-
-def test_an_interval_has_its_values_digits():
-    assert figures.interval(12.5, 9.87654, 101.234) == "12.500 [9.877, 101.234]"
-    assert figures.interval(0.01, -1e-9, 0.02, sign="+") == "+0.0100 [+0.0000, +0.0200]"
