@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..figures import counted
+from ..figures import PLAIN, Unit, counted, unit_of
 from . import options
 from .formats import Format, dump
 from .options import load
@@ -78,26 +78,25 @@ def sample(
 
 
 def _show(made: "Sampled") -> None:
-    from ...checks.findings import figure
-
     say(f"Chose {made.to_label:,} of the {made.examples:,} examples of {made.dataset}.")
+    unit = unit_of(made.metric)
     subject = f"{made.models[0]}'s {made.metric}"
     if len(made.models) > 1:
         subject = f"the difference in {made.metric} between {' and '.join(made.models)}"
     if not made.half_width or not made.at_random:
         say(
-            f"The 95% interval of {subject} will be about ±{figure(1.96 / made.to_label**0.5, 2)} standard "
-            "deviations of one example's part in it. No labelled set shows how large those are."
+            f"The 95% interval of {subject} will reach about {_reach(1.96 / made.to_label**0.5, PLAIN)} standard "
+            "deviations of one example's part in it either way. No labelled set shows how large those are."
         )
         return
     say(
-        f"The 95% interval of {subject} will be about ±{figure(made.half_width, 2)}. As many labels at random "
-        f"would give ±{figure(made.at_random, 2)}."
+        f"The 95% interval of {subject} will reach about {_reach(made.half_width, unit)} either way. As many "
+        f"labels at random would give {_reach(made.at_random, unit)}."
     )
     if made.at_worst and made.at_worst > made.half_width:
         say(
             "No labelled set shows whether the probabilities can be trusted. If they are overconfident, it may "
-            f"reach ±{figure(made.at_worst, 2)}."
+            f"reach {_reach(made.at_worst, unit)}."
         )
     elif made.guide:
         say(f"That goes by the labels of {made.guide}.")
@@ -107,6 +106,10 @@ def _show(made: "Sampled") -> None:
         say(
             "It takes the examples for independent. The run allows for groups, so its interval will be wider."
         )
+
+
+def _reach(half: float, unit: Unit) -> str:
+    return unit.within(0, half).difference(half)
 
 
 def _advise(made: "Sampled", size: int, config: "Config", out: Path) -> None:

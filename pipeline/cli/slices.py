@@ -5,17 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
-from ..figures import counted, interval, number, probability
+from ..figures import column_of, counted, metric_name, p_text, span, unit_of
 from ..ranking import badness
 from ..results import alarm, groups, slice_name
 from ..store.tables import CvRow, LossRow, MetricRow, WeakSliceRow
 from . import options
-from .cells import count
+from .cells import count, estimate
 from .formats import Format
 from .losses import largest, show_losses
 from .night import NO_METRICS, Night, open_night
 from .rows import Rows, title
-from .table import Cell, table
+from .table import Cell, Line, table
 from .terminal import heading, say, verbatim
 
 _QUESTION = ("dataset", "model", "metric", "class")
@@ -75,7 +75,7 @@ def slices(
             left_out = (
                 f" Left out: {counted(len(small), 'slice')} of under {least} examples." if small else ""
             )
-            say(f"The worst slices first; [95% intervals].{left_out}", "dim")
+            say(f"The worst slices first. Brackets hold 95% intervals.{left_out}", "dim")
             _show_worst(night, worst.dicts(), values.sliced(None, None).dicts())
     show_losses(losses.dicts())
     if weak.frame.height:
@@ -88,7 +88,7 @@ def slices(
 def _worst(sliced: Rows[MetricRow], least: int, limit: int) -> Rows[MetricRow]:
     judged = sliced.keep(
         lambda row: row["value"] is not None and (row["n"] or 0) >= least,
-        f"No slice has a value and the {least} labelled examples that min_n asks for. "
+        f"No slice has a value and the {least} measured examples that min_n asks for. "
         "`boresight metrics --segment '*'` shows them all.",
     )
     return judged.with_rows(
@@ -104,15 +104,16 @@ def _show_worst(night: Night, worst: list[MetricRow], overall: list[MetricRow]) 
     wholes = groups(overall, *_QUESTION)
     for question, rows in groups(worst, *_QUESTION).items():
         heading(title(rows[0] | {"model": night.marked(rows[0]["model"])}, "dataset", "model", "class"))
-        lines = [
+        unit = column_of(rows)
+        lines: list[Line] = [
             [
                 slice_name(row) or Cell("overall", "bold"),
-                interval(row["value"], row["low"], row["high"]),
+                estimate(span(row), unit),
                 count(row["n"]),
             ]
             for row in (*rows, *wholes.get(question, []))
         ]
-        table(["slice", rows[0]["metric"], "n"], lines)
+        table(["slice", metric_name(rows[0]["metric"], night.run), "n"], lines)
 
 
 def _show_weak(rows: list[WeakSliceRow], limit: int) -> None:
@@ -120,10 +121,11 @@ def _show_weak(rows: list[WeakSliceRow], limit: int) -> None:
     say("Found on half of the examples and confirmed on the rest. A rule can be pasted under [tags].", "dim")
     for own in groups(rows, "dataset", "model").values():
         for row in own[:limit]:
+            unit = unit_of(row["metric"]).apart(row["value"], row["rest"])
             say()
             say(
-                f"{title(row, 'dataset', 'model')}: {row['metric']} is {number(row['value'])} on these "
-                f"{row['n']:,} examples and {number(row['rest'])} on the rest "
-                f"(p {probability(row['p_adjusted'])})"
+                f"{title(row, 'dataset', 'model')}: {row['metric']} is {unit.value(row['value'])} on these "
+                f"{row['n']:,} examples and {unit.value(row['rest'])} on the rest "
+                f"({p_text(row['p_adjusted'])})"
             )
             verbatim(f"    {row['rule']}")
