@@ -222,9 +222,19 @@ def probability(p_value: float | None) -> str:
     """A p-value, to two digits."""
     if p_value is None:
         return UNDEFINED
-    if p_value < 1e-4:
-        return "<0.0001"
-    return Unit(decimals=min(4, _decimals_for(Decimal(p_value), 2))).value(p_value)
+    return _down_to(p_value, 4 if p_value < 0.01 else 3 if p_value < 0.1 else 2)
+
+
+def distance(value: float | None) -> str:
+    """Between two distributions."""
+    return UNDEFINED if value is None else _down_to(value, 3) if value else "0"
+
+
+def _down_to(value: float, decimals: int) -> str:
+    """With fixed decimals, for a quantity whose size no longer matters below those."""
+    least = Decimal(1).scaleb(-decimals)
+    sound = Decimal(f"{value:.{_SOUND_DIGITS}g}")
+    return f"<{least}" if sound < least else f"{_rounded(sound, decimals)}"
 
 
 def p_text(p_value: float | None) -> str:

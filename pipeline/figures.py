@@ -13,6 +13,7 @@ from ..checks.figures import (
     Unit,
     between,
     counted,
+    distance,
     p_text,
     percent,
     precise,
@@ -21,7 +22,6 @@ from ..checks.figures import (
 )
 
 __all__ = [
-    "DISTANCE",
     "PLAIN",
     "SHARE",
     "UNDEFINED",
@@ -30,6 +30,7 @@ __all__ = [
     "between",
     "column_of",
     "counted",
+    "distance",
     "inert",
     "metric_name",
     "p_text",
@@ -41,8 +42,6 @@ __all__ = [
     "whole",
 ]
 
-DISTANCE = Unit(decimals=3)
-"""Between two distributions."""
 # Control codes, and the marks that reverse the direction of the text after them.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..figures import PLAIN, Span, Unit, percent, probability, whole
+from ..figures import PLAIN, Span, Unit, distance, percent, probability, whole
 from .table import Cell
 
 
@@ -30,6 +30,10 @@ def count(value: int | None) -> Cell:
 
 def share(value: float | None) -> Cell:
     return Cell(percent(value), right=True)
+
+
+def apart(value: float | None) -> Cell:
+    return Cell(distance(value), right=True)
 
 
 def p_value(value: float | None) -> Cell:

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ..figures import DISTANCE, column_of, counted, metric_name, span
+from ..figures import column_of, counted, metric_name, span
 from ..ranking import digits_of_gaps, largest_gaps, most_drifted
 from ..results import DRIFT_STATES, GAP_PARTS, GAP_READING, METHODS, groups, slice_name
 from ..store.tables import DriftRow, EstimateRow, GapRow
 from . import options
-from .cells import difference, estimate, figure, p_value, share
+from .cells import apart, difference, estimate, figure, p_value, share
 from .formats import Format
 from .night import open_night
 from .rows import Rows
@@ -88,8 +88,8 @@ def _show_columns(rows: list[DriftRow], limit: int) -> None:
         [
             slice_name(row),
             f"{row['column_name']} (missing)" if row["method"] == "nulls" else row["column_name"],
-            figure(row["distance"], DISTANCE),
-            figure(row["psi"], DISTANCE),
+            apart(row["distance"]),
+            apart(row["psi"]),
             p_value(row["p_adjusted"]),
             _state(row),
         ]

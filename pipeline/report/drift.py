@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..figures import DISTANCE, PLAIN, Unit, between, counted, p_text
+from ..figures import PLAIN, Unit, between, counted, distance, p_text
 from ..ranking import most_drifted
 from ..results import DRIFT_STATES, alarm, groups
 from ..store.tables import DriftRow, HistogramRow
@@ -60,11 +60,11 @@ def _table(rows: list[DriftRow], large: float) -> Table:
     ]  # scaled from 0
     lines = []
     for row, bar in zip(rows, drawn, strict=True):
-        psi = None if row["psi"] is None else f"PSI\xa0{DISTANCE.value(row['psi'])}"
+        psi = None if row["psi"] is None else f"PSI\xa0{distance(row['psi'])}"
         why = row["reason"] if row["drifted"] is None else p_text(row["p_adjusted"])
         result = Cell(DRIFT_STATES[row["drifted"]], why, strong=bool(row["drifted"]))
         column = name(row["column_name"], _METHODS.get(row["method"]))
-        lines.append([column, Cell(DISTANCE.value(row["distance"]), psi, "number"), bar, result])
+        lines.append([column, Cell(distance(row["distance"]), psi, "number"), bar, result])
     return Table(["column", "distance", "", "result"], lines)
 
 
@@ -94,7 +94,7 @@ def _histogram(test: DriftRow, bins: list[HistogramRow]) -> Chart:
         [_label(row, unit) for row in kept],
         (short(test["reference"]), [row["reference_share"] or 0 for row in kept]),
         (short(test["dataset"]), [row["share"] or 0 for row in kept]),
-        f"{DRIFT_STATES[test['drifted']].capitalize()}, at a distance of {DISTANCE.value(test['distance'])}.{cut}",
+        f"{DRIFT_STATES[test['drifted']].capitalize()}, at a distance of {distance(test['distance'])}.{cut}",
     )
 
 

@@ -9,6 +9,7 @@ from boresight.checks.figures import (
     SHARE,
     between,
     counted,
+    distance,
     listed,
     p_text,
     precise,
@@ -87,7 +88,8 @@ def test_the_noise_of_a_sum_does_not_decide_the_rounding():
     assert SHARE.apart(0.3, 0.1 + 0.2) == SHARE
 
 
-def test_counts_and_p_values():
+def test_counts_distances_and_p_values():
+    assert [distance(value) for value in (0.35, 8e-8, 0)] == ["0.350", "<0.001", "0"]
     assert (whole(12345), counted(1, "row"), counted(1200, "class", "classes")) == (
         "12,345",
         "1 row",
