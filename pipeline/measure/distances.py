@@ -79,8 +79,11 @@ class Shift(NamedTuple):
     bins: list[Bin]
 
 
-def between_numbers(a: Numbers, b: Numbers) -> Shift:
-    """Kolmogorov and Smirnov's test. Of binned values it takes the points where both curves are known exactly."""
+def between_numbers(a: Numbers, b: Numbers, min_n: int = 0) -> Shift:
+    """Kolmogorov and Smirnov's test. Of binned values it takes the points where both curves are known exactly.
+
+    The p-value is NaN where a side has under `min_n` examples.
+    """
     both = np.concatenate([a.highest, b.highest])
     order = np.argsort(both, kind="stable")  # which merges two rising runs in one pass
     both = both[order]
@@ -92,7 +95,8 @@ def between_numbers(a: Numbers, b: Numbers) -> Shift:
     second = np.append(0.0, b.w.cumsum() / b.w.sum())[of_b[known]]
     distance = min(float(np.abs(first - second).max()), 1.0)
     bins = _ranges(points[known], first, second, a, b)
-    return _shift(distance, _ks_p_value(distance, a, b), bins, a.size, b.size)
+    p_value = _ks_p_value(distance, a, b) if min(a.size.n, b.size.n) >= min_n else np.nan
+    return _shift(distance, p_value, bins, a.size, b.size)
 
 
 def between_levels(a: Levels, b: Levels) -> Shift:

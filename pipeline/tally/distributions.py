@@ -1,6 +1,6 @@
 """The distributions of columns: exact up to a million examples, and numbers in quantile bins beyond."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,16 +10,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..measure.columns import DriftColumn
-from ..measure.distances import LARGEST, MOST_LEVELS, Levels, Numbers, Size
+from ..measure.distances import LARGEST, Levels, Numbers, Size
 from ..measure.tallies import Floats, Ints
 from ..prepare import Examples
 from .ranks import EXACT
 from .runs import Runs
 from .score_bins import Knot
-from .slices import WHOLE, Grain, Slice, grains_of
+from .slices import Grain, Slice, Slicing, grains_of
 
 NEARLY_ALL = 0.9
-MOST_LISTED = 1000
 PARTS = 32_768
 PARTS_IN_SLICES = 512
 MOST_IN_SLICES = 2_000_000
@@ -38,8 +37,8 @@ class Scanned(NamedTuple):
 
     place: int
     alias: str
-    coded: bool
     knots: Knots
+    """A coded column has none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,32 +94,70 @@ class Population:
         return min(MOST_IN_SLICES / self.n, 1.0)
 
     @cached_property
-    def whole(self) -> Grain:
-        return grains_of(self.examples, [WHOLE])[0]
-
-    @cached_property
     def _sums(self) -> tuple[Size, float]:
         """Its size, and the factor by which groups raise variances if each group is as one example."""
         if not (self.weighted or self.examples.has_groups):
             return Size(self.n, self.n, self.n), 1.0
-        frame = self._collect("tally/sizes", grouped=self.examples.has_groups)
+        frame = self.collect("tally/sizes", grouped=self.examples.has_groups)
         n, w, w2, grouped_w2 = frame.fill_null(0).row(0)
         return Size(n, w, w2), grouped_w2 / w2 if w2 else 1.0
 
     def numbers(
-        self, columns: Sequence[DriftColumn], knots: Mapping[DriftColumn, Knots], grain: Grain | None = None
+        self, columns: Sequence[DriftColumn], knots: Mapping[DriftColumn, Knots], slicings: Sequence[Slicing]
     ) -> dict[DriftColumn, Tallied]:
-        """Columns of numbers or codes in one query: on all examples, or on each slice of a grain."""
-        parts, together = (PARTS_IN_SLICES, MOST_IN_A_SCAN) if grain else (PARTS, 1)
+        """Columns of numbers or codes, on each slice. Only a large population needs `knots`."""
+        if not self.is_large:
+            return self._exact(columns, slicings)
+        found: dict[DriftColumn, Tallied] = {column: {} for column in columns}
+        for grain in grains_of(self.examples, slicings):
+            for column, tallied in self._binned(columns, knots, grain, len(slicings) > 1).items():
+                found[column] |= tallied
+        return found
+
+    def _exact(
+        self, columns: Sequence[DriftColumn], slicings: Sequence[Slicing]
+    ) -> dict[DriftColumn, Tallied]:
+        """From the values themselves, which are seldom more than a tally of them would be."""
+        aliases = [column.alias for column in columns]
+        aliases += [alias for slicing in slicings for alias in (*slicing.columns, slicing.flag or "")]
+        frame = self.collect("tally/population", columns=list(filter(None, dict.fromkeys(["s", *aliases]))))
+        slices = [found for slicing in slicings for found in slicing.split(slicing.level_of(frame))]
+        s, tallied = frame["s"].to_numpy(), {}
+        for column in columns:
+            values = (
+                frame[column.alias].cast(pl.Float64).to_numpy() + 0.0 if column.alias else np.zeros(len(s))
+            )
+            weighted = self._is_weighted(column)
+            counted = [(slice_, rows[s[rows] > 0]) for slice_, rows in slices] if weighted else slices
+            tallied[column] = {
+                slice_: self._counted(column, values[rows], s[rows] if weighted else None)
+                for slice_, rows in counted
+                if len(rows)
+            }
+        return tallied
+
+    def _counted(self, column: DriftColumn, values: Floats, s: Floats | None) -> Numbers | Levels:
+        given = ~np.isnan(values)
+        if s is None:
+            distinct, w = np.unique(values[given], return_counts=True)
+            size, nulls = (self.size(n, n, n) for n in (w.sum(), len(values) - w.sum()))
+        else:
+            distinct, places = np.unique(values[given], return_inverse=True)
+            w = np.bincount(places, s[given])
+            size, nulls = (self.size(len(own), own.sum(), own @ own) for own in (s[given], s[~given]))
+        return _distribution(column, distinct, distinct, w.astype(float), size, nulls)
+
+    def _binned(
+        self, columns: Sequence[DriftColumn], knots: Mapping[DriftColumn, Knots], grain: Grain, sliced: bool
+    ) -> dict[DriftColumn, Tallied]:
+        """In one query: finely on all examples, or if `sliced`, more coarsely on each slice of the grain."""
+        parts, together = (PARTS_IN_SLICES, MOST_IN_A_SCAN) if sliced else (PARTS, 1)
         by_weighting: dict[bool, list[Scanned]] = {False: [], True: []}
         for place, column in enumerate(columns):
-            own_knots = knots.get(column, []) if self.is_large else []
-            scaled = [Knot(low, scale * parts) for low, scale in own_knots]
-            weighted = self.weighted or self._is_sampled(column)
-            by_weighting[weighted].append(Scanned(place, column.alias, column.kind == "coded", scaled))
-        grain, rate = (grain, self.rate_in_slices) if grain else (self.whole, 1)
-        frame = self._collect(
-            "tally/numbers" if grain is self.whole else "tally/numbers_by_cell",
+            scaled = [Knot(low, scale * parts) for low, scale in knots.get(column, [])]
+            by_weighting[self._is_weighted(column)].append(Scanned(place, column.alias, scaled))
+        frame = self.collect(
+            "tally/numbers_by_cell" if sliced else "tally/numbers",
             sliced=grain.view(self.examples),
             scans=[
                 (scanned[start : start + together], weighted)
@@ -128,7 +165,7 @@ class Population:
                 for start in range(0, len(scanned), together)
             ],
             parts=parts,
-            rate=rate,
+            rate=self.rate_in_slices if sliced else 1,
         ).with_columns(pl.col("lowest", "highest").fill_null(pl.col("bin")))
         tallied: dict[DriftColumn, Tallied] = {}
         arrays = {name: frame[name].to_numpy() for name in frame.columns}
@@ -140,12 +177,12 @@ class Population:
             tallied[column] = {slice_: self._merged(column, arrays, order[rows]) for slice_, rows in slices}
         return tallied
 
-    def _is_sampled(self, column: DriftColumn) -> bool:
-        """Whether only the examples that `sample_weight` speaks of have the column."""
+    def _is_weighted(self, column: DriftColumn) -> bool:
+        """A column that only the examples that `sample_weight` speaks of have is weighted in any population."""
         examples = self.examples
         measures = (valued.measure.value for valued in examples.valued.values() if valued.is_sampled)
         is_partial = column.source == "label" or column.alias.rpartition("_")[0] in measures
-        return is_partial and "sample_weight" in examples.has
+        return self.weighted or (is_partial and "sample_weight" in examples.has)
 
     def _merged(
         self, column: DriftColumn, arrays: Mapping[str, NDArray[Any]], rows: Ints
@@ -153,29 +190,22 @@ class Population:
         """Adds up the cells of one slice. `rows` are in the order of their bins, with nulls last."""
         bins = arrays["bin"][rows]
         given, absent = np.split(rows, [np.searchsorted(bins, np.nan)])
-        size = self._size(*(arrays[name][given].sum() for name in Size._fields))
-        nulls = self._size(*(arrays[name][absent].sum() for name in Size._fields))
+        size = self.size(*(arrays[name][given].sum() for name in Size._fields))
+        nulls = self.size(*(arrays[name][absent].sum() for name in Size._fields))
         runs = Runs(bins[: len(given)])
         lowest, highest = runs.lowest(arrays["lowest"][given]), runs.highest(arrays["highest"][given])
-        w = runs.sum(arrays["w"][given])
-        if column.kind == "number":
-            return Numbers(lowest.clip(-LARGEST, LARGEST), highest.clip(-LARGEST, LARGEST), w, size, nulls)
-        names = [column.levels[int(code)] for code in lowest]
-        return Levels(dict(zip(names, w.tolist(), strict=True)), size, nulls)
+        return _distribution(column, lowest, highest, runs.sum(arrays["w"][given]), size, nulls)
 
-    def categories(self, column: DriftColumn, among: Sequence[str] = ()) -> Levels:
-        """The heaviest values of a text column, or those `among` some."""
-        wanted = self.examples.engine.register(pl.DataFrame({"level": among})) if among else None
-        frame = self._collect("tally/categories", column=column.alias, among=wanted, most=MOST_LISTED + 1)
-        nulls = frame.filter(pl.col("level").is_null()).select(Size._fields).sum().row(0)
-        given = (whole - part for whole, part in zip(self._sums[0], nulls, strict=True))
-        weights = dict(frame.drop_nulls().select("level", "w").rows())
-        return Levels(weights, self._size(*given), self._size(*nulls))
+    def size_without(self, nulls: Sequence[float]) -> Size:
+        """Of the examples that have a value, from the sums of those that have none."""
+        return self.size(*(whole - part for whole, part in zip(self._sums[0], nulls, strict=True)))
 
-    def _size(self, n: float, w: float, w2: float) -> Size:
+    def size(self, n: float, w: float, w2: float) -> Size:
+        """Of some of its examples, from their sums."""
         return Size(int(n), float(w), float(w2) * self._sums[1]) if n else Size()
 
-    def _collect(self, template: str, **aliases: object) -> pl.DataFrame:
+    def collect(self, template: str, **aliases: object) -> pl.DataFrame:
+        """Runs a query that takes which examples count, and for how much."""
         return self.examples.engine.collect(
             template,
             examples=self.examples.unweighed,
@@ -186,14 +216,15 @@ class Population:
         )
 
 
-def categories_of(populations: Sequence[Population], column: DriftColumn) -> Iterator[Levels]:
-    """A text column's values in each population. One with too many counts just those that lead in any of them."""
-    listed = [population.categories(column) for population in populations]
-    heaviest = [sorted(levels.w, key=lambda name: (-levels.w[name], name))[:MOST_LEVELS] for levels in listed]
-    leading = sorted(set().union(*heaviest))
-    for population, levels in zip(populations, listed, strict=True):
-        cut = len(levels.w) >= MOST_LISTED
-        yield levels._replace(w=population.categories(column, leading).w) if cut else levels
+def _distribution(
+    column: DriftColumn, lowest: Floats, highest: Floats, w: Floats, size: Size, nulls: Size
+) -> Numbers | Levels:
+    if column.kind != "number":
+        names = [column.levels[int(code)] for code in lowest.tolist()]
+        return Levels(dict(zip(names, w.tolist(), strict=True)), size, nulls)
+    if len(w) and (lowest[0] < -LARGEST or highest[-1] > LARGEST):
+        lowest, highest = lowest.clip(-LARGEST, LARGEST), highest.clip(-LARGEST, LARGEST)
+    return Numbers(lowest, highest, w, size, nulls)
 
 
 def knots_for(samples: Sequence[pl.Series]) -> Knots:

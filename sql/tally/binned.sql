@@ -1,16 +1,14 @@
--- One row per example of a population: for each column, its bin where it has knots, and otherwise its value.
+-- One row per example of a population: for each column, its bin where it has knots, and otherwise its code.
 {% from "tally/bin_of.sql" import bin_of %}
 select
-    {% for place, alias, coded, knots in columns %}
+    {% for place, alias, knots in columns %}
     {% if knots %}
     {{ alias }} as x_{{ place }},
     case when {{ alias }} is not null then cast(
         {{ bin_of(alias, knots, parts) | snippet }} as {{ "smallint" if knots | length * parts <= 2 ** 15 else "int" }}
     ) end as bin_{{ place }},
-    {% elif coded %}
-    cast({{ alias or 0 }} as smallint) as bin_{{ place }},
     {% else %}
-    {{ alias }} + 0e0 as bin_{{ place }},
+    cast({{ alias or 0 }} as smallint) as bin_{{ place }},
     {% endif %}
     {% endfor %}
     cell,

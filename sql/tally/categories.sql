@@ -1,12 +1,22 @@
--- One row per value of a text column, up to a limit: null, then the heaviest. `among` restricts the values.
-select
-    examples.{{ column }} as level,
-    {% include "tally/size.sql" %}
-from {{ examples }} as examples
-{% if among %}
-join {{ among }} as wanted on examples.{{ column }} = wanted.level
-{% endif %}
-where {{ counted }} and {{ weight }} > 0
-group by examples.{{ column }}
-order by examples.{{ column }} is null desc, w desc, examples.{{ column }}
-limit {{ most }}
+-- One row per text column and value, up to a limit for each: null, then the heaviest. `among` restricts the values.
+with population as (
+    select {{ columns | joined }}, s
+    from {{ examples }}
+    where {{ counted }} and {{ weight }} > 0
+)
+
+{% for column in columns %}
+{% if not loop.first %}union all {% endif %}(
+    select
+        {{ loop.index0 }} as place,
+        {{ column }} as level,
+        {% include "tally/size.sql" %}
+    from population
+    {% if among %}
+    join {{ among }} as wanted on wanted.place = {{ loop.index0 }} and {{ column }} = wanted.level
+    {% endif %}
+    group by {{ column }}
+    order by {{ column }} is null desc, w desc, {{ column }}
+    limit {{ most }}
+)
+{% endfor %}

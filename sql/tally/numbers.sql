@@ -1,5 +1,5 @@
--- One row per column and value or bin of values, on all examples. Each column has a scan to itself.
--- Nulls have a null bin. `lowest` and `highest` are null where the bin is the value itself.
+-- One row per column and code or bin of values, on all examples. Each column has a scan to itself.
+-- Nulls have a null bin. `lowest` and `highest` are null where the bin is a code.
 {% for columns, weighted in scans %}
 {% set place = columns[0].place %}
 {% if not loop.first %}union all {% endif %}select

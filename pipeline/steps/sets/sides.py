@@ -41,6 +41,16 @@ class Side:
         """Where its labels are: an earlier window, if it waits for them."""
         self.population = Population(examples, None if self.measured is examples else self.measured)
 
+    def population_of(self, column: DriftColumn) -> Population:
+        """Labels are tallied in the window that has waited for them, and all else in the fresh one."""
+        return self._waited if column.source == "label" else self.population
+
+    @cached_property
+    def _waited(self) -> Population:
+        if self.measured and self.measured is not self.examples:
+            return Population(self.measured)
+        return self.population
+
     @property
     def n_labelled(self) -> int:
         return self.measured.n_labelled if self.measured else 0
