@@ -1,7 +1,7 @@
 """Metrics of how scores order positives and negatives."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,38 +10,50 @@ import numpy as np
 from .intervals import Design, of_a_share, unseen_weight
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Ranked, Tally, covering
 from .sampling import Sampling
-from .tallies import Floats, Mask, Ranks, Rows, Sums
+from .stretches import Stretches
+from .tallies import Floats, Mask, Passed, Ranks, Rows, Sums
 
 
 class Slopes(NamedTuple):
-    """A value, and its derivative by the weight of positives and of negatives at each score."""
+    """The value of each tally, NaN where it has none."""
 
-    value: float
-    positive: Floats
-    negative: Floats
+    values: Floats
+    derive: Callable[[], tuple[Floats, Floats]]
+    """Gives its derivative by the weight of positives and of negatives at each score."""
 
 
-def area_under_roc(positive: Floats, negative: Floats) -> Slopes | None:
+def _or_nan(totals: Floats) -> Floats:
+    return np.where(totals > 0, totals, np.nan)
+
+
+def area_under_roc(passed: Passed, tallies: Stretches) -> Slopes:
     """DeLong's placements. A tie counts a half."""
-    positives, negatives = positive.sum(), negative.sum()
-    if not positives or not negatives:
-        return None
-    beats = (negatives - negative.cumsum() + negative / 2) / negatives
-    beaten_by = (positive.cumsum() - positive / 2) / positives
-    area = float(np.clip(positive @ beats / positives, 0, 1))
-    return Slopes(area, (beats - area) / positives, (beaten_by - area) / negatives)
+    positive, negative, found, false = passed
+    positives, negatives = _or_nan(tallies.total(positive)), tallies.spread(_or_nan(false[tallies.ends - 1]))
+    beats = 1 - (false - negative / 2) / negatives
+    areas = np.clip(tallies.total(positive * beats) / positives, 0, 1)
+
+    def derive() -> tuple[Floats, Floats]:
+        area, whole = tallies.spread(areas), tallies.spread(positives)
+        return (beats - area) / whole, ((found - positive / 2) / whole - area) / negatives
+
+    return Slopes(areas, derive)
 
 
-def average_precision(positive: Floats, negative: Floats) -> Slopes | None:
-    positives = positive.sum()
-    if not positives:
-        return None
-    found, false = positive.cumsum(), negative.cumsum()
-    passed = np.where(found + false > 0, found + false, 1.0)
-    precision = found / passed
-    value = float(np.clip(positive @ precision / positives, 0, 1))
-    gain, loss = ((positive * part / passed**2)[::-1].cumsum()[::-1] for part in (false, found))
-    return Slopes(value, (precision + gain - value) / positives, -loss / positives)
+def average_precision(passed: Passed, tallies: Stretches) -> Slopes:
+    positive, _, found, false = passed
+    positives, both = _or_nan(tallies.total(positive)), found + false
+    both[both == 0] = 1.0
+    precision = found / both
+    gained = positive * precision
+    values = np.clip(tallies.total(gained) / positives, 0, 1)
+
+    def derive() -> tuple[Floats, Floats]:
+        gain, loss = (tallies.running(part / both, backwards=True) for part in (positive - gained, gained))
+        whole = tallies.spread(positives)
+        return (precision + gain - tallies.spread(values)) / whole, loss / -whole
+
+    return Slopes(values, derive)
 
 
 def binning_error(positive: Floats, negative: Floats, mixed: Mask) -> float:
@@ -50,31 +62,37 @@ def binning_error(positive: Floats, negative: Floats, mixed: Mask) -> float:
     return float(positive[mixed] @ negative[mixed] / (2 * pairs)) if pairs else 0.0
 
 
-def _effective(w: float, w2: float) -> float:
-    return w**2 / w2 if w2 else math.inf
+def _effective(w: Floats, w2: Floats) -> Floats:
+    """Kish's n; infinite where there is no weight."""
+    sizes: Floats = np.divide(w**2, w2, out=np.full(len(w), math.inf), where=w2 > 0)
+    return sizes
 
 
-def _small_sample_factor(w: float, w2: float) -> float:
-    """n / (n - 1), as in DeLong's sample variances, with Kish's n."""
-    n = _effective(w, w2)
-    return 1 / (1 - 1 / n) if n > 1 + 1e-9 else 1.0
+def _small_sample_factor(n: Floats) -> Floats:
+    """n / (n - 1), as in DeLong's sample variances."""
+    return 1 / (1 - 1 / np.where(n > 1 + 1e-9, n, math.inf))
 
 
 def _unseen_share(sums: Sums, target: int) -> float:
     """The larger of the two classes' `unseen_weight`, as a share of the class."""
-    shares = [0.0]
-    for side in (sums.columns["actual"] == target, sums.columns["actual"] != target):
-        n, w, w2 = (float(sums.columns[name][side].sum()) for name in ("n", "w", "w2"))
-        if w:
-            shares.append(unseen_weight(n, w, w2, float(sums.columns["w_max"][side].max())) / w)
-    return max(shares)
+    return max([0.0, *(unseen_weight(*side) / side.w for side in sums.one_and_rest(target) if side.w)])
+
+
+class _OfClasses(NamedTuple):
+    """Of the classes for which a metric is defined, each against the rest."""
+
+    values: list[float]
+    influence: Floats
+    """Of each row, summed over the classes."""
+    squares: float
+    """The sum of the squared influences on each class by itself."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class OfRanks(Metric):
     """One class against the rest, or the plain mean of that over classes."""
 
-    of: Callable[[Floats, Floats], Slopes | None]
+    of: Callable[[Passed, Stretches], Slopes]
     undefined: str
 
     @property
@@ -84,29 +102,31 @@ class OfRanks(Metric):
     def support(self, tally: Tally, target: int) -> int:
         return tally.sums.class_support(target if self.per_class else None)
 
-    def reduce(self, ranks: Ranks) -> Ranked:
-        plain, slopes = self.of(ranks.positive_s, ranks.negative_s), self.of(ranks.positive, ranks.negative)
-        unweighted = plain.value if plain else math.nan
-        if slopes is None:
-            return Ranked(math.nan, unweighted)
-        sides = (
-            (float(ranks.positive.sum()), ranks.positive_w2, slopes.positive),
-            (float(ranks.negative.sum()), ranks.negative_w2, slopes.negative),
-        )
-        variance = sum(_small_sample_factor(w, w2.sum()) * float(w2 @ slope**2) for w, w2, slope in sides)
-        size = min(_effective(w, float(w2.sum())) for w, w2, _ in sides)
-        return Ranked(slopes.value, unweighted, float(variance) if size > 1 + 1e-9 else math.inf, size)
+    def reduce(self, ranks: Ranks) -> list[Ranked]:
+        """What is kept of each of the tallies."""
+        tallies = ranks.stretches
+        values, derive = self.of(ranks.passed, tallies)
+        is_plain = ranks.plainly_passed is ranks.passed
+        unweighted = values if is_plain else self.of(ranks.plainly_passed, tallies).values
+        variance, size = np.zeros(len(tallies)), np.full(len(tallies), math.inf)
+        sides = (ranks.positive, ranks.negative), (ranks.positive_w2, ranks.negative_w2), derive()
+        for w, w2, slope in zip(*sides, strict=True):
+            n = _effective(tallies.total(w), tallies.total(w2))
+            variance += _small_sample_factor(n) * tallies.total(w2 * slope * slope)
+            size = np.minimum(size, n)
+        variance[size <= 1 + 1e-9] = math.inf
+        return list(map(Ranked, *(column.tolist() for column in (values, unweighted, variance, size))))
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         targets = [target] if self.per_class else range(len(tally.classes))
         tallied = {index: tally.ranked.get((self.of.__name__, index)) for index in targets}
         plain = [part.unweighted for part in tallied.values() if part and not math.isnan(part.unweighted)]
-        unweighted = float(np.mean(plain)) if plain else math.nan
+        unweighted = sum(plain) / len(plain) if plain else math.nan
         parts = {index: part for index, part in tallied.items() if part and not math.isnan(part.value)}
         if not parts:
             return Estimate.undefined(self.undefined if tally.sums.total("w") else NO_EXAMPLES, unweighted)
         values, _, variances, sizes = zip(*parts.values(), strict=True)
-        value, variance = float(np.mean(values)), sum(variances) / len(parts) ** 2
+        value, variance = sum(values) / len(parts), sum(variances) / len(parts) ** 2
         if self.per_class:
             variance += value * (1 - value) * _unseen_share(tally.sums, target) ** 2
         interval = of_a_share(value, variance, sum(sizes), design) if design.freedom > 0 else None
@@ -117,31 +137,30 @@ class OfRanks(Metric):
         """The classes of a mean share their examples, so its variance is more than theirs added up."""
         if self.per_class:
             return super().design(rows, target, sampling)
-        influences = [part.influence for part in self._by_class(rows, range(len(rows.costs)))]
-        together = np.sum(influences, axis=0) if influences else np.zeros(len(rows))
-        apart = sum(float(influence @ influence) for influence in influences)
+        _, together, apart = self._by_class(rows, None)
         design = sampling.design(together, rows.w)
         shared = float(together @ together) / apart if apart > 1e-24 else 1.0
         return design._replace(effect=design.effect * shared)
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
-        parts = self._by_class(rows, [target] if self.per_class else range(len(rows.costs)))
-        if not parts:
+        values, influence, _ = self._by_class(rows, target if self.per_class else None)
+        if not values:
             return Linear.undefined(rows)
-        return Linear(float(np.mean([p.value for p in parts])), np.mean([p.influence for p in parts], axis=0))
+        return Linear(sum(values) / len(values), influence / len(values))
 
-    def _by_class(self, rows: Rows, targets: Iterable[int]) -> list[Linear]:
-        """For each of the classes for which the metric is defined."""
-        parts = []
-        for target in targets:
-            positive = rows.actual == target
-            if not positive.any():
-                continue
-            place, sides = rows.places(target), [rows.w * positive, rows.w * ~positive]
-            if slopes := self.of(*(np.bincount(place, w).astype(float, copy=False) for w in sides)):
-                influence = sum(
-                    w * slope[place] * math.sqrt(_small_sample_factor(w.sum(), float(w @ w)))
-                    for w, slope in zip(sides, slopes[1:], strict=True)
-                )
-                parts.append(Linear(slopes.value, np.asarray(influence)))
-        return parts
+    def _by_class(self, rows: Rows, target: int | None) -> _OfClasses:
+        """For one class, or with None for all."""
+        present = np.flatnonzero(np.bincount(rows.actual)).tolist()
+        targets = [number for number in present if target in (None, number)]
+        values, slopes_of_rows, squares, squared = list[float](), np.zeros(len(rows)), 0.0, rows.w * rows.w
+        for places in rows.places(targets) if targets else ():
+            tallies, weights, slopes = places.stretches, places.summed(rows.w), []
+            own, derive = self.of(Passed.of(*weights, tallies), tallies)
+            is_defined = ~np.isnan(own)
+            values += own[is_defined].tolist()
+            for w, w2, slope in zip(weights, places.summed(squared), derive(), strict=True):
+                factor = np.sqrt(_small_sample_factor(_effective(tallies.total(w), tallies.total(w2))))
+                slopes.append(np.where(tallies.spread(is_defined), slope * tallies.spread(factor), 0.0))
+                squares += float(w2 @ slopes[-1] ** 2)
+            slopes_of_rows += places.of_rows(*slopes)
+        return _OfClasses(values, rows.w * slopes_of_rows, squares)

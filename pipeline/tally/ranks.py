@@ -1,57 +1,90 @@
 """Tallies of scores, for AUC and curves: exact up to a million examples, and in bins with a bounded error beyond."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from ..measure.tallies import Floats, Ints, Ranks
 from ..prepare import Examples, Model
-from .merging import SLOTS, ByCell
-from .sample import sample_of
-from .score_bins import BINS, Binned, Target, fewest_edges
-from .slices import Grain, Slice, Slicing
+from .merging import SLOTS, ByBin, ByScore, Tallies
+from .sample import MOST_IN_A_SCAN, sample_of
+from .score_bins import Binned, Target, fewest_edges
+from .slices import ALL, WHOLE, Grain, Slice, Slicing
 
 EXACT = 1_000_000
 MOST_ROUNDS = 8
 """Of refining one slice's bins. Each makes the worst of them hundreds of times narrower."""
 KNOT_SAMPLE = 100_000
-MOST_TARGETS = 100
+MOST_SCORES = 8_000_000
+"""Of an exact tally's scan, which reads several classes at once."""
+
+OnRanks = Callable[[Sequence[Slice], int, Ranks], None]
+"""Takes some slices, a class, and their tallies end to end."""
 
 
 class Ranker:
     """Tallies one model's scores in one dataset."""
 
-    def __init__(self, examples: Examples, model: Model, skips_absent: bool) -> None:
-        """With `skips_absent`, a slice has no tally for a class that none of its examples has."""
-        self.examples, self.model, self.skips_absent = examples, model, skips_absent
+    def __init__(
+        self, examples: Examples, model: Model, many_classes: bool, on_ranks: OnRanks | None
+    ) -> None:
+        """`on_ranks` sees the tallies that curves are made of.
+
+        With `many_classes`, those are only of all examples, and a slice may have no tally for a class that it lacks.
+        """
+        self.examples, self.model, self.many_classes, self.on_ranks = examples, model, many_classes, on_ranks
         self.is_binned = examples.n_labelled > EXACT
         self.targets = [Target(number, column) for number, column in model.score_columns.items()]
         if self.is_binned:
             frame = sample_of(examples, [model], most=KNOT_SAMPLE).frame.filter(model.column("scored"))
             self.targets = [target._replace(edges=_edges(frame, target)) for target in self.targets]
 
-    def ranks(self, grain: Grain, sizes: Mapping[Slice, int]) -> Iterator[tuple[Slice, int, Ranks]]:
-        """The tally of each slice and class. `sizes` count the slices' measurable examples."""
+    def ranks(self, grain: Grain, sizes: Mapping[Slice, int]) -> Iterator[tuple[Sequence[Slice], int, Ranks]]:
+        """The tallies of each slice and class. `sizes` count the slices' measurable examples."""
         sliced = grain.view(self.examples)
-        most = min(self.examples.n_labelled, grain.cells * BINS if self.is_binned else EXACT)
-        together = int(np.clip(EXACT // max(most, 1), 1, MOST_TARGETS))
-        for start in range(0, len(self.targets), together):
-            targets = self.targets[start : start + together]
-            for target, rows in self._collect(sliced, targets, even=grain.is_even(self.examples)):
-                for slicing, level in grain.slicings:
-                    coarse = []
-                    for slice_, binned in rows.merged(slicing, level):
-                        if self.skips_absent and not binned.ranks.positive_s.any():
-                            continue
-                        if binned.is_close:
-                            yield slice_, target.number, binned.ranks
-                        else:
-                            coarse.append(
-                                (slice_, np.flatnonzero(level == slicing.slices.index(slice_)), binned)
-                            )
-                    for slice_, binned in self._refined(sliced, target, coarse, sizes):
-                        yield slice_, target.number, binned.ranks
+        if self.is_binned:
+            found = ((target, self._binned(sliced, target, grain, sizes)) for target in self.targets)
+        else:
+            found = (
+                (target, self._exact(rows, target, grain))
+                for target, rows in self._rows(sliced, self.targets)
+            )
+        for target, tallies in found:
+            for slices, ranks in tallies:
+                yield slices, target.number, ranks
+
+    def _shown(self, target: Target, tallies: Iterable[Tallies]) -> Iterator[Tallies]:
+        """The same tallies, each after `on_ranks` has seen it."""
+        for slices, ranks in tallies:
+            if self.on_ranks and (not self.many_classes or ALL in slices):
+                self.on_ranks(slices, target.number, ranks)
+            yield slices, ranks
+
+    def _exact(self, rows: ByScore, target: Target, grain: Grain) -> Iterator[Tallies]:
+        for slicing, level in grain.slicings:
+            if not self.many_classes:
+                yield from self._shown(target, rows.merged(slicing, level))
+            elif self.on_ranks and slicing is WHOLE:
+                for slices, ranks in rows.merged(slicing, level):
+                    self.on_ranks(slices, target.number, ranks)
+        if self.many_classes:
+            yield from rows.condensed(grain)
+
+    def _binned(
+        self, sliced: str, target: Target, grain: Grain, sizes: Mapping[Slice, int]
+    ) -> Iterator[Tallies]:
+        rows = self._bins(sliced, target, even=grain.is_even(self.examples))
+        for slicing, level in grain.slicings:
+            coarse = []
+            for slice_, binned in rows.merged(slicing, level):
+                if self.many_classes and not binned.ranks.positive_s.any():
+                    continue
+                if binned.is_close:
+                    yield from self._shown(target, [([slice_], binned.ranks)])
+                else:
+                    coarse.append((slice_, np.flatnonzero(level == slicing.slices.index(slice_)), binned))
+            yield from self._shown(target, self._refined(sliced, target, coarse, sizes))
 
     def _refined(
         self,
@@ -59,7 +92,7 @@ class Ranker:
         target: Target,
         coarse: list[tuple[Slice, Ints, Binned]],
         sizes: Mapping[Slice, int],
-    ) -> Iterator[tuple[Slice, Binned]]:
+    ) -> Iterator[Tallies]:
         """Tallies again the slices whose bins are too coarse: small ones exactly, and a large one in finer bins."""
         packs: list[dict[Slice, Ints]] = []
         for slice_, cells, binned in coarse:
@@ -68,46 +101,48 @@ class Ranker:
                 if sizes[slice_] <= EXACT or binned.is_close:
                     break
                 finer = finer._replace(edges=binned.finer(finer.edges))
-                ((_, binned),) = self._of_slices(sliced, finer, {slice_: cells})
+                regrouped, slicing, level = self._regrouped({slice_: cells})
+                ((_, binned),) = self._bins(sliced, finer, regrouped).merged(slicing, level)
             if binned.is_close:
-                yield slice_, binned
+                yield [slice_], binned.ranks
             elif packs and sum(sizes[other] for other in [*packs[-1], slice_]) <= EXACT:
                 packs[-1][slice_] = cells
             else:
                 packs.append({slice_: cells})
         for pack in packs:
-            yield from self._of_slices(sliced, Target(target.number, target.column), pack)
+            regrouped, slicing, level = self._regrouped(pack)
+            for _, rows in self._rows(sliced, [target], regrouped):
+                yield from rows.merged(slicing, level)
 
-    def _of_slices(
-        self, sliced: str, target: Target, cells: Mapping[Slice, Ints]
-    ) -> Iterator[tuple[Slice, Binned]]:
-        """One class's tally on a few slices that do not overlap, each given with its cells."""
+    def _regrouped(self, cells: Mapping[Slice, Ints]) -> tuple[str, Slicing, Ints]:
+        """A table that makes one cell of each of a few slices that do not overlap; their slicing, and its levels."""
         parts, own = np.arange(len(cells)), list(cells.values())
         regrouped = pl.DataFrame({"cell": np.concatenate(own), "part": parts.repeat(list(map(len, own)))})
-        ((_, rows),) = self._collect(sliced, [target], self.examples.engine.register(regrouped))
-        return rows.merged(Slicing(tuple(cells)), parts)
+        return self.examples.engine.register(regrouped), Slicing(tuple(cells)), parts
 
-    def _collect(
-        self, sliced: str, targets: Sequence[Target], regrouped: str | None = None, even: bool = False
-    ) -> Iterator[tuple[Target, ByCell]]:
-        """Runs `sql/tally/scores.sql` for these classes, and gives each its rows."""
-        keys = ["slot"] if targets[0].knots else ["cell", "score"]
-        frame = self.examples.engine.collect(
-            "tally/scores",
-            sliced=sliced,
-            model=self.model.number,
-            targets=targets,
-            keys=["target", *keys] if len(targets) > 1 else keys,  # even a constant key takes time
-            slots=SLOTS,
-            regrouped=regrouped,
-            even=even,
+    def _bins(self, sliced: str, target: Target, regrouped: str | None = None, even: bool = False) -> ByBin:
+        aliases = {"model": self.model.number, "target": target, "slots": SLOTS, "even": even}
+        return ByBin(
+            self.examples.engine.collect("tally/scores", sliced=sliced, regrouped=regrouped, **aliases)
         )
-        if len(targets) > 1:
-            by_number = {target.number: target for target in targets}
-            for (number,), rows in frame.partition_by("target", as_dict=True, include_key=False).items():
-                yield by_number[number], ByCell(rows)
-        elif frame.height:
-            yield targets[0], ByCell(frame)
+
+    def _rows(
+        self, sliced: str, targets: Sequence[Target], regrouped: str | None = None
+    ) -> Iterator[tuple[Target, ByScore]]:
+        together = min(max(MOST_SCORES // self.examples.n_labelled, 1), MOST_IN_A_SCAN)
+        for start in range(0, len(targets), together):
+            own = targets[start : start + together]
+            frame = self.examples.engine.collect(
+                "tally/scored",
+                sliced=sliced,
+                model=self.model.number,
+                columns=[target.column for target in own],
+                sampled="sample_weight" in self.examples.has,
+                regrouped=regrouped,
+            )
+            columns = {name: frame.drop_in_place(name).to_numpy() for name in frame.columns}
+            for target in own if len(columns["w"]) else ():
+                yield target, ByScore(columns, columns.pop(target.column), target.number)
 
 
 def _edges(sample: pl.DataFrame, target: Target) -> Floats:

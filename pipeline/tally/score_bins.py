@@ -87,7 +87,7 @@ def _parts(edges: Floats) -> int:
 
 
 class Target(NamedTuple):
-    """A class, the column that scores it, and the edges of that column's pieces. Without edges a tally is exact."""
+    """A class, the column that scores it, and the edges of that column's pieces. An exact tally needs no edges."""
 
     number: int
     column: str

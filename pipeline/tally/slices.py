@@ -4,6 +4,7 @@ Tallies are grouped by a `cell`, which stands for one slice of each of several s
 while their cells stay few; the sums of a slice are those of its cells.
 """
 
+import functools
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..measure.tallies import Ints
+from ..measure.tallies import Floats, Ints
 from ..plan import natural_order
 from ..prepare import Examples
 from ..prepare.names import OTHER
@@ -61,11 +62,16 @@ class Slicing:
 
     def split(self, level: Ints) -> Iterator[tuple[Slice, Ints]]:
         """Each slice that has any, with the positions that hold its level, in their order."""
-        order = np.argsort(level.astype(np.int16), kind="stable")
-        ends = np.bincount(level, minlength=len(self.slices)).cumsum()
-        for slice_, positions in zip(self.slices, np.split(order, ends[:-1]), strict=True):
-            if slice_ and len(positions):
-                yield slice_, positions
+        slices, lengths, order = self.arranged(level)
+        return zip(slices, np.split(order, np.cumsum(lengths[:-1], dtype=np.int64)), strict=False)
+
+    def arranged(self, level: Ints) -> tuple[list[Slice], list[int], Ints]:
+        """As `split`, in one piece: the slices, how many positions each has, and those positions end to end."""
+        counts = np.bincount(level, minlength=len(self.slices)).tolist()
+        order = np.argsort(level.astype(np.min_scalar_type(len(self.slices))), kind="stable")
+        filled = [(slice_, n) for slice_, n in zip(self.slices, counts, strict=True) if slice_ and n]
+        skipped = 0 if self.slices[0] else counts[0]
+        return [slice_ for slice_, _ in filled], [n for _, n in filled], order[skipped:]
 
 
 WHOLE = Slicing((ALL,))
@@ -96,6 +102,17 @@ class Grain:
     @property
     def cells(self) -> int:
         return len(self.slicings[0][1])
+
+    @functools.cached_property
+    def members(self) -> tuple[list[Slice], Floats]:
+        """The slices, the whole first if it is here; and a row for each, with 1 at its cells and 0 elsewhere."""
+        found = [
+            (slice_, level == number)
+            for slicing, level in sorted(self.slicings, key=lambda own: own[0] is not WHOLE)
+            for number, slice_ in enumerate(slicing.slices)
+            if slice_
+        ]
+        return [slice_ for slice_, _ in found], np.array([cells for _, cells in found], float)
 
     def is_even(self, examples: Examples) -> bool:
         """Whether the examples of each cell weigh the same, because the cell settles every tag that has a weight."""

@@ -1,20 +1,25 @@
--- One row per class, cell and score or bin of scores, as `keys` say: the weight of that class, and of the rest.
-with scores as ({% include "tally/classes_scores.sql" if "target" in keys else "tally/class_scores.sql" %}),
-
-sided as (
+-- One row per cell and bin of one model's scores for one class: the weight of that class, and of the rest.
+-- `regrouped` merges or drops cells.
+{% from "tally/bin_of.sql" import bin_of %}
+with sided as (
     select
-        *,
-        cell * {{ slots }} + cast(bin as bigint) as slot, -- one key groups more quickly than two
-        cast(actual = target as double) as is_target,
-        cast(actual <> target as double) as is_rest
-    from scores
+        -- One key groups more quickly than two.
+        {{ "part" if regrouped else "cell" }} * {{ slots }}
+        + cast({{ bin_of(target.column, target.knots, target.parts) | snippet }} as bigint) as slot,
+        {{ target.column }} + 0e0 as score,
+        cast(actual = {{ target.number }} as double) as is_target,
+        cast(actual <> {{ target.number }} as double) as is_rest,
+        w,
+        s
+    from {{ sliced }}
+    {% if regrouped %}
+    join {{ regrouped }} using (cell)
+    {% endif %}
+    where scored_{{ model }} and measurable
 )
 
 select
-    {% if "slot" in keys %}
-    min(score) as lowest,
-    max(score) as highest,
-    {% endif %}
+    slot,
     {% if even %}
     -- The examples of a cell weigh the same and have no sample weight, so counting them is enough.
     max(w) * sum(is_target) as positive,
@@ -31,6 +36,7 @@ select
     sum(w * w * is_rest) as negative_w2,
     sum(s * is_rest) as negative_s,
     {% endif %}
-    {{ keys | joined }}
+    min(score) as lowest,
+    max(score) as highest
 from sided
-group by {{ keys | joined }}
+group by slot

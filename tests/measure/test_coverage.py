@@ -80,7 +80,7 @@ def test_auc_and_its_paired_test():
         a, b = scored(random, N)
         rows = a.take(np.argsort(-a.columns["score"]))
         sides = (rows.w * rows.actual, rows.w * (1 - rows.actual))
-        ranked = auc.reduce(Ranks(rows.columns["score"], *sides, *(side**2 for side in sides), *sides))
+        (ranked,) = auc.reduce(Ranks(rows.columns["score"], *sides, *(side**2 for side in sides), *sides))
         estimate = auc.estimate(
             Tally(tally(a).sums, ("0", "1"), {(auc.of.__name__, 1): ranked}), 1, INDEPENDENT
         )

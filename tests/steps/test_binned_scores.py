@@ -15,14 +15,15 @@ N = 60_000
 @pytest.mark.parametrize("kind", ["rare", "tied", "unbounded", "decades"])
 def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(ranks, "EXACT", 10_000)
-    exact, collect = [], ranks.Ranker._of_slices
+    exact, collect, refined, regroup = [], ranks.Ranker._rows, [], ranks.Ranker._regrouped
+    monkeypatch.setattr(ranks.Ranker, "_regrouped", lambda *given: refined.append(1) or regroup(*given))
 
-    def watched(self, sliced, target, cells):
-        found = list(collect(self, sliced, target, cells))
-        exact.append(0 if target.knots else sum(len(binned.highest) for _, binned in found))
+    def watched(self, *arguments):
+        found = list(collect(self, *arguments))
+        exact.extend(len(rows.score) for _, rows in found)
         return found
 
-    monkeypatch.setattr(ranks.Ranker, "_of_slices", watched)
+    monkeypatch.setattr(ranks.Ranker, "_rows", watched)
     random = np.random.default_rng(0)
     label = random.random(N) < (0.01 if kind == "rare" else 0.4)
     place = random.choice(["wide", "narrow", "small"], N, p=[0.7, 0.299, 0.001])
@@ -38,8 +39,8 @@ def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     result = run_project(tmp_path, data, segments=["place"], columns={"weight": "w"})
     aucs = result.tables["metrics"].filter(metric="auc").drop_nulls("value").to_dicts()
     assert len(aucs) >= 3
-    assert exact, "the narrow slice must have been refined"
-    assert max(exact) <= 10_000
+    assert refined, "the narrow slice must have been refined"
+    assert max(exact, default=0) <= 10_000
     for row in aucs:
         rows = data if row["slice"] == "all" else data.filter(place=row["slice"])
         assert row["value"] == pytest.approx(

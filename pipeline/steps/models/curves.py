@@ -11,7 +11,7 @@ from ...measure.curves import curve
 from ...measure.tallies import Floats, Ranks
 from ...prepare import Examples, Model
 from ...tally.slices import ALL, Slice
-from .scoring import MOST_DETAILED_CLASSES, is_detailed
+from .scoring import MOST_DETAILED_CLASSES
 
 MOST_OVERALL = 2_000_000
 """The rows of `score_tallies` on all examples, which a dataset's models and classes share."""
@@ -35,23 +35,26 @@ class Curves:
         self.tallies: Kept = {}
         self.segment_rows = Counter[str]()
 
-    def add(self, slice: Slice, target: int, ranks: Ranks) -> None:
-        examples = self.examples
-        if is_detailed(examples, slice) and (
-            points := curve(ranks, *examples.task.threshold_costs(examples.costs))
-        ):
-            self.curves[slice, target] = points
-        if len(examples.classes) > MOST_DETAILED_CLASSES:
-            return
-        counted = ranks.positive + ranks.negative > 0
-        if slice != ALL:
-            self.segment_rows[slice.segment] += int(counted.sum())
-        if self.segment_rows[slice.segment] <= self.most_in_slices:
-            sums = {"positive": ranks.positive, "negative": ranks.negative}
-            if not examples.has_groups:  # else intervals from these would be too sure
-                sums |= {"positive_w2": ranks.positive_w2, "negative_w2": ranks.negative_w2}
-            kept = {name: values[counted] for name, values in sums.items()}
-            self.tallies[slice, target] = self._within_limit(ranks.score[counted], kept)
+    def add(self, slices: Sequence[Slice], target: int, ranks: Ranks) -> None:
+        """`ranks` holds a tally for each of the slices."""
+        examples, passed = self.examples, ranks.passed
+        costs, has_weight = examples.task.threshold_costs(examples.costs), ranks.positive + ranks.negative > 0
+        all_have_weight = has_weight.all()
+        sums = {"positive": ranks.positive, "negative": ranks.negative}
+        if not examples.has_groups:  # else intervals from these would be too sure
+            sums |= {"positive_w2": ranks.positive_w2, "negative_w2": ranks.negative_w2}
+        for slice, place in zip(slices, ranks.stretches.places, strict=True):
+            counted = place if all_have_weight else place.start + np.flatnonzero(has_weight[place])
+            score = ranks.score[counted]
+            if points := curve(score, passed.found[counted], passed.false[counted], *costs):
+                self.curves[slice, target] = points
+            if len(examples.classes) > MOST_DETAILED_CLASSES:
+                continue
+            if slice != ALL:
+                self.segment_rows[slice.segment] += len(score)
+            if self.segment_rows[slice.segment] <= self.most_in_slices:
+                kept = {name: values[counted] for name, values in sums.items()}
+                self.tallies[slice, target] = self._within_limit(score, kept)
 
     def _within_limit(self, score: Floats, sums: dict[str, Floats]) -> dict[str, Floats]:
         """Neighbouring scores share a row where they must. It has the lowest, so its threshold's figures stay exact."""

@@ -1,7 +1,7 @@
 """One model's metrics on every slice of a dataset."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,8 @@ import numpy as np
 from ...measure.intervals import INDEPENDENT, Design
 from ...measure.metric import Estimate, Metric, Ranked, Tally
 from ...measure.ranking import OfRanks
-from ...measure.tallies import Ranks
 from ...prepare import Examples, Model
-from ...tally.ranks import Ranker
+from ...tally.ranks import OnRanks, Ranker
 from ...tally.sample import sample_of
 from ...tally.slices import ALL, Grain, Slice
 from ...tally.sums import Summed, sums_of
@@ -24,7 +23,6 @@ FEWEST_SAMPLED = 200
 
 Key = tuple[str, int | None]
 """A metric's name, and a class's number where the metric has a value for each."""
-OnRanks = Callable[[Slice, int, Ranks], None]
 
 
 class Scored(NamedTuple):
@@ -40,22 +38,30 @@ def score(
     grains: Sequence[Grain],
     on_ranks: OnRanks | None = None,
 ) -> Iterator[Scored]:
-    """For metrics that the model can have. `on_ranks` sees each tally of scores before it is let go.
+    """For metrics that the model can have. `on_ranks` sees the scores of each slice that `is_detailed`.
 
     The grains must have been made for these metrics.
     """
     metrics = metrics if examples.n_labelled else []
     designs = _designs(examples, model, metrics, grains)
     of_ranks = {metric.of.__name__: metric for metric in metrics if isinstance(metric, OfRanks)}
-    ranker = Ranker(examples, model, len(examples.classes) > MOST_DETAILED_CLASSES) if of_ranks else None
+    many = len(examples.classes) > MOST_DETAILED_CLASSES
+    ranker = Ranker(examples, model, many, on_ranks) if of_ranks else None
+    of_slices = {
+        metric.of.__name__
+        for metric in metrics
+        if isinstance(metric, OfRanks) and not (many and metric.for_each_class)
+    }
     for grain in grains:
         slices = list(sums_of(examples, model, metrics, grain))
         ranked: dict[Slice, dict[tuple[str, int], Ranked]] = defaultdict(dict)
         sizes = {summed.slice: int(summed.sums.total("n_scored")) for summed in slices}
-        for slice, target, ranks in ranker.ranks(grain, sizes) if ranker else ():
-            ranked[slice] |= {(name, target): metric.reduce(ranks) for name, metric in of_ranks.items()}
-            if on_ranks:
-                on_ranks(slice, target, ranks)
+        for own, target, ranks in ranker.ranks(grain, sizes) if ranker else ():
+            for name, metric in of_ranks.items():
+                if name in of_slices or ALL in own:
+                    key = (name, target)
+                    for slice, kept in zip(own, metric.reduce(ranks), strict=True):
+                        ranked[slice][key] = kept
         spreads = spreads_of(examples, model, metrics, grain)
         for summed in slices:
             tally = Tally(summed.sums, examples.classes, ranked[summed.slice], spreads=spreads[summed.slice])
