@@ -83,7 +83,8 @@ def paired_influences(
     design = sampling.design(influence, w)
     variance = sampling.variance(influence) * design.effect
     if jumps:  # one more disagreement of the largest weight, as in `paired_means`
-        per_weight = np.abs(influence[w > 0] / w[w > 0]).max(initial=1 / w.sum())
+        slopes = np.divide(influence, w, out=np.zeros(len(w)), where=w > 0)
+        per_weight = max(slopes.max(), -slopes.min(), 1 / w.sum())
         variance += sampling.rate * float(min(w.max(), heaviest) * per_weight) ** 2
     return tested(difference, variance, Design(1.0, design.freedom))
 
@@ -107,12 +108,12 @@ def across_folds(differences: Floats) -> Difference:
     return tested(float(differences.mean()), variance, Design(1.0, folds - 1))
 
 
-def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's correction. A missing p-value stays missing, and is no part of the family."""
+def holm(p_values: Sequence[float | None], untested: int = 0) -> list[float | None]:
+    """Holm's correction. A missing p-value stays missing, and is no part of the family; the `untested` are."""
     ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     adjusted: list[float | None] = [None] * len(p_values)
     highest = 0.0
     for position, (p, index) in enumerate(ranked):
-        highest = max(highest, min(1.0, p * (len(ranked) - position)))
+        highest = max(highest, min(1.0, p * (len(ranked) + untested - position)))
         adjusted[index] = highest
     return adjusted

@@ -75,6 +75,15 @@ def margins(actual: Ints, predicted: Ints, weight: Floats, costs: Floats) -> Mar
     return Margins(*summed.reshape(4, size, *weight.shape[1:]))
 
 
+class _Summed(NamedTuple):
+    """The top or the bottom of a metric under each way of counting: for each class, or one in all."""
+
+    n: list[float]
+    w: list[float]
+    w2: list[float]
+    s: list[float]
+
+
 class _Matrix:
     """A slice's confusion matrix. It keeps what several metrics, or the classes of one, would work out again."""
 
@@ -82,14 +91,15 @@ class _Matrix:
         self.cells = cells
         sums = np.stack([cells.n, cells.w, cells.w2, cells.s], axis=1)
         self.sums = margins(cells.actual, cells.predicted, sums, cells.costs)
-        self._parts: dict[Parts, tuple[Floats, Floats]] = {}
+        self._parts: dict[Parts, tuple[_Summed, _Summed]] = {}
         self._draws: dict[float, tuple[Margins, Margins]] = {}
         self._drawn: dict[tuple[Parts, float], list[Floats]] = {}
 
-    def parts(self, parts: Parts) -> tuple[Floats, Floats]:
-        """A metric's top and bottom, each with four columns: by n, w, w2 and s."""
+    def parts(self, parts: Parts) -> tuple[_Summed, _Summed]:
+        """A metric's top and bottom."""
         if parts not in self._parts:
-            self._parts[parts] = parts(self.sums)
+            top, bottom = parts(self.sums)
+            self._parts[parts] = _Summed(*top.T.tolist()), _Summed(*bottom.T.tolist())
         return self._parts[parts]
 
     def drawn(self, parts: Parts, effect: float) -> list[Floats]:
@@ -156,39 +166,40 @@ class OfMatrix(Metric):
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         matrix = _matrix(tally)
         top, bottom = matrix.parts(self.parts)
-        (value, covered), (unweighted, _) = (self._value(top[:, by], bottom[:, by], target) for by in (1, 3))
-        if not len(covered):
+        value, covered = self._value(top.w, bottom.w, target)
+        unweighted, _ = self._value(top.s, bottom.s, target)
+        if not covered:
             return Estimate.undefined(self.undefined if matrix.cells.w_max > 0 else NO_EXAMPLES, unweighted)
         note = covering(tally.classes, covered) if self.macro else None
         interval = self._interval(matrix, covered, design) if design.freedom > 0 else None
         return Estimate.of(value, interval, unweighted, note)
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
-        actual, predicted, size = rows.actual, rows.columns["predicted"], len(rows.costs)
-        weights = np.bincount(cell := actual * size + predicted, rows.w).astype(float, copy=False)
-        occupied = np.flatnonzero(weights)
-        point = margins(occupied // size, occupied % size, weights[occupied], rows.costs)
-        value, covered = self._value(*self.parts(point), target)
-        if not len(covered):
+        occupied, cell = rows.cells
+        actual, predicted = np.divmod(occupied, len(rows.costs))
+        point = margins(actual, predicted, np.bincount(cell, rows.w).astype(float, copy=False), rows.costs)
+        top, bottom = self.parts(point)
+        value, covered = self._value(top.tolist(), bottom.tolist(), target)
+        if not covered:
             return Linear.undefined(rows)
         slope = Margins(*(self._slopes(point, part, covered) for part in Margins._fields))
-        by_cell = slope.fn[:, None] + slope.fp + slope.cost[:, None] * rows.costs
-        by_cell[range(size), range(size)] = slope.tp
-        return Linear(value, rows.w * by_cell.ravel()[cell])
+        of_a_miss = (
+            slope.fn[actual] + slope.fp[predicted] + slope.cost[actual] * rows.costs[actual, predicted]
+        )
+        return Linear(value, rows.w * np.where(actual == predicted, slope.tp[actual], of_a_miss).take(cell))
 
-    def _value(self, top: Floats, bottom: Floats, target: int) -> tuple[float, Ints]:
+    def _value(self, top: list[float], bottom: list[float], target: int) -> tuple[float, list[int]]:
         """The value, and the entries that it is the mean of: none where it is undefined."""
-        covered = np.flatnonzero(bottom > 0)
-        if self.per_class:
-            covered = covered[covered == target]
+        entries = [target] if self.per_class else range(len(bottom))
+        covered = [entry for entry in entries if bottom[entry] > 0]
         if len(covered) < self.fewest_classes:
-            return math.nan, covered[:0]
-        return self._bounded(float((top[covered] / bottom[covered]).sum()) / len(covered)), covered
+            return math.nan, []
+        return self._bounded(sum([top[entry] / bottom[entry] for entry in covered]) / len(covered)), covered
 
     def _bounded(self, value: float) -> float:
         return min(max(value, self.bounds[0]), self.bounds[1])
 
-    def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
+    def _interval(self, matrix: _Matrix, covered: list[int], design: Design) -> Interval:
         effect = max(design.effect * (design.critical() / Z) ** 2, 1 / design.most_gain)
         ends = [total(values[covered])[0] / len(covered) for values in matrix.drawn(self.parts, effect)]
         if self.better != "higher":
@@ -199,7 +210,7 @@ class OfMatrix(Metric):
         low, high = lower[len(lower) // 40], upper[-1 - len(upper) // 40]  # 2.5% in each tail
         return self._bounded(float(low)), self._bounded(float(high))
 
-    def _slopes(self, point: Margins, part: str, covered: Ints) -> Floats:
+    def _slopes(self, point: Margins, part: str, covered: list[int]) -> Floats:
         """The derivative by each class's entry in one margin, by central differences."""
         margin, wide = getattr(point, part), Margins(*(values[:, None] for values in point))
         moved = (wide._replace(**{part: margin[:, None] + np.diag(margin * step)}) for step in (1e-5, -1e-5))
@@ -215,13 +226,13 @@ class Share(OfMatrix):
 
     def support(self, tally: Tally, target: int) -> int:
         _, bottom = _matrix(tally).parts(self.parts)
-        return round(float(bottom[target if self.per_class else 0][0]))
+        return round(bottom.n[target if self.per_class else 0])
 
-    def _interval(self, matrix: _Matrix, covered: Ints, design: Design) -> Interval:
+    def _interval(self, matrix: _Matrix, covered: list[int], design: Design) -> Interval:
         top, bottom = matrix.parts(self.parts)
-        _, hits, hits2, _ = top[covered[0]].tolist()
-        n, whole, whole2, _ = bottom[covered[0]].tolist()
-        hits, hits2 = max(hits, 0.0), max(hits2, 0.0)
+        (entry,) = covered
+        n, whole, whole2 = bottom.n[entry], bottom.w[entry], bottom.w2[entry]
+        hits, hits2 = max(top.w[entry], 0.0), max(top.w2[entry], 0.0)
         misses, misses2 = max(whole - hits, 0.0), max(whole2 - hits2, 0.0)
         unseen = unseen_weight(n, whole, whole2, matrix.cells.w_max)
         return cautious_wilson(hits, misses, hits2, misses2, unseen, design)

@@ -20,6 +20,8 @@ WHOLE = 1_000_000
 """A dataset of up to this many examples is its own sample."""
 DRAWN = 250_000
 """The size of the sample of a larger one."""
+MOST_SAMPLED = 100_000
+"""The size of a sample that tests and searches run on."""
 MOST_VALUES = 40_000_000
 VECTOR_WIDTH = 500
 MOST_IN_A_SCAN = 400
@@ -72,8 +74,12 @@ def sample_of(
     features: bool = False,
     labelled: bool = True,
     most: int | None = None,
+    ordered: bool = True,
 ) -> Sample:
-    """Examples with their weights, segments and tags, these models' outputs, and what these metrics need."""
+    """Examples with their weights, segments and tags, these models' outputs, and what these metrics need.
+
+    Unless they must be `ordered`, they may come in any order.
+    """
     columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold", "stratum"})]
     columns += [*examples.segments.values(), *examples.tags.values()]
     vectors = 0
@@ -105,7 +111,7 @@ def sample_of(
         )
         for start in range(0, len(columns), MOST_IN_A_SCAN)
     )
-    first, *others = map(_in_order, scans)
+    first, *others = map(_in_order, scans) if ordered or len(columns) > MOST_IN_A_SCAN else scans
     frame = first.hstack([column for part in others for column in part.drop("measurable", "u", "k1", "k2")])
     return Sample(examples, frame, rate, outputs)
 

@@ -1,24 +1,29 @@
 """The sums behind metrics and paired differences, for each slice of a grain."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ...sql import Snippet
 from ..measure.comparisons import PairSums
 from ..measure.means import CALIBRATION_BINS
 from ..measure.metric import Metric
+from ..measure.stretches import Stretches
 from ..measure.tallies import Sums
 from ..prepare import Examples, Model
 from .slices import Grain, Slice
+
+Columns = dict[str, NDArray[Any]]
 
 
 class Summed(NamedTuple):
     slice: Slice
     sums: Sums
-    counts: pl.DataFrame
-    """The model's examples, `n_scored`, by `labelled` and `predicted`; a pair may stand several times."""
+    n_scored: int
+    """The model's examples, with or without a label."""
 
 
 class Paired(NamedTuple):
@@ -47,7 +52,8 @@ def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: 
     if any(metric.centres_labels for metric in metrics):
         sliced = examples.engine.view("tally/centred", sliced=sliced, model=model.number)
     frame = examples.engine.collect(
-        "tally/sums_even" if grain.is_even(examples) else "tally/sums",
+        "tally/sums",
+        even=grain.is_even(examples),
         sliced=sliced,
         model=model.number,
         terms={name: Snippet(model.sql(term)) for metric in metrics for name, term in metric.terms.items()},
@@ -57,13 +63,40 @@ def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: 
         probability=model.column("score") if model.has_calibration else 0,
         bins=CALIBRATION_BINS,
     )
-    frame = frame.sort("cell", "labelled", "actual", "predicted", "bin").fill_null(0)
-    columns = {name: frame[name].to_numpy() for name in frame.columns}
-    counts = frame.select("labelled", "predicted", "n_scored")
-    for slice_, rows in grain.split(columns["cell"]):
-        labelled = rows[columns["labelled"][rows]]
-        sums = Sums({name: values[labelled] for name, values in columns.items()}, examples.costs)
-        yield Summed(slice_, sums, counts[rows])
+    columns = _arrays(frame, "cell", "actual", "predicted", "bin")
+    labelled = columns.pop("labelled")
+    every = {"cell": columns["cell"], "n_scored": columns["n_scored"]}
+    found = {
+        slice_: Sums(own, examples.costs, totals)
+        for slice_, own, totals in _by_slice(
+            grain, {name: values[labelled] for name, values in columns.items()}
+        )
+    }
+    for slice_, _, totals in _by_slice(grain, every):
+        sums = found.get(slice_) or Sums(columns, examples.costs).emptied()
+        yield Summed(slice_, sums, int(totals["n_scored"]))
+
+
+def _arrays(frame: pl.DataFrame, *keys: str) -> Columns:
+    """In the order of the keys, so that sums are taken in one order; and with 0 for null."""
+    columns = {
+        column.name: (column.fill_null(0) if column.has_nulls() else column).to_numpy() for column in frame
+    }
+    order = np.lexsort([columns[key] for key in reversed(keys)])
+    return {name: values[order] for name, values in columns.items()}
+
+
+def _by_slice(grain: Grain, columns: Columns) -> Iterator[tuple[Slice, Columns, dict[str, float]]]:
+    """Each slice that has rows, with those rows, and the total of each column."""
+    for slicing, level in grain.slicings:
+        slices, lengths, order = slicing.arranged(level[columns["cell"]])
+        if not slices:
+            continue
+        stretches, arranged = Stretches(lengths), {name: values[order] for name, values in columns.items()}
+        totals = np.array([stretches.total(values) for values in arranged.values()], float).T.tolist()
+        for slice_, place, own in zip(slices, stretches.places, totals, strict=True):
+            rows = {name: values[place] for name, values in arranged.items()}
+            yield slice_, rows, dict(zip(arranged, own, strict=True))
 
 
 def pair_sums(
@@ -81,9 +114,8 @@ def pair_sums(
         for metric in metrics
         if metric.loss
     ]
-    query = "tally/pairs_even" if even else "tally/pairs"
     frame = examples.engine.collect(
-        query, sliced=sliced, a=a.number, b=b.number, losses=losses, weight=weight
+        "tally/pairs", sliced=sliced, a=a.number, b=b.number, losses=losses, weight=weight, even=even
     )
     return frame.sort("cell").fill_null(0)
 
@@ -93,14 +125,18 @@ def pairs_of(
 ) -> Iterator[Paired]:
     """The sums of two models' differences on each slice, for the metrics that have a `loss`."""
     frame = pair_sums(examples, a, b, metrics, grain.view(examples), even=grain.is_even(examples))
-    columns = {name: frame[name].to_numpy() for name in frame.columns}
-    for slice_, rows in grain.split(columns["cell"]):
-        total = {name: float(values[rows].sum()) for name, values in columns.items()}
-        paired = Paired(slice_, int(total["n"]), {}, {})
-        for metric in metrics:
-            if total.get(f"{metric.alias}_n") == paired.n:
-                differences = (total[f"{metric.alias}_{name}"] for name in ("d_w", "d_w2", "d_xw2"))
-                w_max = float(columns["w_max"][rows].max())
-                paired.sums[metric.name] = PairSums(total["w"], total["w2"], w_max, *differences)
-                paired.second[metric.name] = total[f"{metric.alias}_b_w"] / total["w"]
+    names = {
+        metric.name: [f"{metric.alias}_{name}" for name in ("n", "b_w", "d_w", "d_w2", "d_xw2")]
+        for metric in metrics
+        if metric.loss
+    }
+    for slice_, rows, total in _by_slice(grain, _arrays(frame, "cell")):
+        paired, weights = (
+            Paired(slice_, int(total["n"]), {}, {}),
+            (total["w"], total["w2"], float(rows["w_max"].max())),
+        )
+        for metric, (n, b_w, d_w, d_w2, d_xw2) in names.items():
+            if total[n] == paired.n:
+                paired.sums[metric] = PairSums(*weights, total[d_w], total[d_w2], total[d_xw2])
+                paired.second[metric] = total[b_w] / total["w"]
         yield paired

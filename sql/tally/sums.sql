@@ -1,5 +1,20 @@
 -- One row per cell, label, prediction and calibration bin of one model: counts, weights and the sums of terms.
-with terms as ({% include "tally/terms.sql" %})
+{% from "tally/weighted.sql" import weighted %}
+with terms as (
+    select
+        cell,
+        measurable as labelled,
+        {{ actual }} as actual_class,
+        {{ predicted }} as predicted_class,
+        least(floor({{ probability }} * {{ bins }}), {{ bins - 1 }}) as bin,
+        {% for name, sql in terms.items() %}
+        {{ sql }} as x_{{ name }},
+        {% endfor %}
+        w as weight,
+        s as sampled
+    from {{ sliced }}
+    where scored_{{ model }}
+)
 
 select
     cell,
@@ -8,20 +23,22 @@ select
     cast(predicted_class as bigint) as predicted,
     cast(bin as bigint) as bin,
     {% for name in terms %}
-    sum(weight * x_{{ name }}) as {{ name }}_w,
-    sum(weight * weight * x_{{ name }}) as {{ name }}_w2,
-    sum(weight * weight * x_{{ name }} * x_{{ name }}) as {{ name }}_xw2,
-    sum(sampled * x_{{ name }}) as {{ name }}_s,
+    {% set x = "x_" ~ name %}
+    {{ weighted(even, "weight", x) | snippet }} as {{ name }}_w,
+    {{ weighted(even, "weight * weight", x) | snippet }} as {{ name }}_w2,
+    {{ weighted(even, "weight * weight", x ~ " * " ~ x) | snippet }} as {{ name }}_xw2,
+    {{ weighted(even, "sampled", x) | snippet }} as {{ name }}_s,
     {% endfor %}
     {% for name in nullable %}
-    sum(case when x_{{ name }} is null then weight else 0e0 end) as {{ name }}_null_w,
-    sum(case when x_{{ name }} is null then sampled else 0e0 end) as {{ name }}_null_s,
+    {% set is_null = "cast(x_" ~ name ~ " is null as double)" %}
+    {{ weighted(even, "weight", is_null) | snippet }} as {{ name }}_null_w,
+    {{ weighted(even, "sampled", is_null) | snippet }} as {{ name }}_null_s,
     {% endfor %}
     count(*) as n_scored,
-    count(case when weight > 0 then 1 end) as n,
-    sum(weight) as w,
-    sum(weight * weight) as w2,
-    max(weight) as w_max,
-    sum(sampled) as s
+    {{ weighted(even, "cast(weight > 0 as bigint)") | snippet }} as n,
+    {{ weighted(even, "weight") | snippet }} as w,
+    {{ weighted(even, "weight * weight") | snippet }} as w2,
+    {% if even %}weight{% else %}max(weight){% endif %} as w_max,
+    {{ weighted(even, "sampled") | snippet }} as s
 from terms
-group by cell, labelled, actual_class, predicted_class, bin
+group by cell, labelled, actual_class, predicted_class, bin{% if even %}, weight, sampled{% endif %}

@@ -16,14 +16,13 @@ from ...measure.labelling import uneven_coverage
 from ...measure.metric import Metric
 from ...measure.tallies import Floats, Sums
 from ...prepare import Examples
-from ...tally.sample import sample_of
+from ...tally.sample import MOST_SAMPLED, sample_of
 from ...tally.traffic import traffic_of
 from ..night import Night
 from ..output import Output
 from .metrics import Measured
 from .missing import missing_findings
 
-MOST_SAMPLED = 100_000
 SHARE_OF_ALPHA = 0.1
 """Setting labels aside hides what only they can show, so the test for it is this much stricter than others."""
 

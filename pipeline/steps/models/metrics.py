@@ -88,10 +88,12 @@ class Measured(Output):
 
     def why_undefined(self, examples: Examples, model: str, metric: Metric) -> str | None:
         """None where the model has a value."""
+        if model in self.values(examples, metric):
+            return None
         rows = self.metrics.filter(
             dataset=examples.name, model=model, segment=ALL.segment, metric=metric.name
         )
-        return None if model in self.values(examples, metric) else str(rows["reason"][0])
+        return str(rows["reason"][0])
 
 
 def measure_models(night: Night) -> Measured:
@@ -209,7 +211,7 @@ def _metric_rows(
     shared = {
         "n": int(sums.total("n")),
         "weight": sums.total("w"),
-        "label_coverage": sums.total("n_scored") / float(scored.summed.counts["n_scored"].sum()),
+        "label_coverage": sums.total("n_scored") / scored.summed.n_scored,
         "heaviest": sums.w_max,
     }
     judged = {night.primary.name, *(gate.metric for gate in night.config.gates)}
