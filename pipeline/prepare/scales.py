@@ -10,7 +10,7 @@ from ..plan import Plan
 from ..plan.target import metrics_of
 from .examples import Examples
 
-MOST_SAMPLED = 20_000
+MOST_VALUES = 20_000
 EXCELLENT = 0.99
 
 
@@ -47,7 +47,7 @@ def _excellent(measure: Measure, examples: Examples) -> Iterator[float]:
         "tally/excellent",
         examples=view.unweighed,
         columns=[model.column(measure.value) for model in view.models.values()],
-        rate=min(MOST_SAMPLED / view.n_labelled, 1.0),
+        rate=min(MOST_VALUES / view.n_labelled, 1.0),
     )
     if measure.better == "higher":
         reached = pl.all().quantile(EXCELLENT, "lower")

@@ -13,12 +13,11 @@ from ...measure.columns import Drawn, DriftColumn
 from ...measure.tallies import Rows
 from ...prepare import Examples, Model
 from ...tally.distributions import NEARLY_ALL, Population
-from ...tally.sample import Sample, sample_of
+from ...tally.sample import MOST_SAMPLED, Sample, sample_of
 from ...tally.slices import WHOLE, Slicing, slicings_of
 from ...tasks import LONE_MODEL
 from ..night import Night
 
-MOST_SAMPLED = 100_000
 MOST_SAMPLED_VALUES = 4_000_000
 VECTOR_WIDTH = 400
 FEWEST_MISSED = 3
