@@ -24,8 +24,12 @@ def load_config(source: str | os.PathLike[str] | Mapping[str, Any] = "boresight.
     """
     if isinstance(source, Mapping):
         return _validated(source, "the config")
-    path = Path(source)
-    config = _validated(_read(path), str(path))
+    return config_from(_read(Path(source)), Path(source))
+
+
+def config_from(settings: Mapping[str, Any], path: Path) -> Config:
+    """The config that a file would be, if it held these settings."""
+    config = _validated(settings, str(path))
     config._path = path.resolve()
     config._folder = config._path.parent
     return config

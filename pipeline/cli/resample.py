@@ -1,19 +1,18 @@
 """`resample`: better dev and test sets."""
 
-import datetime as dt
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..figures import counted
+from ..errors import BoresightError
+from ..figures import Unit, counted
 from . import options
 from .cells import count, figure
 from .formats import Format, dump
-from .options import load
+from .options import DEFAULT_CONFIG, load
 from .progress import steps
-from .sets import SeedOption, warn_of_formulas
+from .sets import SeedOption, command, show_adopted, warn_of_formulas
 from .table import Line, table
 from .terminal import heading, note, say
 
@@ -23,15 +22,20 @@ if TYPE_CHECKING:
 MOST_EXAMPLES = 100_000
 MOST_COLUMNS = 6
 APART = 0.99
+DISTANCE = Unit(decimals=2)
 
 
 def resample(
-    size: Annotated[
-        int, typer.Option(min=10, max=MOST_EXAMPLES, metavar="N", help="Examples in each new set.")
-    ],
     out: Annotated[
         Path, options.output_option(metavar="DIR", help="The folder for the sets and their config.")
     ],
+    size: Annotated[
+        int | None, typer.Option(min=10, max=MOST_EXAMPLES, metavar="N", help="Examples in each new set.")
+    ] = None,
+    adopt: Annotated[
+        bool,
+        typer.Option("--adopt", help="Point the config at the sets in --out. Without --size, it draws none."),
+    ] = False,
     seed: SeedOption = 0,
     reuse: Annotated[
         bool | None,
@@ -52,19 +56,48 @@ def resample(
 
     Reuses labelled examples where they fit, and draws production ids to label where they do not. Writes
     dev.csv and test.csv to be filled in, the examples' predictions and features, and a config that runs on
-    them. It overwrites nothing, and stops if a column of production is broken.
+    them. It stops if a column of production is broken.
+
+    Once the labels are in, --adopt makes them the dev and test sets of your own config. That keeps the config's
+    comments, and a copy of it. Nothing else is ever overwritten.
 
     Example: boresight resample --size 2000 --out new-sets
     """
     from ..engines import Settings
+    from ..sets.adopt_resampled import adopt_resampled
+    from ..sets.adoption import Trial
+    from ..sets.resample import CONFIG
     from ..sets.resample import resample as draw
 
     out, settings = out.expanduser(), Settings(engine.value, memory, master, work_dir)
-    project = load(config)
-    with steps() as progress:
-        made = draw(
-            project, size, out, seed=seed, reuse=reuse, date=date, settings=settings, progress=progress
+    if not size and (not adopt or seed or reuse is not None):
+        raise BoresightError(
+            "Pass --size N to draw new sets. To use sets that are drawn already, pass only --adopt and --out."
         )
+    if size and adopt and (out / CONFIG).exists():
+        raise BoresightError(
+            f"{out} holds sets already. Leave out --size to adopt them, or pass another --out to draw new ones."
+        )
+    if size:
+        project = load(config)
+        with steps() as progress:
+            made = draw(
+                project, size, out, seed=seed, reuse=reuse, date=date, settings=settings, progress=progress
+            )
+        _print(made, size, form)
+        _warn(made)
+        note(f"Wrote {out}.{_labelling(made, out)}")
+    if not adopt:
+        trial = command("run", config=out / CONFIG, date=date)
+        adoption = command("resample", "--adopt", "--out", out, config=config, date=date)
+        note(f"Then make them your dev and test sets:\n  {adoption}\nOr try them first:\n  {trial}")
+        return
+    with steps() as progress:
+        adopted = adopt_resampled(config or DEFAULT_CONFIG, out, Trial(date, settings, progress))
+    show_adopted(adopted, out, config, date)
+
+
+def _print(made: "Resampled", size: int, form: Format) -> None:
     if form is Format.table:
         show(made)
     else:
@@ -74,7 +107,6 @@ def resample(
             for column in (new_set.after | new_set.before) or [""]
         )
         dump(["dataset", "column_name", "before", "after", "n", "needs_label"], rows, form)
-    _advise(made, out, date)
 
 
 def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
@@ -97,18 +129,20 @@ def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
     )
     if columns:
         cut = f": the {most} furthest" if len(columns) > most else ""
-        heading(f"Distance to production, from 0 to 1{cut}")
+        heading(f"How far each column is from production (0 is alike, 1 is wholly apart){cut}")
         table(
             ["column", *sides],
-            [[column, *(figure(found.get(column)) for found in sides.values())] for column in columns[:most]],
+            [
+                [column, *(figure(found.get(column), DISTANCE) for found in sides.values())]
+                for column in columns[:most]
+            ],
         )
     say()
     say(f"The new sets cost {counted(sum(new_set.to_label for new_set in sets.values()), 'label')}.")
 
 
-def _advise(made: "Resampled", out: Path, date: dt.date | None) -> None:
+def _warn(made: "Resampled") -> None:
     from ..sets.likeness import TOGETHER
-    from ..sets.resample import CONFIG
 
     if made.against_reuse:
         note(f"No old example was reused, since they cannot stand for production's. {made.against_reuse}")
@@ -130,6 +164,10 @@ def _advise(made: "Resampled", out: Path, date: dt.date | None) -> None:
         for model, n in new_set.unscored.items():
             note(f"{model!r} has not scored {n:,} of {name}. Add its predictions to {name}_predictions.csv.")
     warn_of_formulas(made.formulas)
+
+
+def _labelling(made: "Resampled", out: Path) -> str:
+    """What people must do before the sets can be used."""
     task = f"fill in {' and '.join(made.to_fill)} in dev.csv and test.csv"
     if (out / "dev_judgments.csv").exists():
         task = "add judgments to dev_judgments.csv and test_judgments.csv for the queries of dev.csv and test.csv"
@@ -139,6 +177,4 @@ def _advise(made: "Resampled", out: Path, date: dt.date | None) -> None:
             "examples of dev.csv and test.csv"
         )
     needs_labels = any(new_set.to_label for new_set in made.sets.values())
-    first = f"{task} where needs_label is true, and then " if needs_labels else ""
-    command = f"boresight run --config {shlex.quote(str(out / CONFIG))}{f' --date {date}' if date else ''}"
-    note(f"Wrote {out}. Next, {first}run:\n  {command}")
+    return f" Next, {task} where needs_label is true." if needs_labels else " They need no new labels."

@@ -1,5 +1,6 @@
 """`split`: pooled splits and k folds."""
 
+import datetime as dt
 import math
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,12 +15,13 @@ from .cells import count
 from .formats import Format, dump
 from .options import DEFAULT_CONFIG, load
 from .progress import steps
-from .sets import SeedOption, warn_of_formulas
+from .sets import SeedOption, command, show_adopted, warn_of_formulas
 from .table import table
 from .terminal import note, say
 
 if TYPE_CHECKING:
     from ..config import Config
+    from ..engines import Settings
     from ..sets.split import Split
 
 MOST_PARTS = 1000
@@ -48,6 +50,12 @@ def split(
         Path | None,
         options.output_option(metavar="FILE", help="The CSV file; split.csv or folds.csv by default."),
     ] = None,
+    adopt: Annotated[
+        bool,
+        typer.Option(
+            "--adopt", help="Point the config at the result. If --out exists, it is adopted as it is."
+        ),
+    ] = False,
     seed: SeedOption = 0,
     ids: Annotated[
         list[str] | None,
@@ -71,8 +79,10 @@ def split(
     """Pool examples, and split them again or into folds.
 
     Seeded and stratified, with groups kept together. By default train, dev and test are pooled and keep their
-    sizes, while folds are made of the first of these that there is. It writes a row for every id, and
-    overwrites nothing.
+    sizes, while folds are made of the first of these that there is. It writes a row for every id.
+
+    --adopt makes the parts the datasets of your config, or gives it the folds. That keeps the config's comments,
+    and a copy of it. Nothing else is ever overwritten.
 
     Example: boresight split labels.csv --folds 5 --group user
     """
@@ -81,6 +91,7 @@ def split(
     from ..engines import Settings
     from ..sets import pool as pools
     from ..sets import split as splitting
+    from ..sets.adopt_split import Dealt
     from ..sets.file_pool import pool_of_files
     from ..sets.files import refuse_to_replace
     from ..sets.ids import key_names, lengthened
@@ -98,9 +109,13 @@ def split(
     name = "folds.csv" if folds else "split.csv"
     out = out.expanduser() if out else Path(name)
     out = out / name if out.is_dir() else out
+    settings = Settings(engine.value, memory, master, work_dir)
+    if adopt and out.is_file() and not (files or folds or shares or datasets or seed):
+        note(f"{out} is there already, so nothing is dealt again.")
+        _adopt(out, config, date, settings)
+        return
     refuse_to_replace(out.parent, [out.name])
     column = "fold" if folds else "split"
-    settings = Settings(engine.value, memory, master, work_dir)
     with steps() as progress, ExitStack() as stack:
         if files:
             known = load(config).columns if config or DEFAULT_CONFIG.exists() else Columns()
@@ -129,6 +144,40 @@ def split(
         note(f"Left out as invalid or in conflict: {counted(made.left_out, 'row')}.")
     warn_of_formulas(made.formulas)
     note(f"Wrote {out}, with the {made.column} of {counted(int(made.counts['n'].sum()), 'example')}.")
+    if not (adopt or config or DEFAULT_CONFIG.exists()):
+        return
+    adoption = command("split", "--adopt", "--out", out, config=config, date=date)
+    if seen := Dealt(made.column, made.counts).trained_on(load(config)):
+        advice = (
+            f"The models were trained on {counted(seen, 'example')} that would now judge them. Train them again on "
+            f"the new train, replace their predictions, and then run:\n  {adoption}"
+        )
+        if adopt:
+            raise BoresightError(f"The config is as it was. {advice}")
+        note(advice)
+    elif adopt:
+        _adopt(out, config, date, settings)
+    else:
+        first = (
+            "Once each example is predicted by a model that was trained without its fold, point"
+            if folds
+            else "Point"
+        )
+        note(f"{first} the config at it:\n  {adoption}")
+
+
+def _adopt(out: Path, config: Path | None, date: dt.date | None, settings: "Settings") -> None:
+    from ..sets.adopt_split import Dealt, adopt_split
+    from ..sets.adoption import Trial
+
+    seen = Dealt.read(out).trained_on(load(config))
+    with steps() as progress:
+        adopted = adopt_split(config or DEFAULT_CONFIG, out, Trial(date, settings, progress))
+    if seen:
+        note(
+            f"{counted(seen, 'example')} of the old train now judge the models. Only retrained models are judged fairly."
+        )
+    show_adopted(adopted, out, config, date)
 
 
 def _sizes(shares: list[str]) -> dict[str, float]:

@@ -20,7 +20,7 @@ Role = Literal["train", "train_dev", "dev", "test", "production"]
 ROLES: tuple[Role, ...] = ("train", "train_dev", "dev", "test", "production")
 TRAINING: tuple[Role, ...] = ("train", "train_dev")
 """The roles of the training distribution, on which no model is judged."""
-INPUTS = ("predictions", "labels", "tags", "features", "reviews")
+INPUTS = ("predictions", "labels", "tags", "features", "reviews", "splits")
 
 
 def _as_source(value: object) -> object:
@@ -175,6 +175,8 @@ class Dataset(Section):
     """Ids with further columns, for segments and drift."""
     reviews: Sources | None = None
     """People's grades of some outputs: the id, the model, and the column that a measure's `human` names."""
+    splits: Sources | None = None
+    """A file of `boresight split`. The dataset takes the ids whose `split` is its name; or else their `fold`."""
     role: Role | None = None
     """The role of a dataset that has none of those names."""
     where: Name | None = None

@@ -20,7 +20,7 @@ OPTIONAL_NAMES = ("prediction", "score", "model", "tag", "rank")
 OUTPUT_KEYS = ("prediction", "score", "probability", "confidence", "rank")
 LONGEST_CATEGORY = 300
 """A column whose cells average more characters than this is free text."""
-FACT_ORDER = ("features", "predictions", "labels", "tags")
+FACT_ORDER = ("splits", "features", "predictions", "labels", "tags")
 """Where several inputs have a column, the first counts: labels and tags may cover few examples."""
 
 
@@ -62,6 +62,10 @@ class Catalog:
             input: {fold(column): column for layout in reversed(layouts) for column in layout.columns}
             for input, layouts in self.layouts.items()
         }
+        if "splits" in self.headers:  # its other columns, such as `source`, must not hide the project's own
+            self.headers["splits"] = {
+                k: v for k, v in self.headers["splits"].items() if k in ("split", "fold")
+            }
 
     def named(self, key: str) -> str | None:
         """The column that a key of `[columns]` stands for."""

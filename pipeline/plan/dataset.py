@@ -381,13 +381,28 @@ class Builder:
     def _where(self) -> None:
         """A condition on the predictions sifts their rows, if the task agrees, and one on annotators their labels.
 
-        Any other sifts examples.
+        Any other sifts examples, as a file of `splits` does.
         """
         catalog, key = self.catalog, f"datasets.{self.plan.name}.where"
-        if not catalog.dataset.where:
-            return
-        if not (rule := catalog.rule(key, catalog.dataset.where, "boolean")):
-            raise catalog.missing_in_rule(key, catalog.dataset.where)
+        conditions = []
+        if where := catalog.dataset.where:
+            if not (rule := catalog.rule(key, where, "boolean")):
+                raise catalog.missing_in_rule(key, where)
+            if not self._sifts_rows(rule):
+                conditions.append(where)
+        if "split" in catalog.headers.get("splits", ()):
+            conditions.append("split = '{}'".format(self.plan.name.replace("'", "''")))
+        elif catalog.dataset.splits and "fold" not in catalog.headers.get("splits", ()):
+            raise BoresightError(
+                f"datasets.{self.plan.name}.splits has no column `split` or `fold`. Name a file of `boresight split`."
+            )
+        text = " and ".join(f"({each}\n)" if len(conditions) > 1 else each for each in conditions)
+        if text and (rule := catalog.rule(key, text, "boolean")):
+            self._defer("keep", rule, "fact")
+
+    def _sifts_rows(self, rule: Rule) -> bool:
+        """Gives the rule to the input whose rows it sifts, if there is one."""
+        catalog = self.catalog
         columns = {fold(root.name) for root in rule.roots()}
         keys = {key for key in self.task.schema if columns & set(map(fold, catalog.all_named(key)))}
         sifted = "predictions" if self.task.where_sifts_rows(keys) else None
@@ -397,8 +412,8 @@ class Builder:
             self.plan.inputs[sifted].where = rule
             for layout in catalog.layouts[sifted]:
                 self._needed([rule], layout)
-        else:
-            self._defer("keep", rule, "fact")
+            return True
+        return False
 
     def _needed(self, values: Sequence[Value], layout: Layout) -> tuple[Value, ...]:
         """The values, once it is sure that the file has them."""

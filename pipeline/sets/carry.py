@@ -94,7 +94,7 @@ def _values(dataset: DatasetPlan, aliases: set[str]) -> Iterator[Value]:
 
 
 def _stage(dataset: DatasetPlan, carried: Carried) -> None:
-    for input in (dataset.inputs[name] for name in FACT_ORDER if name in dataset.inputs):
+    for input in (dataset.inputs[name] for name in FACT_ORDER if name in dataset.inputs and name != "splits"):
         if readings := [reading for reading in input.readings if has(reading.layout, carried.source)]:
             input.fields[carried.column] = Field(carried.name, carried.source.kind, "feature")
             for reading in readings:

@@ -22,13 +22,12 @@ from .copies import NOTES, Copy
 PREFACE = """\
 # Written by `boresight resample`: your config, with the new sets as dev and test. Once they are labelled,
 #
-#     boresight run --config THIS_FILE
+#     boresight resample --adopt --out THIS_FOLDER
 #
-# tries them, and keeps its results in this folder. To adopt them, put [datasets.dev] and [datasets.test] in the
-# place of the old sets in your own config, with this folder before their paths, and take over [drift] too.
+# points your own config at them. To try them first, `boresight run --config THIS_FILE` keeps its results here.
 """
 AS_WRITTEN = {"decimal": ".", "separator": ",", "quote": '"', "encoding": "utf-8", "header_row": 1}
-_MAY_GO = ("time", "label_time", "annotator", "fold", "sample_weight")
+MAY_GO = ("time", "label_time", "annotator", "fold", "sample_weight")
 """Keys of `[columns]` that would name a missing column, if only the old sets had it."""
 
 
@@ -39,11 +38,11 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
     }
     for name, dataset in kept.items():
         for input in dataset.keys() & INPUTS:
-            dataset[input] = [_moved_entry(entry, plan.config.folder, folder) for entry in dataset[input]]
+            dataset[input] = moved_entry(dataset[input], plan.config.folder, folder)
             _ask_for_secrets(dataset[input], f"{name}_{input}")
     formats = {key: value for key, value in AS_WRITTEN.items() if key in settings.get("formats", {})}
     general = settings.get("columns", {})
-    for key in _MAY_GO:
+    for key in MAY_GO:
         weighs_reviews = key == "sample_weight" and any(
             plan.datasets[n].measures.weighs_reviews for n in kept
         )
@@ -61,9 +60,14 @@ def config_text(plan: Plan, copies: Mapping[str, Copy], replaced: Collection[str
     return PREFACE + "\n" + "\n".join(_tables(settings)) + "\n"
 
 
+def usual_columns(general: Mapping[str, Any]) -> dict[str, Any]:
+    """The names that a dataset's columns have under this `[columns]`, unless it gives its own."""
+    return {**{key: key for key in OWN_NAMES}, "id": ["id"], **general}
+
+
 def _overrides(copy: Copy, general: Mapping[str, Any]) -> dict[str, Any]:
     """The copy's column names that differ from those of `[columns]`, or from the default ones."""
-    usual = {**{key: key for key in OWN_NAMES}, "id": ["id"], **general}
+    usual = usual_columns(general)
     return {key: name for key, name in copy.columns.items() if name != usual.get(key)}
 
 
@@ -85,14 +89,17 @@ def _ask_for_secrets(entries: list[Any], input: str) -> None:
             entry["url"] = f"${{{variable}_URL}}"
 
 
-def _moved_entry(entry: str | dict[str, Any], old: Path, new: Path) -> str | dict[str, Any]:
+def moved_entry(entry: Any, old: Path, new: Path) -> Any:
+    """An input of a config in the `old` folder, as one in the `new` folder must write it."""
+    if isinstance(entry, list):
+        return [moved_entry(each, old, new) for each in entry]
     if isinstance(entry, str):
         return _moved(entry, old, new)
     if "url" in entry:
         file = FILE.fullmatch(entry["url"])
         is_file = file and file[2] != ":memory:"
         return {**entry, "url": file[1] + _moved(file[2], old, new)} if file and is_file else entry
-    return {**entry, "path": [_moved(path, old, new) for path in entry["path"]]}
+    return {**entry, "path": moved_entry(entry["path"], old, new)}
 
 
 def _moved(path: str, old: Path, new: Path) -> str:
