@@ -181,7 +181,7 @@ def what_if(
                 )
         measured = clock.run("Measuring", measure_models, night)
         compared = compare_models(night, measured)
-        return tables_of(night, [measured, compared], clock, settings.name)
+        return tables_of(night, [account_for_inputs(night), measured, compared], clock, settings.name)
 
 
 @contextmanager

@@ -91,7 +91,7 @@ def _what_if(
         )
     settings = project.model_dump_json(include={"alarms"})
     return Night.of(
-        {name: conform(name, [tables[name]]) for name in ("metrics", "comparisons")}
+        {name: conform(name, [tables[name]]) for name in ("datasets", "metrics", "comparisons")}
         | {"runs": conform("runs", [tables["runs"]], config=settings), "findings": conform("findings", [])}
     )
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import BoresightError
-from ..figures import Unit, counted
+from ..figures import counted
 from . import options
-from .cells import count, figure
+from .cells import apart, count
 from .formats import Format, dump
 from .options import DEFAULT_CONFIG, load
 from .progress import steps
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 MOST_EXAMPLES = 100_000
 MOST_COLUMNS = 6
 APART = 0.99
-DISTANCE = Unit(decimals=2)
 
 
 def resample(
@@ -132,10 +131,7 @@ def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
         heading(f"How far each column is from production (0 is alike, 1 is wholly apart){cut}")
         table(
             ["column", *sides],
-            [
-                [column, *(figure(found.get(column), DISTANCE) for found in sides.values())]
-                for column in columns[:most]
-            ],
+            [[column, *(apart(found.get(column)) for found in sides.values())] for column in columns[:most]],
         )
     say()
     say(f"The new sets cost {counted(sum(new_set.to_label for new_set in sets.values()), 'label')}.")

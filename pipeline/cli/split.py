@@ -159,9 +159,7 @@ def split(
         _adopt(out, config, date, settings)
     else:
         first = (
-            "Once each example is predicted by a model that was trained without its fold, point"
-            if folds
-            else "Point"
+            "Once each example is predicted by a model that never saw its fold, point" if folds else "Point"
         )
         note(f"{first} the config at it:\n  {adoption}")
 
@@ -174,9 +172,8 @@ def _adopt(out: Path, config: Path | None, date: dt.date | None, settings: "Sett
     with steps() as progress:
         adopted = adopt_split(config or DEFAULT_CONFIG, out, Trial(date, settings, progress))
     if seen:
-        note(
-            f"{counted(seen, 'example')} of the old train now judge the models. Only retrained models are judged fairly."
-        )
+        moved = counted(seen, "example")
+        note(f"Train has given up {moved}. The figures are fair only for models that were trained again.")
     show_adopted(adopted, out, config, date)
 
 

@@ -1,7 +1,7 @@
 """`split --adopt`: points the project's config at a split or at folds that were dealt, at any time before."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,34 +55,34 @@ class Dealt:
 
 
 def adopt_split(path: Path, file: Path, trial: Trial) -> Adopted:
-    """Each part becomes a dataset that reads all the pooled files, and takes its own ids. Folds go to their datasets."""
+    """Each part becomes a dataset that takes its ids from all the pooled files. Folds go to their datasets."""
     adoption, dealt = Adoption(path, trial), Dealt.read(file)
     config, tables = adoption.old, adoption.settings["datasets"]
-    splits = _entry(file, config)
-    sources = [name for name in config.datasets if name in dealt.counts["source"]]
-    # A file that was adopted before has made datasets of its own. One that was dealt from files names none.
-    pooled = (
-        [name for name, table in tables.items() if table.get("splits") == splits]
-        or sources
-        or pooled_by_default(config, dealt.column == "fold")
-    )
+    # An id counts under its first source, so a pooled dataset may show only as a part. Files name no dataset.
+    sources = tables.keys() & set(dealt.counts["source"])
+    pooled = [name for name in tables if name in {*sources, *dealt.sizes}]
+    pooled = pooled or pooled_by_default(config, dealt.column == "fold")
     if dealt.column == "fold":
         for name in pooled:
-            _give_folds(name, tables[name], splits)
+            _give_folds(name, tables[name], _entry(file, config, tables[name]))
         return adoption.write()
-    shared = _pooled(config, {name: tables[name] for name in pooled}) | {"splits": splits}
-    parts = {name: _role(name, tables, pooled) | shared for name in dealt.sizes}
-    for name in set(pooled) - parts.keys():
+    if live := [name for name in pooled if config.role(name) == "production"]:
+        raise BoresightError(
+            f"A split cannot take the place of {live[0]!r}. To draw sets from production, use `boresight resample`."
+        )
+    shared = _pooled(config, {name: tables[name] for name in pooled})
+    shared["splits"] = _entry(file, config, shared)
+    parts = {name: _role(name, tables) | shared for name in dealt.sizes}
+    for name in sources - parts.keys():
         del tables[name]
     tables |= parts
     return adoption.write(lambda examples: _refuse_losses(dealt.sizes, examples, file))
 
 
-def _entry(file: Path, config: Config) -> str | dict[str, Any]:
-    """The file as an input, which is read as it was written whatever the formats of the other files."""
+def _entry(file: Path, config: Config, table: Mapping[str, Any]) -> str | dict[str, Any]:
+    """The file as an input of a dataset's table, read as it was written whatever the formats of the other files."""
     path = Path(os.path.relpath(file.parent.resolve() / file.name, config.folder)).as_posix()
-    formats = [config.formats, *(dataset.formats for dataset in config.datasets.values())]
-    return path if all(own == Formats() for own in formats) else {"path": path, **AS_WRITTEN}
+    return {"path": path, **AS_WRITTEN} if config.formats != Formats() or "formats" in table else path
 
 
 def _give_folds(name: str, table: dict[str, Any], splits: object) -> None:
@@ -95,13 +95,9 @@ def _give_folds(name: str, table: dict[str, Any], splits: object) -> None:
     table.setdefault("columns", {})["fold"] = "fold"
 
 
-def _role(part: str, tables: Mapping[str, Any], pooled: Sequence[str]) -> dict[str, str]:
-    if part in pooled:
-        return {key: value for key, value in tables[part].items() if key == "role"}
+def _role(part: str, tables: Mapping[str, Any]) -> dict[str, str]:
     if part in tables:
-        raise BoresightError(
-            f"The part {part!r} would replace a dataset that was not pooled. Pool it, or rename it."
-        )
+        return {key: value for key, value in tables[part].items() if key == "role"}
     if part not in ROLES[:-1]:
         raise BoresightError(
             f"The part {part!r} has no role. Deal again, and name each part for a pooled dataset or one of "
@@ -118,6 +114,12 @@ def _pooled(config: Config, tables: Mapping[str, dict[str, Any]]) -> dict[str, A
             raise BoresightError(
                 f"The pooled datasets differ in `{key}`, so no one dataset can read the files of all. Make them "
                 "agree: an input's `rename` gives a file's columns other names."
+            )
+    for input in ("tags", "features"):
+        if 0 < len(lacking := [name for name, table in tables.items() if input not in table]) < len(tables):
+            raise BoresightError(
+                f"{lacking[0]!r} has no `{input}`, as other pooled datasets do, so its examples would lack them in "
+                "every part. Give it that input, which may be a file that it reads already."
             )
     same = [key for key in first if all(table.get(key) == first[key] for table in tables.values())]
     pooled: dict[str, Any] = {}

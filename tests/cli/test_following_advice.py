@@ -198,11 +198,7 @@ def test_a_proposal_is_pasted_and_a_leak_is_split(verdict):
     follow(first["next_step"])
     if verdict == "change_both":
         assert newest()[0]["verdict"] == "change_sets"
-        for name in ("dev", "test"):
-            settings += (
-                f'datasets.{name}.features = "split.csv"\ndatasets.{name}.where = "split = \'{name}\'"\n'
-            )
-        CONFIG.write_text(settings + findings["proposal"].drop_nulls()[0])
+        assert main(["split", "--adopt", "--out", str(HOME / "split.csv"), "--config", str(CONFIG)]) == 0
         _, findings = night()
         assert findings.filter(evidence_for="change_sets").is_empty()
     else:

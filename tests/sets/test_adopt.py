@@ -131,17 +131,22 @@ def test_a_split_is_adopted_after_retraining_and_can_be_dealt_again(capsys):
     """The files have their own `source` and `split`, and one set keeps its labels and features apart."""
     sets = {name: photos(name, 200).with_columns(source=pl.lit("web")) for name in ("train", "dev")}
     sets["train"].with_columns(split=pl.lit("train")).write_csv("project/train.csv", separator=";")
+    sets["train"].select("id", "blur").write_csv("project/train_features.csv", separator=";")
     for name, columns in {"dev": ["prediction", "source"], "labels": ["label"], "features": ["blur"]}.items():
         sets["dev"].select("id", *columns).write_csv(f"project/{name}.csv")
     text = """task = "binary"
 segments = ["source"]
-datasets.train = { predictions = "train.csv", features = "train.csv", formats.separator = ";" }
+datasets.train = { predictions = "train.csv", features = "train_features.csv", formats.separator = ";" }
 datasets.dev = { predictions = "dev.csv", labels = "labels.csv", features = "features.csv" }
 """
-    CONFIG.write_text(text.replace('"source"]', '"blur"]'))
+    CONFIG.write_text(text)
     assert main(["split", "--share", "train=2,dev=1,test=1", "--adopt", *ON]) == 2
-    assert tomllib.loads(CONFIG.read_text())["datasets"] == tomllib.loads(text)["datasets"]
+    assert CONFIG.read_text() == text
     adopt = advised(capsys, "split")
+    CONFIG.write_text(text.replace('features = "train_features.csv", ', ""))
+    assert main(adopt) == 2
+    assert "'train' has no `features`" in capsys.readouterr().err
+    CONFIG.write_text(text)
     assert main(adopt) == main(adopt) == 0
     assert "already points at" in capsys.readouterr().err
 
