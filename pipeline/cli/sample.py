@@ -1,13 +1,14 @@
 """`sample`: what to label next."""
 
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...checks.figures import listed
 from ..figures import PLAIN, Unit, counted, unit_of
+from ..toml_text import toml_key, toml_text
 from . import options
 from .formats import Format, dump
 from .options import load
@@ -18,6 +19,7 @@ from .terminal import note, say
 if TYPE_CHECKING:
     from ..config import Config
     from ..sets.sample import Sampled
+    from ..sets.to_review import ToReview
 
 MOST_EXAMPLES = 100_000
 
@@ -50,10 +52,13 @@ def sample(
     Writes their ids, a sample_weight and an empty label, and says how narrow the interval will be. Filled in
     and named as the dataset's labels, the file gives unbiased metrics and tests. It overwrites nothing.
 
+    In a scores task, it draws that many graded answers of each model at random, for people to review.
+
     Example: boresight sample --size 300 --compare A B --out to-label.csv
     """
     from ..engines import Settings
     from ..sets.sample import sample as draw
+    from ..sets.to_review import ToReview
 
     out, settings = out.expanduser(), Settings(engine.value, memory, master, work_dir)
     project = load(config)
@@ -69,6 +74,9 @@ def sample(
             settings=settings,
             progress=progress,
         )
+    if isinstance(made, ToReview):
+        _show_reviews(made, project, out, form)
+        return
     if form is Format.table:
         _show(made)
     else:
@@ -121,11 +129,34 @@ def _advise(made: "Sampled", size: int, config: "Config", out: Path) -> None:
             "that they are a random sample, so each stands for itself alone."
         )
     warn_of_formulas(made.formulas)
-    path = json.dumps(os.path.relpath(out.resolve(), config.folder.resolve()), ensure_ascii=False)
-    where = f"[datasets.{made.dataset}]"
-    step = f"set labels = {path} under {where}"
-    if config.datasets[made.dataset].labels:
-        step = f"add {path} to the list of labels under {where}"
     run = f"the date {made.date}" if made.date else "again"
-    to_fill = " and ".join(filter(None, [", ".join(made.to_fill[:-1]), made.to_fill[-1]]))
-    note(f"Wrote {out}. Fill in {to_fill} from the top, {step}, and run {run}.")
+    step = _naming(out, "labels", made.dataset, config)
+    note(f"Wrote {out}. Fill in {listed(made.to_fill)} from the top, {step}, and run {run}.")
+
+
+def _show_reviews(made: "ToReview", config: "Config", out: Path, form: Format) -> None:
+    if form is Format.table:
+        answers = listed(f"{counted(n, 'answer')} of {model}" for model, n in made.counts.items())
+        say(f"Chose at random from {made.dataset}: {answers}.")
+    else:
+        dump(
+            ["dataset", "metric", "model", "n"],
+            [(made.dataset, made.measure, *n) for n in made.counts.items()],
+            form,
+        )
+    warn_of_formulas(made.formulas)
+    if not config.show:
+        note("The file has only ids. To put the questions and answers in it, name their columns with `show`.")
+    step = _naming(out, "reviews", made.dataset, config)
+    if not config.measures[made.measure].human:
+        step += f", set human = {toml_text(made.to_fill[0])} under [measures.{toml_key(made.measure)}]"
+    note(f"Wrote {out}. Have people fill in {listed(made.to_fill)} from the top, {step}, and run again.")
+
+
+def _naming(out: Path, input: str, dataset: str, config: "Config") -> str:
+    """How to make the file one of a dataset's inputs."""
+    path = toml_text(os.path.relpath(out.resolve(), config.folder.resolve()))
+    where = f"[datasets.{toml_key(dataset)}]"
+    if getattr(config.datasets[dataset], input):
+        return f"add {path} to the list of {input} under {where}"
+    return f"set {input} = {path} under {where}"

@@ -23,6 +23,7 @@ from ..tally.sample import Sample, sample_of
 from ..tally.traffic import traffic_of
 from .files import append_csv, refuse_to_replace, written_aside
 from .sample_file import sheet_of
+from .to_review import ToReview, draw_reviews
 
 POOL = 1_000_000
 GUIDING = (100, 100_000)
@@ -61,8 +62,11 @@ def sample(
     date: dt.date | None = None,
     settings: Settings | None = None,
     progress: flow.Progress = lambda step: None,
-) -> Sampled:
-    """Writes `size` unlabelled examples to `out`, to be filled in and named as the dataset's `labels`."""
+) -> Sampled | ToReview:
+    """Writes `size` unlabelled examples to `out`, to be filled in and named as the dataset's `labels`.
+
+    A task without labels gets answers to review instead.
+    """
     if out.suffix.lower() != ".csv":
         raise BoresightError(f"The sample is a CSV file, so --out must end in .csv, and {out} does not.")
     refuse_to_replace(out.parent, [out.name])
@@ -70,6 +74,10 @@ def sample(
         progress("Drawing")
         examples = _dataset(night, dataset)
         models = _models(night, examples, compare)
+        if not night.plan.task.label:
+            return draw_reviews(
+                night, examples, models if compare else [*examples.models.values()], size, seed, out
+            )
         pool, kept = _pool(examples, models)
         guide = _guide(night, models)
         free = ~pool.frame["measurable"].to_numpy()
@@ -110,10 +118,6 @@ def sample(
 
 def _dataset(night: Night, name: str | None) -> Examples:
     config = night.config
-    if not night.plan.task.label:
-        raise BoresightError(
-            f"A {config.task} task has no labels to choose: its grades come with the answers."
-        )
     name = (
         name
         or config.main_production
@@ -129,7 +133,7 @@ def _dataset(night: Night, name: str | None) -> Examples:
             f"Dataset {name!r} has no examples for {night.date}. Pass a --date that has logs, or raise window_days."
         )
     examples = night.datasets[name]
-    if examples.n_labelled == examples.n:
+    if night.plan.task.label and examples.n_labelled == examples.n:
         raise BoresightError(
             f"Every example of {name!r} has a label. Add predictions of new examples to it, or pass another --dataset."
         )
