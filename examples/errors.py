@@ -1,4 +1,4 @@
-"""The project of docs/errors.md: a forest that tells who is employed, trained on people under 55 alone.
+"""A project for error analysis: a forest that tells who is employed, trained on people under 55 alone.
 
     python errors.py make FOLDER        trains it, and writes the sets and a config
     python errors.py categorise FILE    fills in a file of `mistakes --sample`, and names it in the config

@@ -6,12 +6,13 @@ The model is a logistic regression, and each strength of regularisation is logge
 is the Breast Cancer Wisconsin (Diagnostic) set of Wolberg, Street and Mangasarian (UCI), as scikit-learn bundles it.
 """
 
-import subprocess
+import contextlib
 import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from boresight.pipeline import cli
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -37,7 +38,9 @@ primary = "log_loss"
 
 def boresight(folder: Path, command: str) -> None:
     print(f"\n$ boresight {command}", flush=True)
-    subprocess.run([sys.executable, "-m", "boresight.pipeline.cli", *command.split()], cwd=folder, check=True)
+    with contextlib.chdir(folder):
+        if status := cli.main(command.split()):
+            sys.exit(status)
 
 
 def main(folder: Path) -> None:

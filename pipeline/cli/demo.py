@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, chdir, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,7 +47,7 @@ def demo(
     )
 
     heading("1. The first night: every mistake counts the same")
-    first = _run(path / project.FIRST)
+    first = _run(path, project.FIRST)
     _show_result(first, "change_metric")
     break_evens = first.tables["findings"].filter(check_name="break_even", slice="explicit")
     if break_evens.height:
@@ -55,7 +55,7 @@ def demo(
 
     heading("2. A mistake on an explicit image now counts ten times: weights = { explicit = 10 }")
     say("That mends the metric. But dev has mostly sharp photos, and users upload many low-resolution ones.")
-    _show_result(_run(path / project.WEIGHTED), "change_sets")
+    _show_result(_run(path, project.WEIGHTED), "change_sets")
     project.report(folder)
 
     heading(f"3. New sets: boresight resample --size {project.SIZE} --out {project.RESAMPLED}")
@@ -64,7 +64,7 @@ def demo(
     resample.show(made, most=3)
 
     heading("4. A simulated labeller has filled them in, and the job runs on the new sets")
-    _show_result(_run(path / project.RESAMPLED / "boresight.toml"), "change_sets")
+    _show_result(_run(path, f"{project.RESAMPLED}/boresight.toml"), "change_sets")
 
     heading("To explore")
     say(f"{path / project.REPORT} is the report of step 2, and the project is left at that step. Try:")
@@ -84,12 +84,13 @@ def _progress() -> AbstractContextManager[Callable[[str], None]]:
     return steps() if sys.stderr.isatty() else nullcontext(lambda step: None)
 
 
-def _run(config: Path) -> "Result":
+def _run(folder: Path, config: str) -> "Result":
+    """Runs from inside the folder, so that the commands which the findings suggest work there."""
     from ..config_file import load_config
     from ..flow import run
 
-    with _progress() as progress:
-        return run(load_config(config), progress=progress)
+    with chdir(folder), _progress() as progress:
+        return run(load_config(Path(config)), progress=progress)
 
 
 def _show_result(result: "Result", about: str) -> None:
