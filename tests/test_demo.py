@@ -1,4 +1,4 @@
-"""The demo replaces its own files and nothing else. Its story is run by test_tutorial.py."""
+"""The demo replaces its own files and nothing else. Its story is run by test_pages.py."""
 
 import pytest
 from boresight.pipeline.cli import main
