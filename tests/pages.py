@@ -24,6 +24,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import tomllib
 from pathlib import Path
 from unittest import mock
@@ -36,7 +37,8 @@ from projects import DATA, ROOT
 
 NOW = dt.datetime(2026, 3, 10, 10, 30, tzinfo=dt.UTC)
 BLOCK = re.compile(
-    r"^```sh\n(?P<commands>.*?)^```\n(?:\n```text\n(?P<shown>.*?)^```\n)?|^```toml\n# in boresight.toml\n(?P<keys>.*?)^```\n",
+    r"^```sh\n(?P<commands>.*?)^```\n(?:\n```text\n(?P<shown>.*?)^```\n)?"
+    r"|^```toml\n# in boresight.toml\n(?P<keys>.*?)^```\n",
     re.DOTALL | re.MULTILINE,
 )
 GAP = "…\n"
@@ -53,7 +55,7 @@ class Reader:
     """Follows pages in folders under `scratch`. The demo is run once, and copied for each page that asks for it."""
 
     def __init__(self, scratch):
-        self.scratch, self.demo_output = scratch, None
+        self.scratch, self.demo_output, self.started = scratch, None, time.monotonic()
         (scratch / "shared").symlink_to(DATA.parent)
 
     def follow(self, page):
@@ -62,7 +64,8 @@ class Reader:
         shutil.copytree(ROOT / "examples", root / "examples", ignore=shutil.ignore_patterns("results"))
         # Only other clients read `metrics.duckdb`, and making it is a quarter of a small run.
         no_catalog = mock.patch("boresight.pipeline.store.write.relink")
-        with contextlib.chdir(root), time_machine.travel(NOW), no_catalog:
+        now = NOW + dt.timedelta(seconds=time.monotonic() - self.started)  # later than the demo's runs
+        with contextlib.chdir(root), time_machine.travel(now), no_catalog:
             return BLOCK.sub(self._block, page.read_text("utf-8")), root
 
     def _block(self, block):
@@ -79,7 +82,8 @@ class Reader:
         program, *arguments = shlex.split(line, comments=True)
         if (program, arguments) == ("boresight", ["demo"]):
             return self._demo()
-        with contextlib.redirect_stdout(io.StringIO()) as output:
+        output, errors = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
             if program == "cd":
                 os.chdir(*arguments)
             elif program == "make":  # `make test` is what runs this
@@ -88,7 +92,8 @@ class Reader:
                 run_script(*arguments)
             else:
                 status = 1 if line.endswith("# exits with 1") else 0
-                assert (program, main(arguments)) == ("boresight", status), f"{line}\n{output.getvalue()}"
+                outcome = program, main(arguments)
+                assert outcome == ("boresight", status), f"{line}\n{output.getvalue()}{errors.getvalue()}"
         return output.getvalue()
 
     def _demo(self):
@@ -146,7 +151,12 @@ def excerpt(shown, printed):
 
 
 def most_like(line, lines, start):
-    return max(range(start, len(lines)), key=lambda at: difflib.SequenceMatcher(None, line, lines[at]).ratio())
+    """The place of the line, from `start` on, that begins most like `line`."""
+
+    def likeness(at):
+        return difflib.SequenceMatcher(None, line, lines[at][: len(line)]).ratio()
+
+    return max(range(start, len(lines)), key=likeness)
 
 
 if __name__ == "__main__":

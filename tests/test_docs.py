@@ -52,7 +52,12 @@ def test_every_page_is_linked_from_another():
 
 def test_the_pages_that_the_source_names_exist():
     folders = ("pipeline", "checks", "sql", "examples", "benchmarks")
-    files = [file for folder in folders for kind in ("py", "toml", "jinja") for file in (ROOT / folder).rglob(f"*.{kind}")]
+    files = [
+        file
+        for folder in folders
+        for kind in ("py", "toml", "jinja")
+        for file in (ROOT / folder).rglob(f"*.{kind}")
+    ]
     named = {name for file in files for name in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text("utf-8"))}
     assert named
     assert not [name for name in named if not (ROOT / name).exists()]
