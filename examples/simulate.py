@@ -41,7 +41,7 @@ def in_cents(rows: pl.DataFrame) -> pl.DataFrame:
 def files(rng: Random, folder: Path) -> None:
     """Two models' predictions, and the labels apart."""
     rows = payments(rng, 2000, "p")
-    both = pl.concat([scored(rng, rows, "old", 2.6), scored(rng, rows, "new", 3.3)])
+    both = pl.concat([scored(rng, rows, "v1", 2.6), scored(rng, rows, "v2", 3.3)])
     both.select("id", "model", "score").write_csv(folder / "predictions.csv")
     rows.select("id", "label", "region").write_csv(folder / "labels.csv")
 

@@ -27,7 +27,7 @@ def overall(store, metric, dataset="dev"):
 
 
 def readme():
-    assert decisions("samples/files/results") == [("promote", "new")]
+    assert decisions("samples/files/results") == [("promote", "v2")]
     assert "<svg" in Path("samples/files/report.html").read_text("utf-8")
     assert verdicts("samples/files/results") == ["keep"]
     assert verdicts("samples/broken/results") == ["fix_pipeline"]
