@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..figures import percent
+from ..figures import SHARE, span
 from ..ranking import ranked
 from ..results import as_rows
 from ..store.tables import MetricRow
@@ -100,13 +100,13 @@ def _show_result(result: "Result", about: str) -> None:
     lines: list[list[Cell | str]] = [
         [
             row["model"],
-            f"{percent(row['value'])} [{percent(row['low'])}, {percent(row['high'])}]",
+            SHARE.interval(*span(row)),
             share(row["unweighted"]),
             share(explicit[row["model"]]),
         ]
         for _, row in ranked(as_rows(MetricRow, errors.filter(segment="all")))
     ]
-    table(["best first", "error on dev [95% interval]", "unweighted", "on explicit images"], lines)
+    table(["best first", "error on dev (95% interval)", "unweighted", "on explicit images"], lines)
     say()
     say(
         result.verdict,
