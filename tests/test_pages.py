@@ -85,7 +85,7 @@ def mend_the_metric():
 
 
 def mend_the_sets():
-    assert verdicts("boresight-demo/new-sets/results") == ["keep"]
+    assert verdicts("boresight-demo/results")[-2:] == ["change_sets", "keep"]
     assert "# users who tried both models" in Path("boresight-demo/boresight.toml").read_text("utf-8")
 
 
