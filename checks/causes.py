@@ -15,11 +15,11 @@ class Family(NamedTuple):
     name: str
     roots: tuple[str, ...]
     effects: tuple[str, ...] = ()
-    by_column: bool = False
-    """Whether a place is one column of a dataset, and not all of it."""
+    shared: tuple[str, ...] = ("dataset",)
+    """The fields of a finding that make up its place."""
 
     def place(self, finding: Finding) -> tuple[str | None, ...]:
-        return (finding.dataset, finding.column_name) if self.by_column else (finding.dataset,)
+        return tuple(getattr(finding, name) for name in self.shared)
 
 
 _SHIFTS = ("drift", "joint_drift", "uncovered")
@@ -31,14 +31,15 @@ FAMILIES = (
         "broken column",
         ("broken_column", "column_vanished", "column_absent"),
         (*_SHIFTS, "separating_column", "not_compared", "unreadable_feature", "quarantined"),
-        by_column=True,
+        shared=("dataset", "column_name"),
     ),
     Family("shift", ("production_gap", "mix_moves_metric", "dev_test_differ", "train_differs", *_SHIFTS)),
+    Family("undefined metric", ("primary_undefined",), ("too_little_data",), shared=("metric",)),
     Family("leak", ("shared_ids", "shared_groups")),
 )
 """A finding belongs to the first family that can claim it."""
 
-_OF_ANY_MODEL = ("primary_undefined", "weights_cannot_move", "missing_values", "weightless_reviews")
+_OF_ANY_MODEL = ("weights_cannot_move", "missing_values", "weightless_reviews")
 """What these say of several models has one cause."""
 BLAMES = ("joint_drift", "mix_moves_metric", "quarantined")
 """Their column or slice is only the likeliest culprit, which can change from night to night."""
@@ -69,7 +70,12 @@ def with_causes(findings: Sequence[Finding]) -> list[Finding]:
     rooted = {
         (family, family.place(f)) for family in FAMILIES for f in findings if f.check_name in family.roots
     }
-    wordings: dict[str, list[tuple[str, ...]]] = {}
+    wordings: dict[str, list[object]] = {}
+
+    def numbered(name: str, words: object) -> str:
+        if words not in (known := wordings.setdefault(name, [])):
+            known.append(words)
+        return f"{name} ({number + 1})" if (number := known.index(words)) else name
 
     def cause(finding: Finding) -> str:
         for family in FAMILIES:
@@ -78,12 +84,11 @@ def with_causes(findings: Sequence[Finding]) -> list[Finding]:
                 return _named(family.name, *place)
         model = None if finding.check_name in _OF_ANY_MODEL else finding.model
         name = _named(*about(finding), model, finding.subject)
-        # The rows of a user's check on one dataset are each a finding, however alike they read.
-        is_own = finding.check_name not in NAMES and not finding.dataset
-        words = (finding.message,) if is_own else wording(finding)
-        if words not in (known := wordings.setdefault(name, [])):
-            known.append(words)
-        return f"{name} ({number + 1})" if (number := known.index(words)) else name
+        if (
+            finding.check_name not in NAMES
+        ):  # each row of a user's check is a finding, however alike they read
+            return numbered(name, finding.message.replace(finding.dataset or "", ""))
+        return numbered(name, wording(finding))
 
     return [replace(finding, cause=cause(finding)) for finding in findings]
 

@@ -21,8 +21,10 @@ _FADING = (
     "label_coverage_changed",
     "metric_step",
     "day_not_ended",
+    "freshness",
+    "window_gaps",
 )
-"""These end once the change has become the usual, which does not resolve them."""
+"""These end once the change has become the usual, or its day has passed, which does not resolve them."""
 _ESTIMATES = ("mix_moves_metric", "estimates_disagree")
 """These need the reference's labels, and not those of their own dataset."""
 _OF_COLUMNS = ("broken_column", "constant_column", "uncovered", "separating_column", "joint_drift")
@@ -78,8 +80,8 @@ class Sight:
     """By dataset, of those that have examples."""
     labelled: Collection[str]
     """The datasets with enough labels to judge by."""
-    measured: Collection[tuple[str, str, str]]
-    """The datasets, models and metrics that have a value."""
+    measured: Collection[tuple[str, str, str, str, str]]
+    """The datasets, models, metrics, segments and slices that have a value, on enough examples."""
     reference: str | None
     compared: Collection[tuple[str, str]] = ()
     """The datasets and columns that were tested for drift."""
@@ -104,20 +106,41 @@ def first_seen(finding: Finding, date: dt.date, earlier: Sequence[Earlier]) -> d
     return date
 
 
-def dated(findings: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier]) -> list[Finding]:
-    return [replace(finding, first_seen=first_seen(finding, date, earlier)) for finding in findings]
+def dated(
+    findings: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], unserved: Collection[str] = ()
+) -> list[Finding]:
+    """Each with its `first_seen`. A warning about a model that is not served is given once, and is then a note.
+
+    Its faults harm nobody, and the decision keeps it from being shipped with them.
+    """
+
+    def of(finding: Finding) -> Finding:
+        is_harmless = finding.model in unserved and finding.evidence_for in (None, "unchecked")
+        if is_harmless and finding.severity == "warn" and finding.check_name in CHECKS["Models"]:
+            note = replace(finding, severity="info")
+            if (since := first_seen(note, date, earlier)) < date:
+                return replace(note, first_seen=since)
+        return replace(finding, first_seen=first_seen(finding, date, earlier))
+
+    return [of(finding) for finding in findings]
 
 
 def past(tonight: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], sight: Sight) -> list[Past]:
-    """The warnings and failures that were open on the date before, and that tonight did not find."""
-    found = []
+    """The warnings and failures that were open on the date before, and that tonight did not find.
+
+    `tonight` has the findings as the checks gave them.
+    """
+    found, tonight = [], dated(tonight, date, earlier)
+    standing: dict[object, list[Finding]] = {}
+    for finding in tonight:
+        standing.setdefault(_place(finding), []).append(finding)
     for finding, last_seen in earlier[0].findings if earlier else ():
         if finding.severity == "info" or finding.check_name in _FADING or not _applies(finding, sight):
             continue
-        if any(_goes_on_as(finding, other) for other in tonight):
+        if any(_goes_on_as(finding, other) for other in standing.get(_place(finding), ())):
             continue
         finding = replace(finding, first_seen=first_seen(finding, last_seen, earlier))
-        if _was_rechecked(finding, tonight, sight):
+        if _was_rechecked(finding, sight) and not any(_hides(other, finding, last_seen) for other in tonight):
             found.append(Past(finding, last_seen, "resolved"))
         elif (date - last_seen).days <= DAYS_KEPT or last_seen == earlier[0].date:
             found.append(Past(finding, last_seen, "not_rechecked"))
@@ -125,11 +148,11 @@ def past(tonight: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], 
 
 
 def _place(finding: Finding) -> tuple[object, ...]:
-    return (*about(finding), finding.dataset, finding.model, finding.evidence_for == "unchecked")
+    return (*about(finding), finding.dataset, finding.model)
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
-    return (*_place(finding), wording(finding))
+    return (*_place(finding), finding.evidence_for == "unchecked", wording(finding))
 
 
 def _same_subject(old: Finding, new: Finding) -> bool:
@@ -142,8 +165,9 @@ def _gravity(finding: Finding) -> tuple[int, bool]:
 
 
 def _goes_on_as(old: Finding, new: Finding) -> bool:
-    """Other words alone do not resolve a finding."""
-    return new.severity != "info" and _place(old) == _place(new) and _same_subject(old, new)
+    """Of two in one place. Other words do not resolve a finding, and nor does that it can no longer be checked."""
+    is_lost = new.evidence_for == "unchecked" and old.evidence_for != "unchecked"
+    return new.severity != "info" and not is_lost and _same_subject(old, new)
 
 
 def _applies(finding: Finding, sight: Sight) -> bool:
@@ -153,47 +177,48 @@ def _applies(finding: Finding, sight: Sight) -> bool:
     return finding.dataset is None or finding.dataset in sight.configured
 
 
-def _was_rechecked(finding: Finding, tonight: Sequence[Finding], sight: Sight) -> bool:
-    """Whether tonight had what it takes to find this again."""
-    check, dataset, model = finding.check_name, finding.dataset, finding.model
-    if any(_stands_in_the_way(other, finding) for other in tonight):
-        return False
-    if dataset not in sight.configured or dataset is None:
-        return finding.metric is None or bool(sight.labelled)
+def _was_rechecked(finding: Finding, sight: Sight) -> bool:
+    """Whether tonight had the data that it takes to find this again."""
+    check, dataset, model, metric = finding.check_name, finding.dataset, finding.model, finding.metric
+    slice = (finding.segment or "all", finding.slice or "all")
+    if dataset is None or dataset not in sight.configured:
+        return metric is None or bool(sight.labelled)
     if dataset not in sight.models:
         return False
     if check in _AGAINST_REFERENCE and sight.reference not in sight.labelled:
         return False
     if check in _ESTIMATES:
-        return (sight.reference, model, finding.metric) in sight.measured
+        return (sight.reference, model, metric, "all", "all") in sight.measured
     if model and model not in sight.models[dataset]:
         return False
     if check == "drift":
-        return (
-            dataset,
-            finding.column_name,
-            finding.segment or "all",
-            finding.slice or "all",
-        ) in sight.steady
+        return (dataset, finding.column_name, *slice) in sight.steady
     if check in _OF_COLUMNS and finding.column_name and not model:
         return (dataset, finding.column_name) in sight.compared
-    if finding.metric and model and check not in ("gate", "missing_values"):  # those may be of other metrics
-        return dataset in sight.labelled and (dataset, model, finding.metric) in sight.measured
-    return dataset in sight.labelled or not (finding.metric or check in _OF_LABELS)
+    if metric and model:
+        return (dataset, model, metric, *slice) in sight.measured
+    return dataset in sight.labelled or not (metric or check in _OF_LABELS)
 
 
-def _stands_in_the_way(doubt: Finding, old: Finding) -> bool:
-    """Whether one of tonight's findings says that the run could not tell about the old one."""
+def _hides(doubt: Finding, old: Finding, last_seen: dt.date) -> bool:
+    """Whether one of tonight's findings says that the run could not tell about an old one."""
+    is_own = old.check_name not in NAMES
+    if (
+        is_own and doubt.check_name == old.check_name and doubt.subject
+    ):  # it did not run, or is not all listed
+        return True
     if doubt.evidence_for not in ("unchecked", "inconclusive"):
         return False
-    if doubt.dataset not in (None, old.dataset) or (old.model and doubt.model not in (None, old.model)):
+    if any(a and b and a != b for a, b in ((doubt.dataset, old.dataset), (doubt.model, old.model))):
         return False
+    if is_own:  # its query may read anything, so all that has gone dark since it was seen counts
+        return (doubt.first_seen or last_seen) > last_seen
     if doubt.check_name == old.check_name:
         return doubt.metric in (None, old.metric) and doubt.slice in (None, old.slice)
     if doubt.severity == "fail":
-        return old.check_name not in CHECKS["Inputs"] and old.check_name != "freshness"
-    if doubt.check_name in ("no_production_labels", "biased_labels") and old.check_name in _ESTIMATES:
-        return False
+        return old.check_name not in CHECKS["Inputs"]
     if doubt.check_name == "no_production_labels":
         return old.check_name in ("production_gap", "fails_when_served")
+    if doubt.check_name == "biased_labels" and old.check_name in _ESTIMATES:
+        return False
     return doubt.check_name in _DOUBTS and old.metric is not None

@@ -121,7 +121,7 @@ UNSEEN = {
     "not_compared": "drift in {column_name!r}",
     "separating_column": "what {column_name!r} does to the metric",
     "constant_column": "whether {column_name!r} is broken",
-    "gate": "a gate on {metric}",
+    "gate": "the gate on {model}'s {metric} in {dataset}",
     "preference": "a preference against {model}",
 }
 """What a finding that is `unchecked` leaves unknown, in a few words, with the finding's columns filled in."""

@@ -38,6 +38,7 @@ def findings(
         "info" if rest_is_muted else severity,
         f"{name} returned {'over ' if has_unread else ''}{len(found):,} rows, and only {MOST_FINDINGS} are listed.",
         "Run its query with `boresight sql` to see them all.",
+        subject="rows that are not listed",
     )
     return [rest, *found[:MOST_FINDINGS]]
 
@@ -46,8 +47,8 @@ def could_not_run(name: str, severity: Severity, why: str) -> Finding:
     """It fails the run where a row would have, and is otherwise listed as not checked."""
     message, action = f"The check {name} could not run. {why}", "Mend its query; `boresight sql` tries one."
     if severity == "fail":
-        return OwnFinding(name, "fail", message, action)
-    return OwnFinding(name, "warn", message, action, evidence_for="unchecked")
+        return OwnFinding(name, "fail", message, action, subject="its query")
+    return OwnFinding(name, "warn", message, action, evidence_for="unchecked", subject="its query")
 
 
 def _of_row(name: str, severity: Severity, row: Row) -> Finding:

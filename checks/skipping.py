@@ -69,6 +69,13 @@ def awaiting_predictions(findings: Sequence[Finding], drawn: Collection[str]) ->
     return list(dict.fromkeys(held)) if unscored else held
 
 
+def not_of_slices(dataset: str, measure: str, segment: str, slices: Sequence[str], missing: int) -> Finding:
+    """A measure that no model has for some slices, as when each task of a harness has its own. Nothing is amiss."""
+    named = ", ".join(slices[:5]) + (f" and {len(slices) - 5:,} more" if slices[5:] else "")
+    message = f"{measure!r} covers only part of {dataset}: no model has a value where {segment} is {named}."
+    return Finding("missing_values", "info", message, None, dataset, metric=measure, value=missing)
+
+
 def missing_values(dataset: str, model: str, measure: str, missing: int, n: int) -> Finding:
     message = (
         f"{model} lacks a value of {measure} for {missing:,} of its {n:,} examples in {dataset}, in one try or all. It "

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from .commands import Commands
 from .continuity import Past
+from .decision import Decision
 from .drift import RESAMPLE
 from .findings import Action, Advice, Finding, LabelMore
 
@@ -79,8 +80,20 @@ def decide(findings: Sequence[Finding], reference: str | None, commands: Command
         findings = [
             replace(f, action=PIPELINE_FIRST) if isinstance(f.action, Action) else f for f in findings
         ]
-    next_step = " ".join(map(commands.spelled, steps))
-    return Verdict(name, next_step, list(map(commands.completed, findings)), commands)
+    step = " ".join(map(commands.spelled, steps))
+    return Verdict(name, step, list(map(commands.completed, findings)), commands)
+
+
+def next_step(verdict: Verdict, decision: Decision | None) -> str:
+    """Where neither the verdict nor a failure asks for anything, a decision to change models is what to do next."""
+    has_failed = any(finding.severity == "fail" and not finding.muted for finding in verdict.findings)
+    if verdict.name != "keep" or has_failed or not decision or decision.name == "stay":
+        return verdict.next_step
+    if decision.name == "promote":
+        step = f"Ship {decision.model}, and make it the config's champion."
+        return f"{step} {verdict.commands.spelled('`boresight slices` shows where it is weak.')}"
+    step = f"Take {decision.model} out of production."
+    return f"{step} {verdict.commands.spelled('`boresight compare` shows where it loses.')}"
 
 
 def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, list[Advice]]:

@@ -36,6 +36,14 @@ class Item:
         return next((row["evidence_for"] for row in self.rows if row["evidence_for"]), None)
 
     @property
+    def name(self) -> str:
+        """Such as `drift in 'width'`, or `gate of B`."""
+        check, column, model = self.lead["check_name"], self.lead["column_name"], self.lead["model"]
+        if column and check not in BLAMES:
+            return f"{check} in {column!r}"
+        return f"{check} of {model}" if model else check
+
+    @property
     def news(self) -> "Item | None":
         """Those of its findings that are new."""
         rows = [row for row in self.rows if is_new(row)]

@@ -115,7 +115,7 @@ class _Summary:
         elif not any(item.news for item in (*failures, *reasons, *warnings)):
             _say("New", "No new warning or failure.")
         if going_on := [item for item in warnings if not item.news and item.evidence_for != "unchecked"]:
-            names = [f"{item.lead['check_name']} {item.age}".strip() for item in going_on]
+            names = [f"{item.name} {item.age}".strip() for item in going_on]
             _say("Still", some(list(dict.fromkeys(names)), 2) + ".")
             self._count(len(going_on), "continuing warning")
         resolved = past_items(self.past, "resolved")

@@ -38,7 +38,15 @@ def earlier_findings(store: Path, date: dt.date) -> list[Earlier]:
     return nights
 
 
-def sight_of(night: Night, measured: Measured, outputs: Sequence[Output]) -> Sight:
+def unserved(night: Night) -> set[str]:
+    """The models that production lacks, but for the champion. With no production, that is unknown of any."""
+    live = [e for e in (*night.fresh.values(), *night.datasets.values()) if e.role == "production"]
+    served = {night.champion, *(model for examples in live for model in examples.whole.models)}
+    return {model for model in night.prepared.names.models if live and model not in served}
+
+
+def sight_of(night: Night, measured: Measured, outputs: Sequence[Output], asked: Earlier) -> Sight:
+    """Of the metrics, only those that the findings of the date `asked` about are listed, since slices are many."""
     drift = conform("drift", [rows for output in outputs for table, rows in output.parts if table == "drift"])
     tested = drift.drop_nulls("drifted")
     slices = tested.group_by("dataset", "column_name", "segment", "slice").agg(pl.col("drifted").any())
@@ -46,14 +54,16 @@ def sight_of(night: Night, measured: Measured, outputs: Sequence[Output]) -> Sig
     for name, examples in (*night.datasets.items(), *night.fresh.items()):
         models.setdefault(name, set()).update(examples.whole.models)
     min_n = night.config.alarms.min_n
+    metrics = sorted({finding.metric for finding, _ in asked.findings if finding.metric})
+    valued = measured.metrics.filter(pl.col("metric").is_in(metrics), pl.col("n") >= min_n).drop_nulls(
+        "value"
+    )
     return Sight(
         configured=set(night.config.datasets),
         own_checks={check.name for check in night.config.checks},
         models=models,
         labelled={examples.name for examples in night.labelled if examples.n_labelled >= min_n},
-        measured={
-            (dataset, model, metric) for (dataset, metric), own in measured.overall.items() for model in own
-        },
+        measured=set(valued.select("dataset", "model", "metric", "segment", "slice").rows()),
         reference=night.reference.name if night.reference else None,
         compared=set(tested.select("dataset", "column_name").rows()),
         steady=set(slices.filter(~pl.col("drifted")).drop("drifted").rows()),

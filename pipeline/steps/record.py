@@ -12,7 +12,7 @@ import polars as pl
 
 from ...checks.causes import with_causes
 from ...checks.decision import Decision
-from ...checks.verdict import FailOn, Verdict, exit_status
+from ...checks.verdict import FailOn, Verdict, exit_status, next_step
 from ..plan.target import definition
 from ..store.tables import TABLES
 from ..store.write import conform, new_run_id
@@ -68,7 +68,7 @@ def tables_of(
     versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in LIBRARIES}}
     row = {
         "verdict": verdict and verdict.name,
-        "next_step": verdict and verdict.next_step,
+        "next_step": verdict and next_step(verdict, decision),
         "decision": decision and decision.name,
         "decision_model": decision and decision.model,
         "decision_reason": decision and decision.reason,

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...checks import continuity, mutes, skipping, verdict
 from ...checks.findings import Action, Advice, Finding, LabelMore
 from .commands import commands_of
-from .continuity import earlier_findings, sight_of
+from .continuity import earlier_findings, sight_of, unserved
 from .models.metrics import Measured
 from .night import Night
 from .output import Output
@@ -23,8 +23,10 @@ def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], st
     findings = skipping.awaiting_predictions(findings, drawn)
     findings = mutes.applied(findings, night.mutes, night.date, [check.name for check in night.config.checks])
     earlier = earlier_findings(store, night.date)
-    findings = continuity.dated(findings, night.date, earlier)
-    past = continuity.past(findings, night.date, earlier, sight_of(night, measured, outputs))
+    past = []
+    if earlier:
+        past = continuity.past(findings, night.date, earlier, sight_of(night, measured, outputs, earlier[0]))
+    findings = continuity.dated(findings, night.date, earlier, unserved(night))
     draws_sets = any(_may_draw_sets(finding.action) for finding in findings)
     commands = commands_of(night, store, draws_sets)
     return verdict.decide(findings, night.judged.name if night.judged else None, commands)._replace(past=past)

@@ -12,7 +12,7 @@ from ....checks.nights import Snapshot, unfinished
 from ...inputs import fingerprint
 from ...plan.window import days
 from ...prepare import Examples, PreparedDataset
-from ...prepare.account import OUTCOMES
+from ...prepare.account import OUTCOMES, Account
 from ...tally.slices import MOST_SLICES
 from ..night import Night
 from ..output import Output, part
@@ -31,17 +31,28 @@ def account_for_inputs(night: Night) -> Accounted:
         timezone = night.config.timezone
         findings += unfinished(night.date, dt.datetime.now(zoneinfo.ZoneInfo(timezone)).date(), timezone)
     for name, dataset in night.prepared.datasets.items():
+        found = list(_judged(night, name, dataset))
+        mismatched = {finding.subject for finding in found if finding.check_name == "join_mismatch"}
         for account in dataset.accounts:
-            counts = [
-                {"outcome": outcome, "n": n} for outcome in OUTCOMES if (n := account.outcomes[outcome])
-            ]
-            parts.append(part("row_counts", counts, dataset=name, input=account.input))
+            waits = bool(dataset.staged.plan.window) and account.input not in mismatched
+            parts.append(part("row_counts", _counts(account, waits), dataset=name, input=account.input))
             parts.append(part("quarantine", account.quarantine, dataset=name, input=account.input))
-        findings += _judged(night, name, dataset)
+        findings += found
         findings += _judged_meanings(dataset)
     for examples in night.datasets.values():
         findings += _judged_slices(night, examples)
     return Accounted(parts, findings, described)
+
+
+def _counts(account: Account, waits: bool) -> list[dict[str, object]]:
+    """Where rows may wait for the window of another date, those with no prediction in this one are outside it.
+
+    The predictions of other days are not read, so nothing could show that they have none.
+    """
+    outcomes = account.outcomes.copy()
+    if waits:
+        outcomes["outside_window"] += outcomes.pop("unmatched", 0)
+    return [{"outcome": outcome, "n": n} for outcome in OUTCOMES if (n := outcomes[outcome])]
 
 
 def _described(night: Night, dataset: PreparedDataset) -> Snapshot:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ....checks.findings import Finding
-from ....checks.skipping import Skipped, missing_values
+from ....checks.skipping import Skipped, missing_values, not_of_slices
 from ...config import TRAINING
 from ...measure.measures import OfMeasure, OfTries
 from ...measure.metric import Metric
@@ -144,8 +144,26 @@ def add_missing(
 
 def missing_findings(night: Night, metrics: pl.DataFrame) -> Iterator[Finding]:
     """From the table `metrics`: one for each model and measure. Train sets decide nothing, and get none."""
-    names = [measure.name for measure in night.plan.task.measures]
-    rows = metrics.filter(pl.col("metric").is_in(names), pl.col("missing") > 0, segment=ALL.segment)
-    for dataset, model, name, missing in rows.select("dataset", "model", "metric", "missing").rows():
-        if night.config.role(dataset) not in TRAINING:
+    numbers = {measure.name: measure.number for measure in night.plan.task.measures}
+    of_measures = metrics.filter(pl.col("metric").is_in(list(numbers)))
+    for (dataset, name), rows in of_measures.group_by("dataset", "metric", maintain_order=True):
+        lacking = rows.filter(pl.col("missing") > 0, segment=ALL.segment).select("model", "missing").rows()
+        if not lacking or night.config.role(dataset) in TRAINING:
+            continue
+        if numbers[name] != night.primary.measure and (left_out := _slices_without(rows)):
+            yield not_of_slices(dataset, name, *left_out, max(missing for _, missing in lacking))
+            continue
+        for model, missing in lacking:
             yield missing_values(dataset, model, name, missing, night.datasets[dataset].whole.models[model].n)
+
+
+def _slices_without(rows: pl.DataFrame) -> tuple[str, list[str]] | None:
+    """A segment and those of its slices that have no value of a measure, if no value is missing anywhere else."""
+    missing = rows.filter(segment=ALL.segment)["missing"].sum()
+    for (segment,), own in rows.filter(pl.col("segment") != ALL.segment).group_by(
+        "segment", maintain_order=True
+    ):
+        empty = own.filter(pl.col("n").sum().over("slice_keys") == 0)
+        if empty["missing"].sum() == own["missing"].sum() == missing:
+            return segment, sorted(set(empty["slice"]))
+    return None
