@@ -45,8 +45,10 @@ class Item:
 
     @property
     def news(self) -> "Item | None":
-        """Those of its findings that are new."""
-        rows = [row for row in self.rows if is_new(row)]
+        """Those of its findings that are new. A new note is no news of a warning."""
+        rows = [
+            row for row in self.rows if is_new(row) and row["severity"] in ("fail", "warn", self.severity)
+        ]
         return Item(rows) if rows else None
 
     @property
@@ -64,14 +66,30 @@ class Item:
 
     @property
     def text(self) -> str:
-        """The first message, and where else the cause shows."""
+        return f"{self.lead['message']} {self.elsewhere}".strip()
+
+    @property
+    def in_brief(self) -> "Item":
+        """Without what other checks say of the cause, unless that is a failure, or newer than the rest."""
+        lead = self.lead
+        return Item(
+            [
+                row
+                for row in self.rows
+                if row["check_name"] == lead["check_name"]
+                or row["severity"] == "fail"
+                or is_new(row) > is_new(lead)
+            ]
+        )
+
+    @property
+    def elsewhere(self) -> str:
+        """Where else the cause shows, as sentences."""
         lead, *rest = self.rows
         alike = [row for row in rest if row["check_name"] == lead["check_name"]]
         others = [row for row in rest if row["check_name"] != lead["check_name"]]
         parts = {"Also": _elsewhere(lead, alike), "Same cause:": _elsewhere(lead, others)}
-        return " ".join(
-            [lead["message"], *(f"{opening} {words}." for opening, words in parts.items() if words)]
-        )
+        return " ".join(f"{opening} {words}." for opening, words in parts.items() if words)
 
 
 def items(findings: Iterable[FindingRow]) -> list[Item]:

@@ -8,9 +8,9 @@ from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...checks.names import UNSEEN
-from ..causes import Item, is_new, items, past_items, reasons_for, some
-from ..figures import PLAIN, column_of, counted, metric_name, span
-from ..ranking import note, ranked
+from ..causes import Item, items, past_items, reasons_for, some
+from ..figures import counted, metric_name, span
+from ..ranking import digits_of, note, ranked
 from ..results import groups
 from ..store.tables import CountRow, FindingRow, MetricRow, PastFindingRow
 from . import verdict
@@ -34,7 +34,6 @@ class Room(NamedTuple):
 
     reasons: int
     news: int
-    resolved: int
     datasets: int
     models: int
     is_terse: bool = False
@@ -42,14 +41,13 @@ class Room(NamedTuple):
 
 
 ROOMS = (
-    Room(3, 3, 2, 3, 5),
-    Room(3, 3, 1, 2, 4),
-    Room(2, 2, 1, 2, 3),
-    Room(2, 2, 1, 2, 3, is_terse=True),
-    Room(1, 1, 1, 2, 2, is_terse=True),
-    Room(1, 1, 0, 2, 2, is_terse=True),
-    Room(1, 1, 0, 1, 2, is_terse=True),
-    Room(1, 0, 0, 1, 2, is_terse=True),
+    Room(3, 3, 3, 5),
+    Room(3, 3, 2, 4),
+    Room(2, 2, 2, 3),
+    Room(2, 2, 2, 3, is_terse=True),
+    Room(1, 1, 2, 2, is_terse=True),
+    Room(1, 1, 1, 2, is_terse=True),
+    Room(1, 0, 1, 2, is_terse=True),
 )
 """The first that fits is used. A night with much wrong overflows the last, since failures are not left out."""
 
@@ -71,6 +69,7 @@ class _Summary:
         self.night, self.run, self.room = night, night.run, room
         self.findings, self.past = night.rows(FindingRow).dicts(), night.rows(PastFindingRow).dicts()
         self.live = items(row for row in self.findings if not row["muted"])
+        self.has_rivals = len(night.rows(MetricRow).values("model")) > 1
         self.left_out: list[str] = []
         """Counts of what only `verdict` lists."""
 
@@ -118,14 +117,22 @@ class _Summary:
             names = [f"{item.name} {item.age}".strip() for item in going_on]
             _say("Still", some(list(dict.fromkeys(names)), 2) + ".")
             self._count(len(going_on), "continuing warning")
-        resolved = past_items(self.past, "resolved")
-        self._list("Resolved", resolved[: self.room.resolved], "green", dated=False, is_terse=True)
-        self._count(len(resolved[self.room.resolved :]), "resolved finding")
-        self._count(sum(item.severity == "info" and not item.evidence_for for item in rest), "note")
+        if resolved := past_items(self.past, "resolved"):
+            names = list(dict.fromkeys(f"{item.name} ({item.age})" for item in resolved))
+            _say("Resolved", some(names, 1 if self.room.is_terse else 3) + ".", "green")
+            self._count(len(resolved), "resolved finding")
+        notes = [item for item in rest if item.severity == "info" and not self._is_unchecked(item)]
+        self._count(len(notes), "note")
         self._count(sum(bool(row["muted"]) for row in self.findings), "muted finding")
 
+    def _is_unchecked(self, item: Item) -> bool:
+        """With one model there is no ranking, so none goes unchecked for want of preferences."""
+        return item.evidence_for == "unchecked" and (
+            self.has_rivals or item.lead["check_name"] != "no_preferences"
+        )
+
     def _show_unchecked(self) -> None:
-        rows = [row for item in self.live if item.evidence_for == "unchecked" for row in item.rows]
+        rows = [row for item in self.live if self._is_unchecked(item) for row in item.rows]
         phrases = list(dict.fromkeys(map(_unseen, rows)))
         if rest := phrases[MOST_UNCHECKED:]:
             phrases[MOST_UNCHECKED:] = [f"{len(rest):,} more, which `boresight verdict` lists"]
@@ -139,55 +146,36 @@ class _Summary:
         metric, champion = self.run["primary_metric"], self.run["champion"]
         overall = self.night.rows(MetricRow).where(metric=[metric], segment=["all"])
         found = groups((row for row in overall if row["class"] is None and row["n"]), "dataset")
-        shown = [
-            row
-            for name in list(found)[: self.room.datasets]
-            for position, (_, row) in enumerate(ranked(found[name]))
-            if position < self.room.models or row["model"] in (champion, self.run["decision_model"])
-        ]
-        unit = column_of(shown) if shown else PLAIN
-        lines: list[Line] = [
-            [
-                row["dataset"],
-                self.night.marked(row["model"]),
-                estimate(span(row), unit),
-                count(row["n"]),
-                note(row),
-            ]
-            for row in shown
-        ]
+        lines: list[Line] = []
+        notes, hidden = [], []
+        for dataset, rows in list(found.items())[: self.room.datasets]:
+            unit = digits_of(rows)
+            for position, (_, row) in enumerate(ranked(rows)):
+                model = row["model"]
+                if position >= self.room.models and model not in (champion, self.run["decision_model"]):
+                    hidden.append(model)
+                    continue
+                lines.append([dataset, self.night.marked(model), estimate(span(row), unit), count(row["n"])])
+                if words := note(row):
+                    notes.append(f"{model} on {dataset}: {words}.")
         say()
         if lines:
-            headers = [
-                str(self.run["run_date"]),
-                "best first",
-                f"{metric_name(metric, self.run)} (95% interval)",
-                "n",
-                "note",
-            ]
-            table(headers, lines, keys=2, grouped=1)
-            say()
-        rest = sum(map(len, found.values())) - len(shown)
-        return [f"`boresight compare` has {counted(rest, 'more row')}."] if rest else []
+            title = f"{metric_name(metric, self.run)} (95% interval)"
+            table([str(self.run["run_date"]), "best first", title, "n"], lines, keys=2, grouped=1)
+            say(" ".join(notes), "dim")
+        rest = [counted(len(set(hidden)), "more model")] if hidden else []
+        if others := list(found)[self.room.datasets :]:
+            rest.append(f"on {some(others)}")
+        return [f"`boresight compare` also ranks {', and '.join(rest)}."] if rest else []
 
-    def _list(
-        self,
-        label: str,
-        listed: Sequence[Item],
-        style: Style = "bold",
-        *,
-        dated: bool = True,
-        is_terse: bool = False,
-    ) -> None:
+    def _list(self, label: str, listed: Sequence[Item], style: Style = "bold", *, dated: bool = True) -> None:
         for position, item in enumerate(listed):
-            text = item.text
-            if is_terse or (self.room.is_terse and item.severity != "fail"):
-                text = _sentences(item.lead["message"])[0]
-                if item.news and not is_new(item.lead) and dated:
-                    text += f" Same cause: {item.news.lead['check_name']} (new)."
+            is_cut = self.room.is_terse and item.severity != "fail"
+            message = _sentences(item.lead["message"])[0] if is_cut else item.lead["message"]
             marks = [item.lead["check_name"] if item.severity == "fail" else "", item.age if dated else ""]
-            mark = ", ".join(filter(None, marks))
-            _say("" if position else label, f"{text} [{mark}]" if mark else text, style)
+            mark = f"[{', '.join(filter(None, marks))}]" if any(marks) else ""
+            text = " ".join(filter(None, [message, item.in_brief.elsewhere, mark]))
+            _say("" if position else label, text, style)
 
     def _count(self, n: int, noun: str) -> None:
         if n:

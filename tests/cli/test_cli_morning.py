@@ -37,7 +37,9 @@ def screen(capsys):
 @pytest.mark.parametrize("name", PROJECTS)
 def test_a_healthy_night_is_quiet(tmp_path, screen, name):
     config = project(tmp_path, **PROJECTS[name])
-    result = [run_project(tmp_path, date=day, **config) for day in DAYS[2:4]][-1]
+    if name == "dev-only models":  # their gates warn once
+        assert warnings(run_project(tmp_path, date=DAYS[2], **config)) == ["gate", "gate"]
+    result = run_project(tmp_path, date=DAYS[3], **config)
     assert (result.verdict, warnings(result), result.tables["past_findings"].height) == ("keep", [], 0)
     assert "unmatched" not in outcomes(result, "labels", "production")
     assert "No new warning or failure." in screen(result.tables)
@@ -82,24 +84,24 @@ def test_a_failure_is_new_goes_on_waits_for_labels_and_is_resolved(tmp_path, scr
         told = json.loads((tmp_path / "s.json").read_text())["runs"][0]["news"]
         return [state for state, texts in told.items() if any("gate" in text for text in texts)]
 
-    def written(name):
-        assert cli("report", "--store", store, "--out", tmp_path / name).status == 0
+    def written(name, *flags):
+        assert cli("report", "--store", store, "--out", tmp_path / name, *flags).status == 0
         return (tmp_path / name).read_text()
 
     store, first = tmp_path / "results", night(2, 20)
     assert "[gate, new]" in screen(first.tables) and news(first) == ["new"]
-    assert "**fail, new:**" in written("new.md")
+    assert "**fail, new:**" in written("new.md", "--markdown")
     assert not night(2, 20).stored
     night(1, 21)
     blind = night(3, 20, labelled=False)
-    assert "1 earlier finding (gate)" in screen(blind.tables) and news(blind) == ["not_rechecked"]
+    assert "earlier findings (gate, " in screen(blind.tables) and news(blind) == ["not_rechecked"]
     back = night(5, 22)
     assert "[gate, since 2026-03-01]" in screen(back.tables) and news(back) == ["continuing"]
     assert "gate" not in cli("sql", "new_findings", "--store", store).out
     mended = night(6, 16)
     assert "Resolved: " in screen(mended.tables) and news(mended) == ["resolved"]
     assert "[gate, seen from 2026-03-01 to 2026-03-05]" in cli("verdict", "--store", store).words
-    assert "### Resolved" in written("mended.md")
+    assert "### Resolved" in written("mended.md", "--markdown")
     assert "seen from 2026-03-01 to 2026-03-05" in written("mended.html")
 
 
@@ -141,7 +143,7 @@ def test_a_crowded_night_fits_and_counts_what_it_leaves_out(screen, verdict):
     shown = words.count("The first sentence")
     left_out = re.findall(r"(\d+) (?:more reason|more warning|warning)", words)
     assert shown + sum(map(int, left_out)) == 6 + 4 * len(kinds)
-    assert f"`boresight compare` has {30 - words.count('% 100')} more rows" in words
+    assert re.search(r"`boresight compare` also ranks [78] more models, and on .*test\.", words)
 
 
 def test_a_log_has_the_first_step_and_the_slow_ones(monkeypatch):

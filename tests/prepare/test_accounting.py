@@ -56,8 +56,8 @@ def test_each_outcome(tmp_path):
         "excluded": 2,
         "quarantined": 4,
     }
-    assert outcomes(result, "labels") == {"used": 2, "duplicate": 1, "unmatched": 2}
-    assert outcomes(result, "tags") == {"used": 2, "duplicate": 1, "unmatched": 1}
+    assert outcomes(result, "labels") == {"used": 2, "duplicate": 1, "outside_window": 2}
+    assert outcomes(result, "tags") == {"used": 2, "duplicate": 1, "outside_window": 1}
     assert [row[1:] for row in quarantined(result)] == [
         (7, "score", "id 3"),
         (8, "score", "id 3"),
