@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from .valid_rows import NO_CLASS, Expect
@@ -57,14 +58,29 @@ def distribution_failures(
     batch: pl.DataFrame, columns: Sequence[str], needed: pl.Expr, total: str
 ) -> pl.DataFrame:
     """As `failures`, of one model's probabilities. Those that do not add up fail under the name `total`."""
-    # There may be a thousand columns, so they are checked as one.
-    stacked = batch.select(*columns, needed=needed).unpivot(index="needed", value_name="p")
-    cells = failures(stacked, {"p": Expect("probability", "from each model")}, {"p": pl.col("needed")})
+    # There may be a thousand columns. Only the rows whose extremes or sum fail are looked at cell by cell.
+    values = batch[list(columns)].to_numpy()
+    with np.errstate(invalid="ignore", over="ignore"):
+        summary = {
+            "lowest": np.fmin.reduce(values, 1),
+            "highest": np.fmax.reduce(values, 1),
+            total: values.sum(1),
+        }
+    rows = pl.DataFrame(summary, nan_to_null=True).hstack(batch.with_columns(needed=needed)[["needed"]])
+    cell = Expect("probability", "from each model")
+    expected = {"lowest": cell, "highest": cell, "whole": cell, total: Expect("distribution")}
+    rows = rows.with_columns(whole=pl.when(pl.col(total).is_not_null()).then("lowest"))
+    found = failures(rows, expected, {"whole": pl.col("needed")})
+    doubted = found.filter(pl.col("column") != total)["index"].unique().sort()
+    if doubted.is_empty():
+        return found
+    stacked = batch[doubted, list(columns)].with_columns(rows["needed"].gather(doubted))
+    stacked = stacked.unpivot(index="needed", value_name="p")
+    cells = failures(stacked, {"p": cell}, {"p": pl.col("needed")})
     cells = cells.with_columns(
-        pl.col("index") % batch.height, column=stacked["variable"].gather(cells["index"])
+        index=doubted.gather(cells["index"] % len(doubted)), column=stacked["variable"].gather(cells["index"])
     )
-    sums = batch.select(pl.sum_horizontal(columns, ignore_nulls=False).alias(total))
-    return pl.concat([cells, failures(sums, {total: Expect("distribution")}, {})])
+    return pl.concat([cells, found.filter(pl.col("column") == total)])
 
 
 @functools.lru_cache(maxsize=64)

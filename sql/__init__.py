@@ -28,6 +28,7 @@ def names(folder: str) -> list[str]:
     return sorted(f"{folder}/{path.stem}" for path in (FOLDER / folder).glob("*.sql"))
 
 
+@functools.cache
 def text(name: str) -> str:
     """A file as it is written."""
     return (FOLDER / f"{name}.sql").read_text(encoding="utf-8")

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 from boresight.pipeline.config import Dataset, Formats
+from boresight.pipeline.inputs.batches import Batch, batches
 from boresight.pipeline.inputs.find import find
-from boresight.pipeline.inputs.read import Batch, batches, inspect
+from boresight.pipeline.inputs.read import inspect
 
 
 def saved(folder, content, name="data"):

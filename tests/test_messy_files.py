@@ -14,8 +14,9 @@ from boresight.pipeline import flow
 from boresight.pipeline.config import Formats
 from boresight.pipeline.config_file import load_config
 from boresight.pipeline.errors import BoresightError
+from boresight.pipeline.inputs.batches import batches
 from boresight.pipeline.inputs.find import find
-from boresight.pipeline.inputs.read import batches, guess_kinds, inspect
+from boresight.pipeline.inputs.read import guess_kinds, inspect
 
 JUNK = [
     "",

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import polars as pl
 
 from ..errors import BoresightError, listing
+from ..inputs.batches import batches
 from ..inputs.harnesses.log import Log, Run, Tool
-from ..inputs.read import Kind, Layout, batches, fold
+from ..inputs.read import Kind, Layout, fold
 from . import names
 from .guess import Guess
 from .measures import GuessedMeasure, free_name, quoted

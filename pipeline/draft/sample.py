@@ -7,11 +7,12 @@ from typing import Literal, Self
 
 import polars as pl
 
+from ..inputs.batches import batches
 from ..inputs.cells import as_matched, is_missing
 from ..inputs.classes import binary_key
 from ..inputs.delimited import JoinedRowsError
 from ..inputs.numbers import readings, vectors
-from ..inputs.read import Kind, Layout, batches, fold, guess_kinds, inspect
+from ..inputs.read import Kind, Layout, fold, guess_kinds, inspect
 from .names import words
 
 MOST_ROWS = 200_000

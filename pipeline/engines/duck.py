@@ -103,7 +103,9 @@ class DuckDB(Engine):
     def _write(self, query: str, folder: Path) -> None:
         folder.mkdir()
         with _within_limits():
-            self.connection.sql(query).write_parquet(str(folder / "part.parquet"), compression="uncompressed")
+            # A relation's `write_parquet` would plan the query twice.
+            target = duckdb.ConstantExpression(str(folder / "part.parquet"))
+            self.connection.execute(f"copy ({query}) to {target} (compression uncompressed)").fetchall()
 
     def _collect(self, query: str) -> pl.DataFrame:
         with self._tallying, _within_limits():

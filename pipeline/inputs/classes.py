@@ -3,6 +3,7 @@
 A code is a hash of the name, so files that are read on different machines agree on it without talking.
 """
 
+import functools
 import hashlib
 import math
 import re
@@ -13,14 +14,18 @@ import polars as pl
 from .spellings import Spellings
 
 TAG_SEPARATOR = "\x1f"
+REMEMBERED = 1 << 14
+"""Names whose codes and keys are kept, since every batch has much the same ones."""
 _TRUTH = {"true": "1", "false": "0"}
 _ANSWERS = {"yes": "1", "no": "0"}
 
 
+@functools.lru_cache(maxsize=REMEMBERED)
 def code(key: str) -> int:
     return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) >> 2
 
 
+@functools.lru_cache(maxsize=REMEMBERED)
 def class_key(name: str) -> str:
     """What two spellings of one class share: `Cat` and `cat `; `1`, `1.0` and `true`; but not `07` and `7`."""
     key = re.sub(r"^(-?(?:0|[1-9]\d*))[.,]0+$", r"\1", name.strip().casefold())

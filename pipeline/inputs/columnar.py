@@ -12,7 +12,7 @@ from .files import open_bytes
 from .parquet import FieldPath, Meaning, allow_fixed_offsets, as_meant, may_have_meaning, meanings
 from .source import MOST_BYTES, Source, chunk
 
-PROBED_ROWS = 1000
+PROBED_ROWS = 2000
 """The first rows, which tell how large a row is."""
 _READ_STREAMS: WeakSet[object] = WeakSet()
 """A stream gives its rows once, and then looks like an empty table."""
@@ -46,13 +46,12 @@ class Columnar:
             as_meant(leaf(path), self.meanings.get(path)).alias(at) for at, path in paths.items()
         )
         # A slice at a time, because a streaming scan reads far ahead of a slow consumer.
-        start, height, length = 0, table.select(pl.len()).collect().item(), rows
-        if min(height, rows) > 10 * PROBED_ROWS:
-            length = min(rows, _rows_that_fit(cells.head(PROBED_ROWS).collect()))
-        while start < height:
-            frame = cells.slice(start, length).collect()
-            start, length = start + length, min(rows, _rows_that_fit(frame))
+        start, length = 0, min(rows, PROBED_ROWS)
+        while (frame := cells.slice(start, length).collect()).height:
             yield chunk(frame, positions)
+            if frame.height < length:
+                return
+            start, length = start + length, min(rows, _rows_that_fit(frame))
 
 
 def _rows_that_fit(sample: pl.DataFrame) -> int:

@@ -128,7 +128,10 @@ def walk(root: str, enter: Callable[[str], bool]) -> Iterator[tuple[str, int]]:
 def open_bytes(location: str) -> Iterator[io.BufferedReader | gzip.GzipFile]:
     """A file's content, unpacked if it is gzipped, whatever its name."""
     system, path = _resolve(location)
-    with system.open(path, "rb") as raw, io.BufferedReader(raw) as file:
+    with (
+        io.FileIO(path) if system is _DISK else system.open(path, "rb") as raw,
+        io.BufferedReader(raw) as file,
+    ):
         yield gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP) else file
 
 

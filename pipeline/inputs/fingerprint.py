@@ -34,23 +34,37 @@ def fingerprint(rows: pl.DataFrame) -> int:
 
 
 def _words(column: pl.Series) -> Words:
+    """Any word may stand for a null."""
     if column.dtype == pl.String:
-        return _words_of_text(column.fill_null(""))
+        return _words_of_text(column.fill_null("") if column.has_nulls() else column)
     if column.dtype.is_float():
-        numbers: NDArray[np.float64] = column.cast(pl.Float64).fill_null(0).to_numpy()
-        return (numbers + 0.0).view(np.uint64)  # -0.0 + 0.0 is 0.0
-    return column.cast(pl.Int64).fill_null(0).to_numpy().view(np.uint64)
+        return np.add(column.to_numpy(), 0.0, dtype=np.float64).view(np.uint64)  # -0.0 + 0.0 is 0.0
+    whole = column.cast(pl.Int64)
+    return (whole.fill_null(0) if whole.has_nulls() else whole).to_numpy().view(np.uint64)
 
 
 def _words_of_text(texts: pl.Series) -> Words:
-    """Each text's UTF-8 is padded to whole words, and those are hashed with their places and added up."""
-    lengths = texts.str.len_bytes().cast(pl.Int64).to_numpy()
-    paddings = pl.Series(["\0" * (8 - spare) for spare in range(8)]).gather(lengths % 8)
-    words = np.frombuffer((texts + paddings).str.join("").cast(pl.Binary).item(), "<u8")
-    counts = lengths // 8 + 1
-    starts = counts.cumsum() - counts
-    places = (np.arange(1, len(words) + 1) - np.repeat(starts, counts)).view(np.uint64)
-    return np.add.reduceat(_mixed(words + places * _GOLDEN), starts)
+    """Each text's UTF-8 is padded to whole words, and those are hashed with their places and added up.
+
+    Texts of one length lie side by side, so their words are read in place.
+    """
+    lengths = texts.str.len_bytes()
+    order: slice | NDArray[np.uint32] = slice(None)
+    if lengths.min() != lengths.max():
+        order = lengths.arg_sort().to_numpy()
+        texts, lengths = texts.gather(order), lengths.gather(order)
+    octets, sums = texts.str.join("").cast(pl.Binary).item() + bytes(8), []
+    start = 0
+    for run in lengths.rle():
+        n, length = run["len"], run["value"]
+        words = np.ndarray((length // 8 + 1, n), "<u8", octets, start, (8, length)).copy()
+        words[-1] &= np.uint64(2 ** (length % 8 * 8) - 1)
+        words += np.arange(1, len(words) + 1, dtype=np.uint64)[:, None] * _GOLDEN
+        sums.append(_mixed(words).sum(axis=0))
+        start += n * length
+    found = np.empty(len(texts), np.uint64)
+    found[order] = np.concatenate(sums)
+    return found
 
 
 def _mixed(words: Words) -> Words:

@@ -1,5 +1,6 @@
 """Which row of a grid holds the column names, and which rows hold nothing."""
 
+import functools
 import re
 import unicodedata
 from collections import Counter
@@ -13,6 +14,7 @@ TOTAL = re.compile(r'^[ \t,;|"]*(?:grand )?totals?:?"? *[,;|\t]', re.IGNORECASE 
 TOTAL_ROW = "the last row holds totals, and is no example; delete it"
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def fold(name: str) -> str:
     """How header names match: case, surrounding spaces and the way an accent is encoded do not matter."""
     return unicodedata.normalize("NFC", name.strip().casefold())
@@ -38,6 +40,8 @@ def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> in
     uses = Counter(position for cells in later for position in cells)
     used = {position for position, count in uses.items() if count * 2 > len(later)}
 
+    wanted = set(map(fold, expected))
+
     def merit(index: int) -> tuple[int, bool]:
         cells = filled[index]
         # pandas and R leave the column of row names without a name of its own.
@@ -47,7 +51,8 @@ def header_index(rows: Sequence[Sequence[str]], expected: Collection[str]) -> in
         is_series = cells == {1} and used == {0, 1} and bool(following) and following[0].isdecimal()
         unnamed = 1 if is_series or (len(cells) > 1 and (0 not in cells or numbered)) else 0
         spans = len(used - cells) <= unnamed
-        return known_names(rows[index], expected) if spans or len(cells) * 2 > len(used) else 0, spans
+        is_wide = spans or len(cells) * 2 > len(used)
+        return len(wanted.intersection(map(fold, rows[index]))) if is_wide else 0, spans
 
     return max(list(filled)[: MOST_TITLE_ROWS + 1], key=merit)
 

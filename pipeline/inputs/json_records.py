@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
@@ -78,7 +78,7 @@ class JsonRecords:
         def careful(block: str) -> pl.DataFrame:
             records = [
                 [*(_spelled(fields.get(self.paths[at])) for at in positions), problem]
-                for fields, problem in _parsed(block)
+                for fields, problem in _parsed(block, _float)
             ]
             return text_chunk(records, positions)
 
@@ -103,14 +103,17 @@ def _without_nan(block: str) -> bytes:
 
 
 def _careful_paths(block: str) -> list[FieldPath]:
-    return list({path: None for fields, _ in _parsed(block) for path in fields})
+    return list({path: None for fields, _ in _parsed(block, str) for path in fields})
 
 
-def _parsed(block: str) -> Iterator[tuple[dict[FieldPath, Any], str | None]]:
+def _parsed(
+    block: str, parse_float: Callable[[str], str]
+) -> Iterator[tuple[dict[FieldPath, Any], str | None]]:
     """Each line's fields by their paths, and its problem if it is broken."""
+    decoder = json.JSONDecoder(strict=False, parse_float=parse_float)
     for line in filter(str.strip, io.StringIO(block)):
         try:
-            record = json.loads(line.strip().removesuffix(","), strict=False, parse_float=_float)
+            record = decoder.decode(line.strip().removesuffix(","))
             if isinstance(record, dict):
                 yield dict(_flat(record)), None
             else:

@@ -1,6 +1,5 @@
 """Numbers as people write them: `1,234.5`, `1.234,5`, `12%`, `(3)`."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -10,6 +9,7 @@ import polars as pl
 
 from ..errors import BoresightError
 from .cells import CELL, TRUTHS, apply, booleans, by_distinct, is_missing, spelled
+from .floats import as_doubles, without_nan
 
 MAJORITY = 0.8
 GRADES = {
@@ -99,7 +99,7 @@ class Numbers:
 
     def __call__(self, cells: pl.Series) -> pl.Series:
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-            return _without_nan(_as_written(cells).cast(pl.Float64))
+            return as_doubles([cells])[0]
         text = cells if cells.dtype == pl.String else spelled(cells)
         values = text.cast(pl.Float64, strict=False)
         if not (self.doubted or self.neighbours == "," or (self.setting == "," and not self.native)):
@@ -107,7 +107,7 @@ class Numbers:
                 values = self._mended(text, values)
             if not self.doubted:
                 self.assumed = self.assumed or bool((values != values.floor()).any())
-                return _without_nan(values) if values.count() else _truths_as_numbers(text)
+                return without_nan(values) if values.count() else _truths_as_numbers(text)
         values = self._with_either_mark(text)
         return values if values.count() else _truths_as_numbers(text)
 
@@ -144,17 +144,10 @@ class Numbers:
 
 
 def _as_written(cells: pl.Series) -> pl.Series:
-    """A float32 as its shortest decimal, which a CSV file would hold. Merely widened, 0.7 is below 0.7."""
-    if cells.dtype == pl.Float32:
-        return cells.cast(pl.String)
+    """Short lists of float32 as their shortest decimals, as `as_doubles` has a lone one."""
     if cells.dtype == pl.List(pl.Float32) and (cells.list.len() <= LONGEST_RESPELLED).all():
         return cells.cast(pl.List(pl.String))
     return cells
-
-
-def _without_nan(values: pl.Series) -> pl.Series:
-    """Turns NaN into null. A sum is the cheapest way to see whether there is any."""
-    return values.fill_nan(None) if math.isnan(values.sum()) else values
 
 
 def _truths_as_numbers(text: pl.Series) -> pl.Series:
@@ -165,14 +158,14 @@ def _truths_as_numbers(text: pl.Series) -> pl.Series:
 def grades(cells: pl.Series, parse: Callable[[pl.Series], pl.Series] | None = None) -> pl.Series:
     """Numbers, among which booleans and words such as pass and fail are 1 and 0. `parse` reads the numbers."""
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        return _without_nan(_as_written(cells).cast(pl.Float64))
+        return as_doubles([cells])[0]
     text = spelled(cells)
     words = by_distinct(
         text,
         lambda some: some.str.to_lowercase().replace_strict(GRADES, default=None, return_dtype=pl.Float64),
     )
     others = text.set(words.is_not_null(), None)
-    return words.fill_null(parse(others) if parse else _without_nan(others.cast(pl.Float64, strict=False)))
+    return words.fill_null(parse(others) if parse else without_nan(others.cast(pl.Float64, strict=False)))
 
 
 def vectors(cells: pl.Series) -> pl.Series:

@@ -1,31 +1,32 @@
-"""From a source to batches of parsed cells, with no record lost, shifted or padded."""
+"""What a source holds, and its records in chunks of a bounded size."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import polars as pl
 
-from .. import interrupts
 from ..config import Formats, overridden
 from ..errors import BoresightError
 from . import cells, numbers, times
+from .columnar import Columnar
 from .delimited import Delimited
 from .formats import open_table
 from .header import fold
-from .source import MOST_BYTES, MOST_CELLS, MOST_ROWS, PROBLEM, Source, Table
+from .source import BATCH_ROWS, MOST_BYTES, MOST_CELLS, MOST_ROWS, PROBLEM, Source, Table
 from .stamp import Stamp, unchanged
 
-__all__ = ["Batch", "Kind", "Layout", "batches", "fold", "guess_kinds", "inspect", "mean_lengths"]
+__all__ = ["Kind", "Layout", "chunks", "fold", "guess_kinds", "inspect", "mean_lengths"]
 
 Kind = Literal["id", "text", "number", "grade", "boolean", "time", "tags", "vector"]
 HEAD_ROWS = 2000
 UNCUT_ROWS = 10_000
 """How many cells of a shown column are held at their full length."""
 MOSTLY = 0.8
-ROUNDED = "has lost digits: a spreadsheet or a float column rounded it; save ids as text"
+BATCHES_A_SLICE = 4
+"""A slice of Parquet unpacks every page that it touches, so it is worth holding more than a batch."""
 
 
 class Added(NamedTuple):
@@ -63,24 +64,6 @@ class Layout:
         for position, name in enumerate(self.names):
             found.setdefault(fold(name), []).append(position)
         return found
-
-
-@dataclass
-class Batch:
-    """Consecutive records. The frames have a column for each alias."""
-
-    values: pl.DataFrame
-    """Parsed cells, null where they are missing or unreadable."""
-    raw: pl.DataFrame
-    """The cells as the file has them."""
-    unreadable: pl.DataFrame
-    """Whether a cell holds something that is not of its kind."""
-    rows: pl.Series
-    """The record's number, from 1 after the header. Empty rows are not records."""
-    problems: pl.Series
-    """Why the whole record must be quarantined; null for most."""
-    shown: pl.DataFrame
-    """By the name of a shown column, its cells as text of a bounded length."""
 
 
 def inspect(source: Source, formats: Formats, expected: Collection[str] = ()) -> Layout:
@@ -122,7 +105,7 @@ def numbered(layout: Layout, columns: Sequence[str], prefix: str) -> Layout:
 
 def count_records(layout: Layout) -> int:
     """For matching by line. In a lone column an empty line may be a missing value, so one is refused."""
-    count = sum(map(len, _chunks(layout, layout.columns[:1])))
+    count = sum(map(len, chunks(layout, layout.columns[:1])))
     if isinstance(layout.table, Delimited) and len(layout.table.names) == 1:
         with unchanged(layout.source, layout.stamp):
             empty = layout.table.lines_with_records() - count
@@ -136,7 +119,7 @@ def count_records(layout: Layout) -> int:
 
 def guess_kinds(layout: Layout, columns: Sequence[str]) -> dict[str, Kind | None]:
     """What most of each column's first cells are; None where they are all empty."""
-    first = next(_chunks(layout, columns, HEAD_ROWS), None)
+    first = next(chunks(layout, columns, HEAD_ROWS), None)
     if first is None:
         return dict.fromkeys(columns)
     whole = first.filter(pl.col(PROBLEM).is_null())
@@ -145,7 +128,7 @@ def guess_kinds(layout: Layout, columns: Sequence[str]) -> dict[str, Kind | None
 
 def mean_lengths(layout: Layout, columns: Sequence[str]) -> dict[str, float]:
     """Of each column's first cells that are not empty, in characters."""
-    first = next(_chunks(layout, columns, HEAD_ROWS), None) if columns else None
+    first = next(chunks(layout, columns, HEAD_ROWS), None) if columns else None
     if first is None:
         return {}
     whole, means = first.filter(pl.col(PROBLEM).is_null()), {}
@@ -161,10 +144,12 @@ def _kind(column: pl.Series) -> Kind | None:
     if column.dtype.is_numeric():
         return "number"
     text = cells.spelled(column)
-    text = text.filter(~cells.is_missing(text))
+    text = text.filter(~text.str.to_lowercase().is_in(cells.MISSING))
     if text.is_empty():
         return None
     if text.str.contains(r"^0[0-9]+$").any():
+        return "text"
+    if not text.str.contains(r"(?i)\d|inf|^(true|false|yes|no)$").any():  # most columns of names
         return "text"
     tests: dict[Kind, Callable[[], pl.Series]] = {
         "number": lambda: numbers.is_number(text),
@@ -175,58 +160,31 @@ def _kind(column: pl.Series) -> Kind | None:
     return next((kind for kind, test in tests.items() if test().sum() >= MOSTLY * len(text)), "text")
 
 
-def batches(
-    layout: Layout, wanted: Mapping[str, tuple[str, Kind]], timezone: str, shown: Sequence[str] = ()
-) -> Iterator[Batch]:
-    """Every record, in order and in bounded batches. `wanted` gives each alias a column and a kind."""
-    parsers = {key: _parser(layout, *key, timezone) for key in dict.fromkeys(wanted.values()) if layout.table}
-    done = 0
-    for chunk in _chunks(layout, [name for name, _ in parsers], shown=shown):
-        interrupts.check()
-        problems = chunk[PROBLEM]
-        raw = {name: _column(layout, chunk, name, done) for name, _ in parsers}
-        values, unreadable = {}, {}
-        nowhere = pl.repeat(False, chunk.height, eager=True)
-        for (name, kind), parse in parsers.items():
-            column = (
-                _of_whole_records(raw[name], chunk[PROBLEM])
-                if kind in ("number", "grade", "time")
-                else raw[name]
-            )
-            values[name, kind] = parse(column)
-            fails = (
-                kind not in ("id", "text", "tags") and values[name, kind].null_count() > column.null_count()
-            )
-            unreadable[name, kind] = _unreadable(column, values[name, kind]) if fails else nowhere
-            if kind == "id" and values[name, kind].has_nulls():
-                reason = "the id " + cells.spelled(column) + f" in {name!r} {ROUNDED}"
-                problems = problems.fill_null(reason.set(values[name, kind].is_not_null(), None))
-        yield Batch(
-            values=pl.DataFrame({alias: values[key] for alias, key in wanted.items()}),
-            raw=pl.DataFrame({alias: raw[name] for alias, (name, _) in wanted.items()}),
-            unreadable=pl.DataFrame({alias: unreadable[key] for alias, key in wanted.items()}),
-            rows=pl.int_range(done + 1, done + chunk.height + 1, dtype=pl.Int64, eager=True).alias("row"),
-            problems=problems,
-            shown=pl.DataFrame({name: chunk[f"shown_{number}"] for number, name in enumerate(shown)}),
-        )
-        done += chunk.height
+def rows_of_batch(rows: int, columns: int) -> int:
+    """As many of these rows as make a batch of that width."""
+    return min(rows, MOST_CELLS // max(columns, 1))
 
 
-def _chunks(
-    layout: Layout, columns: Sequence[str], rows: int = MOST_ROWS, shown: Sequence[str] = ()
+def is_full(height: float, size: float, rows: int) -> bool:
+    """Whether so many rows and bytes are worth a batch of their own, where it may have `rows`."""
+    return height * 8 >= rows or size * 2 >= MOST_BYTES
+
+
+def chunks(
+    layout: Layout, columns: Sequence[str], rows: int = BATCH_ROWS, shown: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
-    """The table's chunks, evened out so that none is empty, tiny or too large."""
+    """The table's chunks, evened out so that none is empty or too large, and all but the last are full."""
     if layout.table is None:
         return
     positions = sorted({position for name in columns for position in layout.positions[fold(name)]})
-    rows = min(rows, MOST_CELLS // max(len(positions), 1))
+    rows = rows_of_batch(rows, len(positions))
     held: list[pl.DataFrame] = []
     size = 0.0
     with unchanged(layout.source, layout.stamp):
         for chunk in _with_shown(layout, layout.table, positions, rows, shown):
             held.append(chunk)
             size += chunk.estimated_size()
-            if sum(map(len, held)) * 8 >= rows or size * 2 >= MOST_BYTES:
+            if is_full(sum(map(len, held)), size, rows):
                 layout.stamp.check(layout.source)
                 joined, held, size = pl.concat(held), [], 0.0
                 parts = max(1, math.ceil(joined.height / rows))
@@ -240,7 +198,8 @@ def _with_shown(
 ) -> Iterator[pl.DataFrame]:
     """The table's chunks with the shown columns, which are cut a few rows at a time, since they may be very long."""
     if not shown:
-        yield from _with_added(layout, table, positions, rows)
+        rows *= BATCHES_A_SLICE if isinstance(table, Columnar) else 1
+        yield from _with_added(layout, table, positions, min(rows, MOST_ROWS))
         return
     places = [layout.positions[fold(name)][0] for name in shown]
     for chunk in _with_added(layout, table, sorted({*positions, *places}), min(rows, UNCUT_ROWS)):
@@ -251,53 +210,10 @@ def _with_shown(
 def _with_added(layout: Layout, table: Table, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
     """The table's chunks, with those of the added columns that are at `positions`."""
     width, done = len(layout.names) - len(layout.added), 0
+    if positions and positions[-1] < width:
+        yield from table.chunks(positions, rows)
+        return
     for chunk in table.chunks([at for at in positions if at < width] or [0], rows):
         added = {str(at): layout.added[at - width].cells(done) for at in positions if at >= width}
         yield chunk.with_columns(**added).select(*map(str, positions), PROBLEM)
         done += chunk.height
-
-
-def _column(layout: Layout, chunk: pl.DataFrame, name: str, done: int) -> pl.Series:
-    """The column of that name. Where the name is repeated, its copies must agree."""
-    first, *copies = (chunk[str(position)] for position in layout.positions[fold(name)])
-    for copy in copies:
-        differs = (cells.texts(first) != cells.texts(copy)) & chunk[PROBLEM].is_null()
-        if differs.any():
-            at = differs.arg_true()[0]
-            raise BoresightError(
-                f"{layout.source.name} has more than one column named {name!r}, and in row {done + at + 1} "
-                f"they hold {first[at]!r} and {copy[at]!r}. Rename or remove one of them."
-            )
-        first = cells.spelled(first).fill_null(cells.spelled(copy))
-    return first
-
-
-def _of_whole_records(column: pl.Series, problems: pl.Series) -> pl.Series:
-    """The column with nulls for broken records, whose shifted or cut cells must not decide how it is read."""
-    return column.set(problems.is_not_null(), None) if problems.count() else column
-
-
-def _parser(layout: Layout, name: str, kind: Kind, timezone: str) -> Callable[[pl.Series], pl.Series]:
-    def whole_column() -> Iterator[pl.Series]:
-        return (_of_whole_records(chunk.to_series(), chunk[PROBLEM]) for chunk in _chunks(layout, [name]))
-
-    where = f"{layout.source.name}, column {name!r}"
-    if kind in ("number", "grade"):
-        dialect = layout.table.dialect if isinstance(layout.table, Delimited) else None
-        mark = dialect.decimal if dialect else None
-        parse = numbers.Numbers(where, layout.formats.decimal, whole_column, mark, native=dialect is None)
-        return parse if kind == "number" else partial(numbers.grades, parse=parse)
-    if kind == "time":
-        return times.Times(where, layout.formats.date_order, whole_column, timezone)
-    return {
-        "id": cells.ids,
-        "text": cells.texts,
-        "boolean": cells.booleans,
-        "tags": cells.tags,
-        "vector": numbers.vectors,
-    }[kind]
-
-
-def _unreadable(raw: pl.Series, values: pl.Series) -> pl.Series:
-    suspects = (values.is_null() & raw.is_not_null()).arg_true()
-    return pl.repeat(False, len(raw), eager=True).scatter(suspects, ~cells.is_missing(raw.gather(suspects)))

@@ -11,11 +11,14 @@ from ..config import Input
 from .files import S3
 from .hive import Folders
 
+BATCH_ROWS = 130_000
+"""So few that a batch's columns stay in the processor's cache, and the next reuses their memory."""
 MOST_ROWS = 500_000
 MOST_CELLS = 4_000_000
 MOST_BYTES = 64_000_000
 """About the most that a batch holds, where its cells are long."""
 PROBLEM = "problem"
+_NO_PROBLEM = pl.Series(PROBLEM, [None], pl.String)
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,9 @@ class Table(Protocol):
 
 def chunk(cells: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
     """The chunk of the columns at `positions`, from records of which none is broken."""
-    return cells.with_columns(pl.lit(None, pl.String).alias(PROBLEM)).select(*map(str, positions), PROBLEM)
+    names = list(map(str, positions))
+    problems = _NO_PROBLEM.new_from_index(0, cells.height)
+    return (cells if cells.columns == names else cells[names] if names else pl.DataFrame()).hstack([problems])
 
 
 def text_chunk(records: Sequence[Sequence[str | None]], positions: Sequence[int]) -> pl.DataFrame:

@@ -1,8 +1,9 @@
 """How one file is to be staged, and what staging it found. Both travel to and from Spark's executors."""
 
 import datetime as dt
+import functools
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -39,10 +40,12 @@ class OutputColumn(NamedTuple):
 
     @property
     def alias(self) -> str:
-        return "_".join(str(part) for part in (self.kind, self.class_number, self.owner) if part is not None)
+        if self.class_number is None:
+            return f"{self.kind}_{self.owner}"
+        return f"{self.kind}_{self.class_number}_{self.owner}"
 
     def of(self, owner: int) -> Self:
-        return self._replace(owner=owner)
+        return type(self)(self.kind, owner, self.class_number)
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,13 @@ class Reading:
     """The columns of `show`, by alias."""
 
     @property
+    def form(self) -> Hashable:
+        """The same for files whose rows can share a batch."""
+        outputs = tuple((slot, tuple(columns)) for slot, columns in self.outputs.items())
+        values = (self.ids, tuple(self.values.items()), tuple(self.shown.items()))
+        return self.layout.names, values, self.model, self.layer, outputs, self.confidences
+
+    @functools.cached_property
     def distributions(self) -> dict[int, list[OutputColumn]]:
         """The columns of probabilities by class, of the slots that have them."""
         found = {slot: [c for c in columns if c.kind == "p"] for slot, columns in self.outputs.items()}
@@ -152,8 +162,10 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Job:
-    number: int
-    reading: Reading
+    """Files of one input that are read together."""
+
+    readings: dict[int, Reading]
+    """By each file's number. They are alike, as `Reading.form` says."""
     fields: dict[str, Field]
     where: Rule | None
     repeats: bool
@@ -170,6 +182,11 @@ class Job:
     """The aliases of the input's shown columns."""
 
     @property
+    def reading(self) -> Reading:
+        """The first, which stands for them all."""
+        return next(iter(self.readings.values()))
+
+    @property
     def shown_schema(self) -> pl.Schema:
         """Of the files that hold those, with what tells an id's rows apart."""
         keys = {"k1": pl.Int64(), "k2": self.schema["k2"], "pos": pl.Int64(), "model": pl.Int64()}
@@ -177,11 +194,11 @@ class Job:
             keys | {"time": pl.Int64(), "day": pl.Int32()} | dict.fromkeys(self.shown, pl.String())
         )
 
-    @property
+    @functools.cached_property
     def hashed(self) -> dict[str, list[str]]:
         return hashed(self.fields, self.repeats)
 
-    @property
+    @functools.cached_property
     def schema(self) -> pl.Schema:
         """Of the staged files. `day` counts from 1970."""
         columns: dict[str, pl.DataType] = dict.fromkeys(["k1", "k2", "pos", *self.hashed], pl.Int64())
@@ -226,6 +243,8 @@ class Staged:
         for name in ("outcomes", "names", "classes", "filled", "volumes", "unreadable", "reasons", "faults"):
             getattr(self, name).update(getattr(other, name))
         if other.quarantine.height:
-            self.quarantine = pl.concat([self.quarantine, other.quarantine]).head(MOST_QUARANTINED)
+            self.quarantine = (
+                pl.concat([self.quarantine, other.quarantine]).sort("pos").head(MOST_QUARANTINED)
+            )
         self.fingerprint = (self.fingerprint + other.fingerprint) % 2**64
         self.lowest_id = min(filter(None, (self.lowest_id, other.lowest_id)), default=None)

@@ -1,4 +1,4 @@
-"""One file, batch by batch, into validated Parquet that is split by id.
+"""Files, batch by batch, into validated Parquet that is split by id.
 
 Joins run on `k1` and `k2`, two independent hashes of the id, 93 bits between them: integers join at twice the
 speed of text. The ids themselves are kept aside, for the few places that show one.
@@ -15,16 +15,19 @@ import polars as pl
 
 from ..errors import BoresightError
 from . import cells
+from .batches import Batch, pooled_batches
 from .classes import TAG_SEPARATOR, code, encode
 from .fingerprint import fingerprint
-from .read import Batch, batches
 from .rules import Fetch, FileColumn, Value
+from .source import BATCH_ROWS, MOST_ROWS
 from .spec import QUARANTINE, ROW_BITS, Job, Named, OutputColumn, Staged, Vocabulary
 from .spellings import Spellings
 from .validate import Validator
 
 MOST_NAMES = 200_000
-"""Spellings of classes and models, and combinations of tags, in one file."""
+"""Spellings of classes and models, and combinations of tags, in one job."""
+BUCKET_ROWS = 15_000
+"""A batch is split among the buckets, and is made larger where its parts would have fewer rows than this."""
 MOST_COUNTED = 5000
 """Of a batch's pairs of model and class, the commonest. Quarantined rows may hold any number of names."""
 KEYS = pl.Schema({"k1": pl.Int64, "k2": pl.Int32})
@@ -36,15 +39,18 @@ def stage(job: Job) -> Staged:
     reader, staged = _Reader(job), Staged()
     wanted = {alias: (column.name, column.kind) for column, alias in reader.aliases.items()}
     shown = [value.name for value in job.reading.shown.values() if isinstance(value, FileColumn)]
-    for number, batch in enumerate(batches(job.reading.layout, wanted, job.timezone, shown)):
+    layouts = [reading.layout for reading in job.readings.values()]
+    most = min(max(BATCH_ROWS, job.buckets * BUCKET_ROWS), MOST_ROWS)
+    for number, batch in enumerate(pooled_batches(layouts, wanted, job.timezone, shown, most)):
         rows, rejected, found = reader.sift(batch)
         staged.add(found)
         if len(staged.names) > MOST_NAMES:
             raise BoresightError(
-                f"{job.reading.layout.source.name} holds over {MOST_NAMES:,} different classes, models or sets of "
-                "tags, which is past the limit. Check that `task` and [columns] name the right columns."
+                f"{layouts[batch.files[-1]].source.name} holds over {MOST_NAMES:,} different classes, models or "
+                "sets of tags, alone or with the files before it, which is past the limit. Check that `task` and "
+                "[columns] name the right columns."
             )
-        _write(rows, rejected, job, f"{job.number}-{number}.parquet")
+        _write(rows, rejected, job, f"{min(job.readings)}-{number}.parquet")
     return staged
 
 
@@ -91,6 +97,8 @@ class _Reader:
         roots = dict.fromkeys(root for value in needed for root in value.roots())
         self.aliases = {column: f"c{number}" for number, column in enumerate(roots)}
         self.validator = Validator(job, self.values, self.aliases)
+        self.first_places = pl.Series([number << ROW_BITS for number in job.readings], dtype=pl.Int64)
+        self.dates = pl.Series([own.layout.source.date for own in job.readings.values()], dtype=pl.Date)
 
     def sift(self, batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame, Staged]:
         """The rows to stage, those that are quarantined, and the counts."""
@@ -112,15 +120,9 @@ class _Reader:
         kept = ~(bad | excluded | outside)
         counts = {"staged": kept, "excluded": excluded, "outside_window": outside, "quarantined": bad}
         found.outcomes.update({outcome: int(flags.sum()) for outcome, flags in counts.items()})
-        faults = faults.filter(bad.gather(faults["index"]))
-        found.quarantine = faults.with_columns(pos=rows["pos"].gather(faults["index"])).select(
-            QUARANTINE.names()
-        )
-        found.reasons.update({(c, r): n for c, r, n in faults.group_by("column_name", "reason").len().rows()})
-        owners = faults.with_columns(model=rows["model"].gather(faults["index"]))
-        by_model = owners.group_by("model", "column_name", "reason").len()
-        found.faults.update({(model, column, reason): n for model, column, reason, n in by_model.rows()})
-        found.filled = self._filled(rows.filter(kept | bad))
+        if counts["quarantined"].any():
+            _add_faults(found, faults.filter(bad.gather(faults["index"])), rows)
+        found.filled = self._filled(rows, kept | bad)
         for alias, named, spelled in spellings:
             found.names.update({(named, name): n for name, n in spelled.counts(kept).items()})
             if named in ("label", "prediction"):
@@ -130,7 +132,9 @@ class _Reader:
         for column in self.aliases.keys() - set(self.validator.strict):
             if unreadable := int((batch.unreadable[self.aliases[column]] & kept).sum()):
                 found.unreadable[column.name] += unreadable
-        rows = rows.with_columns(**self._shown(batch, fetch))
+        rows = rows.hstack([cells.alias(alias) for alias, cells in self._shown(batch, fetch).items()])
+        if kept.all():
+            return self._keyed(rows, found), rows.clear(), found
         return self._keyed(rows.filter(kept), found), rows.filter(bad), found
 
     def _shown(self, batch: Batch, fetch: Fetch) -> dict[str, pl.Series]:
@@ -176,12 +180,15 @@ class _Reader:
                 )
         if "model" in parsed:
             parsed["model"] = coded("model", parsed["model"], "model", str)
-        day = pl.lit(job.reading.layout.source.date, pl.Date)
+        else:
+            constant = code(model) if isinstance(model, str) else job.reading.layer
+            parsed["model"] = pl.Series([constant], dtype=pl.Int64).new_from_index(0, len(batch.rows))
         if "time" in parsed:
-            day = pl.col("time").dt.convert_time_zone(job.timezone).dt.date()
-        rows = pl.DataFrame({**parsed, "pos": batch.rows + (job.number << ROW_BITS)}).with_columns(day=day)
-        constant = code(model) if isinstance(model, str) else job.reading.layer
-        return rows if "model" in parsed else rows.with_columns(model=pl.lit(constant, pl.Int64)), spellings
+            days = parsed["time"].dt.convert_time_zone(job.timezone).dt.date()
+        else:
+            days = self.dates.gather(batch.files)
+        places = self.first_places.gather(batch.files) + batch.rows
+        return pl.DataFrame({**parsed, "pos": places, "day": days}), spellings
 
     def _class_counts(
         self, alias: str, spelled: Spellings, models: pl.Series, where: pl.Series
@@ -207,18 +214,26 @@ class _Reader:
         return wanted
 
     def _in_window(self, rows: pl.DataFrame) -> pl.Series:
-        inside = [pl.col("day").is_between(first, last).fill_null(True) for first, last in self.job.windows]
-        return rows.with_columns(inside=pl.any_horizontal(inside or [pl.lit(True)]))["inside"]
+        if not self.job.windows:
+            return pl.repeat(True, rows.height, eager=True)
+        inside = [cells.CELL.is_between(first, last).fill_null(True) for first, last in self.job.windows]
+        return cells.apply(rows["day"], pl.any_horizontal(inside))
 
-    def _filled(self, rows: pl.DataFrame) -> Counter[tuple[int, OutputColumn]]:
-        """How many cells of each kind of output each model filled."""
+    def _filled(self, rows: pl.DataFrame, where: pl.Series) -> Counter[tuple[int, OutputColumn]]:
+        """How many cells of each kind of output each model filled, in the rows that `where` marks."""
         reading = self.job.reading
         columns = {
             column.alias: column for slot in reading.outputs for column in reading.output_of_each_kind(slot)
         }
         if len(columns) <= len(reading.outputs):  # a model's only output is never one that it lacks
             return Counter()
-        counts = rows.drop_nulls("model").group_by("model").agg(pl.col(list(columns)).count())
+        counts = (
+            rows[["model", *columns]]
+            .filter(where)
+            .drop_nulls("model")
+            .group_by("model")
+            .agg(pl.all().count())
+        )
         return Counter(
             {(model, columns[alias]): n for model, alias, n in counts.unpivot(index="model").rows()}
         )
@@ -271,6 +286,14 @@ class _Reader:
             if fields[alias].kind == "time"
         ]
         return rows.with_columns(*absent, *times, pl.col("day").cast(pl.Int32))
+
+
+def _add_faults(found: Staged, faults: pl.DataFrame, rows: pl.DataFrame) -> None:
+    faults = faults.hstack(rows["pos", "model"][faults["index"]])
+    found.quarantine = faults.select(QUARANTINE.names())
+    for model, column, reason, n in faults.group_by("model", "column_name", "reason").len().rows():
+        found.reasons[column, reason] += n
+        found.faults[model, column, reason] += n
 
 
 def _identified(rows: pl.DataFrame, job: Job) -> pl.DataFrame:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-import chardet
 import polars as pl
 
 from ..errors import BoresightError
@@ -18,6 +17,7 @@ BLOCK_CHARACTERS = 1 << 24
 LONGEST_LINE = 1 << 24
 SMALL_BLOCK = 1 << 16
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+PLAIN = b"\t\n\r" + bytes(range(32, 127))
 
 GARBLED = "\N{REPLACEMENT CHARACTER}"
 
@@ -33,10 +33,7 @@ class Text:
 
     @classmethod
     def inspect(cls, source: Source, start: bytes, encoding: str | None) -> Self:
-        encoding = (
-            encoding
-            or chardet.detect(start, include_encodings=ENCODINGS, max_bytes=DETECTION_BYTES)["encoding"]
-        )
+        encoding = encoding or _detected(start)
         if encoding is None:
             raise BoresightError(
                 f"{source.name} is not in a format that boresight reads. Save it as CSV, TSV, JSON Lines, "
@@ -73,6 +70,14 @@ class Text:
             if len(head) >= HEAD_CHARACTERS:
                 break
         return head
+
+
+def _detected(start: bytes) -> str | None:
+    if not start.translate(None, PLAIN):
+        return "ascii"
+    import chardet
+
+    return chardet.detect(start, include_encodings=ENCODINGS, max_bytes=DETECTION_BYTES)["encoding"]
 
 
 def flag_garbled(block: str, chunks: Iterable[pl.DataFrame]) -> Iterable[pl.DataFrame]:

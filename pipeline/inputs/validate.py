@@ -7,7 +7,7 @@ import polars as pl
 from ...checks import schemas
 from ...checks.valid_rows import IDENTIFIER
 from . import cells
-from .read import Batch
+from .batches import Batch
 from .rules import FileColumn, Value
 from .spec import Job
 

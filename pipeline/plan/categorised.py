@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from ..errors import BoresightError
-from ..inputs.read import Kind, Layout, batches, fold
+from ..inputs.batches import batches
+from ..inputs.read import Kind, Layout, fold
 
 MODEL, STANDS_FOR, LOSS = "mistake_of", "stands_for", "loss"
 MOST_DRAWN = 10_000

@@ -2,20 +2,24 @@
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..engines import Engine
 from ..inputs.classes import code
 from ..inputs.source import Source
-from ..inputs.spec import Job, Named, Staged, Vocabulary
+from ..inputs.spec import Job, Named, Reading, Staged, Vocabulary
 from ..inputs.stage import IDS, KEYS, stage
 from ..plan import DatasetPlan
 from ..tasks import StagedModel
 
 EXPANSION = {".parquet": 2.5, ".gz": 5.0, ".xlsx": 5.0}
 """Roughly how much larger than its file a staged input is. It only sets the number of buckets."""
+POOLED_BYTES = 16e6
+"""Small files that are alike share a job, until it has this much to read."""
+BYTES_OF_OPENING = {False: 64e3, True: 4e6}
+"""What opening a local file, or a remote one, takes as long as reading."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
     folder.mkdir()
     sources = [reading.layout.source for input in plan.inputs.values() for reading in input.readings]
     buckets = engine.buckets(sum(map(_size, sources)))
-    jobs = []
+    jobs: list[Job] = []
     for name, input in plan.inputs.items():
         windows = plan.window.spans if plan.window and name == "predictions" else ()
         job_of = functools.partial(
@@ -120,7 +124,7 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
             buckets=buckets,
             shown=tuple(input.shown.values()),
         )
-        jobs += [job_of(number, reading) for number, reading in enumerate(input.readings)]
+        jobs += map(job_of, _pooled(input.readings))
         parts = {"ids": IDS, **dict.fromkeys(map(str, range(buckets)), jobs[-1].schema)}
         if name == plan.defaulted_input:
             parts["rejected"] = KEYS
@@ -133,6 +137,22 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
     for job, staged in zip(jobs, engine.map(stage, jobs), strict=True):
         inputs[job.folder.name].add(staged)
     return StagedDataset(plan, folder, buckets, inputs)
+
+
+def _pooled(readings: Sequence[Reading]) -> list[dict[int, Reading]]:
+    """The readings of each job, by their numbers."""
+    pools: list[dict[int, Reading]] = []
+    filling: dict[Hashable, tuple[dict[int, Reading], float]] = {}
+    for number, reading in enumerate(readings):
+        source, form = reading.layout.source, reading.form
+        size = _size(source) + BYTES_OF_OPENING[source.is_remote]
+        pool, held = filling.get(form, ({}, 0.0))
+        if not pool or held + size > POOLED_BYTES:
+            pools.append(pool := {})
+            held = 0.0
+        pool[number] = reading
+        filling[form] = pool, held + size
+    return pools
 
 
 def _size(source: Source) -> float:

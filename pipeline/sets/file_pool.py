@@ -9,10 +9,11 @@ import polars as pl
 from ..config import Formats
 from ..engines import Engine
 from ..errors import BoresightError, listing, suggestion
+from ..inputs.batches import batches
 from ..inputs.classes import TAG_SEPARATOR
 from ..inputs.copied import copied
 from ..inputs.find import find
-from ..inputs.read import Kind, Layout, batches, fold, inspect
+from ..inputs.read import Kind, Layout, fold, inspect
 from ..inputs.rules import DTYPES
 from ..inputs.spec import ROW_BITS
 from ..plan.catalog import Kinds

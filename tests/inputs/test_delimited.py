@@ -7,7 +7,7 @@ import random
 import pytest
 from boresight.pipeline.errors import BoresightError
 from boresight.pipeline.inputs import delimited, text
-from boresight.pipeline.inputs.read import batches
+from boresight.pipeline.inputs.batches import batches
 from reading import layout_of, problems, read, saved, whole_rows
 
 KINDS = {"id": "id", "label": "text", "score": "number"}

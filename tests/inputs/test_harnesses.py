@@ -9,6 +9,7 @@ import pytest
 from boresight.pipeline.config import Formats
 from boresight.pipeline.errors import BoresightError
 from boresight.pipeline.inputs import read
+from boresight.pipeline.inputs.batches import batches
 from boresight.pipeline.inputs.find import find
 from boresight.pipeline.inputs.harnesses import inspect_ai
 from boresight.pipeline.inputs.harnesses.reruns import among_runs
@@ -29,7 +30,7 @@ def layouts():
 
 def table(*names, kind="text"):
     wanted = {name: (name, kind) for name in names}
-    return pl.concat(batch.values for layout in layouts() for batch in read.batches(layout, wanted, "UTC"))
+    return pl.concat(batch.values for layout in layouts() for batch in batches(layout, wanted, "UTC"))
 
 
 def runs():

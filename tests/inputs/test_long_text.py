@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from boresight.pipeline.config import Formats
 from boresight.pipeline.inputs import columnar, delimited, read
+from boresight.pipeline.inputs.batches import batches
 from boresight.pipeline.inputs.find import find
 from projects import findings, run_project
 
@@ -16,8 +17,8 @@ def test_batches_are_bounded_by_bytes(tmp_path, monkeypatch, kind):
     rows = pl.DataFrame({"id": range(12_000), "body": [f"w{row:0200}" for row in range(12_000)]})
     getattr(rows, f"write_{kind}")(tmp_path / f"rows.{kind}")
     (source,) = find([f"rows.{kind}"], tmp_path, None)
-    batches = read.batches(read.inspect(source, Formats()), {"body": ("body", "text")}, "UTC")
-    bodies = [batch.values["body"] for batch in batches]
+    parts = batches(read.inspect(source, Formats()), {"body": ("body", "text")}, "UTC")
+    bodies = [batch.values["body"] for batch in parts]
     assert pl.concat(bodies).equals(rows["body"])
     assert max(body.str.len_bytes().sum() for body in bodies) <= 500_000
 

@@ -12,8 +12,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 from boresight.pipeline.errors import BoresightError
+from boresight.pipeline.inputs.batches import batches
 from boresight.pipeline.inputs.find import find
-from boresight.pipeline.inputs.read import batches
 from moto import settings
 from moto.core import DEFAULT_ACCOUNT_ID
 from moto.s3.models import s3_backends

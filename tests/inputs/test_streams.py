@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from boresight.pipeline.errors import BoresightError
-from boresight.pipeline.inputs.read import batches
+from boresight.pipeline.inputs.batches import batches
 from projects import outcomes, run_project, value
 from reading import layout_of, saved
 
