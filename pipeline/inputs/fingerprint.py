@@ -38,7 +38,8 @@ def _words(column: pl.Series) -> Words:
     if column.dtype == pl.String:
         return _words_of_text(column.fill_null("") if column.has_nulls() else column)
     if column.dtype.is_float():
-        return np.add(column.to_numpy(), 0.0, dtype=np.float64).view(np.uint64)  # -0.0 + 0.0 is 0.0
+        numbers: NDArray[np.float64] = np.add(column.to_numpy(), 0.0, dtype=np.float64)
+        return numbers.view(np.uint64)  # -0.0 + 0.0 is 0.0
     whole = column.cast(pl.Int64)
     return (whole.fill_null(0) if whole.has_nulls() else whole).to_numpy().view(np.uint64)
 

@@ -1,7 +1,7 @@
 """What every task supplies. The defaults suit a task with a row per model and example, and no classes."""
 
 import copy
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -73,7 +73,7 @@ class Task:
     label: str | None = "label"
     """The key of `[columns]` that holds the truth."""
     label_part: Part = "fact"
-    class_key = staticmethod(class_key)
+    class_key: Callable[[str], str] = staticmethod(class_key)
 
     @property
     def outputs(self) -> tuple[str, ...]:
