@@ -1,15 +1,17 @@
 """A run at a glance, as plain text and as HTML for a notebook: its verdict, its decision and its ranking."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import polars as pl
 from markupsafe import Markup
 
+from .causes import items, reasons_for
 from .figures import counted, inert, metric_name, span, whole
 from .ranking import better_of, digits_of, note, ranked
 from .results import MEANINGS, as_rows, decision_words, groups, in_reading_order
-from .store.tables import DatasetRow, MetricRow, RunRow
+from .store.tables import DatasetRow, FindingRow, MetricRow, RunRow
 
 MOST_MODELS = 5
 MOST_DATASETS = 3
@@ -36,7 +38,7 @@ def html(tables: Mapping[str, pl.DataFrame]) -> str:
     """It sets no colours, so that it suits any theme."""
     run = as_rows(RunRow, tables["runs"])[0]
     parts = [
-        Markup("<p><b>{}</b> {}</p>").format(inert(lead), inert(rest))
+        Markup("<p><b>{}</b> {}</p>").format(inert(lead), _prose(rest))
         for lead, rest in _statements(run, tables)
     ]
     for title, (headers, *lines) in _rankings(run, tables):
@@ -44,6 +46,14 @@ def html(tables: Mapping[str, pl.DataFrame]) -> str:
         parts.append(Markup("<p>{}</p><table>{}</table>").format(inert(title), rows))
     # Jupyter would typeset what stands between two dollar signs.
     return str(Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(Markup().join(parts)))
+
+
+def _prose(sentence: str) -> Markup:
+    """With boresight's own commands as code."""
+    parts = re.split(r"`(boresight [^`]+)`", inert(sentence))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+    )
 
 
 def _row(tag: str, cells: list[str]) -> Markup:
@@ -57,10 +67,16 @@ def _statements(run: RunRow, tables: Mapping[str, pl.DataFrame]) -> list[tuple[s
     said = [(f"Verdict for {run['run_date']}: {run['verdict'] or 'none'}", f"({meaning})" if meaning else "")]
     if decision := decision_words(run):
         said.append((f"Decision: {decision}.", run["decision_reason"] or ""))
-    failing = tables["findings"].filter(severity="fail", muted=False)["message"]
-    if len(failing):
-        others = f" The table `findings` has {len(failing) - 1:,} more." if len(failing) > 1 else ""
-        said.append(("Fails:", failing[0] + others))
+    live = items(row for row in as_rows(FindingRow, tables["findings"]) if not row["muted"])
+    failures = [item for item in live if item.severity == "fail"]
+    reasons = [
+        item for item in live if item.evidence_for in reasons_for(run["verdict"]) and item not in failures
+    ]
+    unchecked = [item for item in live if item.evidence_for == "unchecked" and run["verdict"] == "keep"]
+    for lead, found in {"Fails:": failures, "Why:": reasons, "Not checked:": unchecked}.items():
+        if found:
+            others = f" The report has {len(found) - 1:,} more." if len(found) > 1 else ""
+            said.append((lead, found[0].lead["message"] + others))
     if run["next_step"]:
         said.append(("Next:", run["next_step"]))
     return said

@@ -11,18 +11,15 @@ import typer
 
 from ..figures import SHARE, span
 from ..ranking import ranked
-from ..results import as_rows
+from ..results import MEANINGS, as_rows
 from ..store.tables import MetricRow
-from . import resample
 from .cells import share
 from .progress import steps
-from .table import Cell, table
-from .terminal import heading, say, verbatim
+from .table import Line, table
+from .terminal import Style, heading, say, verbatim
 
 if TYPE_CHECKING:
-    from ..flow import Result
-
-MOST_REASONS = 2
+    from ..run_result import Result
 
 
 def demo(
@@ -43,37 +40,36 @@ def demo(
     folder = Folder(path := path.expanduser())
     project.write_project(folder)
     say(
-        "A simulated app shows people photos of cats. Model A is live, and users who tried B liked it better."
+        "A simulated app shows people photos of cats. Model A is live, but users who tried B liked it better. "
+        "Models are compared on dev, a set of labelled photos."
     )
 
-    heading("1. The first night: every mistake counts the same")
-    first = _run(path, project.FIRST)
-    _show_result(first, "change_metric")
-    break_evens = first.tables["findings"].filter(check_name="break_even", slice="explicit")
-    if break_evens.height:
-        say(break_evens["message"][0], label="  - ")
+    heading("1. The first run: error ranks A first, and users do not")
+    _show_result(_run(path, project.FIRST), "change_metric")
+    say("A shows every explicit image as a cat, and plain error counts that like any other mistake.")
 
-    heading("2. A mistake on an explicit image now counts ten times: weights = { explicit = 10 }")
-    say("That mends the metric. But dev has mostly sharp photos, and users upload many low-resolution ones.")
+    heading("2. Mend the metric: count a mistake on an explicit image ten times")
+    say("One line of the config does it: weights = { explicit = 10 }")
     _show_result(_run(path, project.WEIGHTED), "change_sets")
+    say("B is first now. But dev has mostly sharp photos, and users upload many blurry ones.")
     project.report(folder)
 
-    heading(f"3. New sets: boresight resample --size {project.SIZE} --out {project.RESAMPLED}")
+    heading(f"3. Mend the sets: boresight resample --size {project.SIZE} --out {project.RESAMPLED}")
     with _progress() as progress:
-        made = project.resample_and_label(folder, progress)
-    resample.show(made, most=3)
-
-    heading("4. A simulated labeller has filled them in, and the job runs on the new sets")
+        sets = project.resample_and_label(folder, progress).sets.values()
+    reused, asked = sum(sum(own.reused.values()) for own in sets), sum(own.to_label for own in sets)
+    say(
+        f"That draws dev and test sets that look like the uploads. It reuses {reused:,} labelled photos, and "
+        f"a simulated labeller labels {asked:,} more."
+    )
     _show_result(_run(path, f"{project.RESAMPLED}/boresight.toml"), "change_sets")
+    say("Both models do worse than the old sets said. B is still the better one, and now you can believe it.")
 
-    heading("To explore")
-    say(f"{path / project.REPORT} is the report of step 2, and the project is left at that step. Try:")
-    commands = [
-        "verdict",
-        "metrics --segment tag",
-        "drift",
-        f"verdict --config {project.RESAMPLED}/boresight.toml",
-    ]
+    heading("Your turn")
+    say(
+        f"The project is left at step 2, and {path / project.REPORT} is its report. Look, and then take step 3:"
+    )
+    commands = ["verdict", "drift", f"resample --adopt --out {project.RESAMPLED}", "run"]
     verbatim(
         "\n".join([f"  cd {shlex.quote(str(path))}", *(f"  boresight {command}" for command in commands)])
     )
@@ -97,22 +93,14 @@ def _show_result(result: "Result", about: str) -> None:
     """The models on dev, the verdict, and the first of its reasons of one kind."""
     errors = result.tables["metrics"].filter(dataset="dev", metric="error")
     explicit = dict(errors.filter(segment="tag", slice="explicit").select("model", "value").rows())
-    lines: list[list[Cell | str]] = [
-        [
-            row["model"],
-            SHARE.interval(*span(row)),
-            share(row["unweighted"]),
-            share(explicit[row["model"]]),
-        ]
+    lines: list[Line] = [
+        [row["model"], SHARE.interval(*span(row)), share(explicit[row["model"]])]
         for _, row in ranked(as_rows(MetricRow, errors.filter(segment="all")))
     ]
-    table(["best first", "error on dev (95% interval)", "unweighted", "on explicit images"], lines)
     say()
-    say(
-        result.verdict,
-        "green" if result.verdict == "keep" else "yellow",
-        label="Verdict: ",
-        label_style="bold",
-    )
-    for message in result.tables["findings"].filter(evidence_for=about)["message"].head(MOST_REASONS):
-        say(message, label="  - ")
+    table(["best first", "error on dev (95% interval)", "on explicit images"], lines)
+    say()
+    colour: Style = "green" if result.verdict == "keep" else "yellow"
+    say(f"({MEANINGS[result.verdict]})", label=f"Verdict: {result.verdict} ", label_style=colour)
+    for message in result.tables["findings"].filter(evidence_for=about)["message"].head(1):
+        say(message, label="Why: ")

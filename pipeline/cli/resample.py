@@ -98,7 +98,7 @@ def resample(
 
 def _print(made: "Resampled", size: int, form: Format) -> None:
     if form is Format.table:
-        show(made)
+        _show(made)
     else:
         rows = (
             (name, column, new_set.before.get(column), new_set.after.get(column), size, new_set.to_label)
@@ -108,7 +108,7 @@ def _print(made: "Resampled", size: int, form: Format) -> None:
         dump(["dataset", "column_name", "before", "after", "n", "needs_label"], rows, form)
 
 
-def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
+def _show(made: "Resampled") -> None:
     sets = made.sets
     sources = sorted({source for new_set in sets.values() for source in new_set.reused})
     lines: list[Line] = []
@@ -127,11 +127,14 @@ def show(made: "Resampled", most: int = MOST_COLUMNS) -> None:
         key=lambda column: (-max(found.get(column, 0) for found in sides.values()), column),
     )
     if columns:
-        cut = f": the {most} furthest" if len(columns) > most else ""
+        cut = f": the {MOST_COLUMNS} furthest" if len(columns) > MOST_COLUMNS else ""
         heading(f"How far each column is from production (0 is alike, 1 is wholly apart){cut}")
         table(
             ["column", *sides],
-            [[column, *(apart(found.get(column)) for found in sides.values())] for column in columns[:most]],
+            [
+                [column, *(apart(found.get(column)) for found in sides.values())]
+                for column in columns[:MOST_COLUMNS]
+            ],
         )
     say()
     say(f"The new sets cost {counted(sum(new_set.to_label for new_set in sets.values()), 'label')}.")

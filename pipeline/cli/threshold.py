@@ -94,13 +94,13 @@ def threshold(
         found = choices(
             night, tallies, dataset, stated or trade_off(with_cost=with_cost), confident=confident
         )
-        positive = night.run["positive"] or "the class"
+        positive = f"class {night.run['positive']}" if night.run["positive"] else "the class"
     if not found.needs_table(form):
         return
     rows = found.dicts()
     source = rows[0]["chosen_on"]
     say(
-        f"Chosen on {source}. A score at or above the threshold says {positive}. Brackets hold 95% intervals.",
+        f"Chosen on {source}. A score at or above the threshold counts as {positive}. Brackets hold 95% intervals.",
         "dim",
     )
     measures = _MEASURES if with_cost else _MEASURES[:-1]
