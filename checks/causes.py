@@ -12,7 +12,8 @@ from .names import NAMES
 class Family(NamedTuple):
     """Where one of the `roots` is found, the `effects` in the same place follow from it."""
 
-    name: str
+    name: str | None
+    """None where each root keeps its own cause, and the effects take that of the first."""
     roots: tuple[str, ...]
     effects: tuple[str, ...] = ()
     shared: tuple[str, ...] = ("dataset",)
@@ -22,8 +23,13 @@ class Family(NamedTuple):
         return tuple(getattr(finding, name) for name in self.shared)
 
 
-_SHIFTS = ("drift", "joint_drift", "uncovered")
-_FEW_LABELS = ("too_little_data", "too_uncertain", "label_coverage_changed")
+OUTPUT = "an output"
+"""The `subject` of drift in what a model says, which a fault in its inputs would explain."""
+_SHIFTS = ("drift", "drift of an output", "joint_drift", "uncovered")
+_MOVES = ("production_gap", "mix_moves_metric")
+_DOWNSTREAM = ("drift of an output", "joint_drift", "uncovered", "winner_changes", "metric_step")
+_UNSURE = ("too_little_data", "too_uncertain", "estimates_disagree")
+_FEW_LABELS = (*_UNSURE, "label_coverage_changed")
 FAMILIES = (
     Family("missing logs", ("freshness",), ("no_examples", "window_gaps", *_FEW_LABELS)),
     Family("missing labels", ("join_mismatch", "labels_missing"), ("no_labels", *_FEW_LABELS)),
@@ -33,7 +39,8 @@ FAMILIES = (
         (*_SHIFTS, "separating_column", "not_compared", "unreadable_feature", "quarantined"),
         shared=("dataset", "column_name"),
     ),
-    Family("shift", ("production_gap", "mix_moves_metric", "dev_test_differ", "train_differs", *_SHIFTS)),
+    Family(None, ("broken_column", "fails_when_served"), (*_MOVES, *_DOWNSTREAM, *_UNSURE)),
+    Family("shift", (*_MOVES, "dev_test_differ", "train_differs", *_SHIFTS)),
     Family("undefined metric", ("primary_undefined",), ("too_little_data",), shared=("metric",)),
     Family("leak", ("shared_ids", "shared_groups")),
 )
@@ -67,8 +74,11 @@ def is_root(check_name: str) -> bool:
 
 def with_causes(findings: Sequence[Finding]) -> list[Finding]:
     """Each with a `cause`: that of its family, or else one that it shares only with its like on other datasets."""
-    rooted = {
-        (family, family.place(f)) for family in FAMILIES for f in findings if f.check_name in family.roots
+    roots = {
+        (family, family.place(f)): f
+        for family in FAMILIES
+        for f in reversed(findings)
+        if _kind(f) in family.roots
     }
     wordings: dict[str, list[object]] = {}
 
@@ -80,17 +90,24 @@ def with_causes(findings: Sequence[Finding]) -> list[Finding]:
     def cause(finding: Finding) -> str:
         for family in FAMILIES:
             place = family.place(finding)
-            if finding.check_name in family.roots + family.effects and (family, place) in rooted:
+            if not (root := roots.get((family, place))):
+                continue
+            if family.name and _kind(finding) in family.roots + family.effects:
                 return _named(family.name, *place)
+            if _kind(finding) in family.effects:
+                return cause(root)
         model = None if finding.check_name in _OF_ANY_MODEL else finding.model
         name = _named(*about(finding), model, finding.subject)
-        if (
-            finding.check_name not in NAMES
-        ):  # each row of a user's check is a finding, however alike they read
+        # Each row of a user's check is a finding, however alike they read.
+        if finding.check_name not in NAMES:
             return numbered(name, finding.message.replace(finding.dataset or "", ""))
         return numbered(name, wording(finding))
 
     return [replace(finding, cause=cause(finding)) for finding in findings]
+
+
+def _kind(finding: Finding) -> str:
+    return f"{finding.check_name} of {OUTPUT}" if finding.subject == OUTPUT else finding.check_name
 
 
 def _named(kind: str | None, *parts: str | None) -> str:

@@ -36,7 +36,6 @@ _OF_LABELS = (
     "only_positive_labels",
     "classes_differ",
 )
-_DOUBTS = ("too_little_data", "too_uncertain", "biased_labels", "labels_missing")
 _SEVERITIES = ("info", "warn", "fail")
 
 
@@ -217,8 +216,8 @@ def _hides(doubt: Finding, old: Finding, last_seen: dt.date) -> bool:
         return doubt.metric in (None, old.metric) and doubt.slice in (None, old.slice)
     if doubt.severity == "fail":
         return old.check_name not in CHECKS["Inputs"]
-    if doubt.check_name == "no_production_labels":
-        return old.check_name in ("production_gap", "fails_when_served")
-    if doubt.check_name == "biased_labels" and old.check_name in _ESTIMATES:
+    if doubt.check_name in ("no_production_labels", "biased_labels") and old.check_name in _ESTIMATES:
         return False
-    return doubt.check_name in _DOUBTS and old.metric is not None
+    if doubt.check_name in ("no_production_labels", "too_little_data", "too_uncertain"):
+        return old.check_name in _AGAINST_REFERENCE
+    return doubt.check_name in ("biased_labels", "labels_missing") and old.metric is not None

@@ -88,7 +88,8 @@ class Item:
         lead, *rest = self.rows
         alike = [row for row in rest if row["check_name"] == lead["check_name"]]
         others = [row for row in rest if row["check_name"] != lead["check_name"]]
-        parts = {"Also": _elsewhere(lead, alike), "Same cause:": _elsewhere(lead, others)}
+        link = "It may also explain:" if _is_fault(lead) else "Same cause:"
+        parts = {"Also": _elsewhere(lead, alike), link: _elsewhere(lead, others)}
         return " ".join(f"{opening} {words}." for opening, words in parts.items() if words)
 
 
@@ -120,12 +121,12 @@ def past_items(rows: Iterable[PastFindingRow], status: str) -> list[Item]:
 
 
 def _apart(rows: list[FindingRow]) -> Iterator[list[FindingRow]]:
-    """Findings that speak for nothing join the first that does. What a fault left unchecked joins that fault."""
+    """Findings that speak for nothing join the first that does. All that a fault explains joins it, but failures."""
+    if any(_is_fault(row) for row in rows):
+        yield [row for row in rows if _is_fault(row) or row["severity"] != "fail"]
+        rows = [row for row in rows if not _is_fault(row) and row["severity"] == "fail"]
     parts = groups(rows, "evidence_for", "proposal")
     plain = parts.pop((None, None), [])
-    if ("fix_pipeline", None) in parts:
-        parts["fix_pipeline", None] += plain + parts.pop(("unchecked", None), [])
-        plain = []
     for (evidence, _), own in parts.items():
         if evidence == "unchecked":
             yield own
@@ -136,9 +137,13 @@ def _apart(rows: list[FindingRow]) -> Iterator[list[FindingRow]]:
         yield plain
 
 
-def _rank(row: FindingRow) -> tuple[int, bool, bool, bool]:
-    is_effect = not is_root(row["check_name"])
-    return SEVERITIES.index(row["severity"]), not row["proposal"], is_effect, not row["evidence_for"]
+def _is_fault(row: FindingRow) -> bool:
+    return row["evidence_for"] == "fix_pipeline"
+
+
+def _rank(row: FindingRow) -> tuple[int, ...]:
+    telling = (_is_fault(row), row["proposal"], is_root(row["check_name"]), row["evidence_for"])
+    return SEVERITIES.index(row["severity"]), *(not mark for mark in telling)
 
 
 def _elsewhere(lead: FindingRow, rows: list[FindingRow]) -> str:

@@ -37,7 +37,7 @@ class Room(NamedTuple):
     datasets: int
     models: int
     is_terse: bool = False
-    """Whether findings are cut to their first sentence, and the decision goes without its advice."""
+    """Whether findings are cut to their opening, and the decision goes without its advice."""
 
 
 ROOMS = (
@@ -70,6 +70,7 @@ class _Summary:
         self.findings, self.past = night.rows(FindingRow).dicts(), night.rows(PastFindingRow).dicts()
         self.live = items(row for row in self.findings if not row["muted"])
         self.has_rivals = len(night.rows(MetricRow).values("model")) > 1
+        self.told: list[FindingRow] = []
         self.left_out: list[str] = []
         """Counts of what only `verdict` lists."""
 
@@ -121,6 +122,8 @@ class _Summary:
             names = list(dict.fromkeys(f"{item.name} ({item.age})" for item in resolved))
             _say("Resolved", some(names, 1 if self.room.is_terse else 3) + ".", "green")
             self._count(len(resolved), "resolved finding")
+        told = [item for item in (*failures, *reasons, *news) if item.lead in self.told]
+        self._count(sum(len(item.rows) - len(item.in_brief.rows) for item in told), "related finding")
         notes = [item for item in rest if item.severity == "info" and not self._is_unchecked(item)]
         self._count(len(notes), "note")
         self._count(sum(bool(row["muted"]) for row in self.findings), "muted finding")
@@ -133,7 +136,7 @@ class _Summary:
 
     def _show_unchecked(self) -> None:
         rows = [row for item in self.live if self._is_unchecked(item) for row in item.rows]
-        phrases = list(dict.fromkeys(map(_unseen, rows)))
+        phrases = list(dict.fromkeys(_unseen(row) for row in rows if row not in self.told))
         if rest := phrases[MOST_UNCHECKED:]:
             phrases[MOST_UNCHECKED:] = [f"{len(rest):,} more, which `boresight verdict` lists"]
         if earlier := past_items(self.past, "not_rechecked"):
@@ -170,8 +173,9 @@ class _Summary:
 
     def _list(self, label: str, listed: Sequence[Item], style: Style = "bold", *, dated: bool = True) -> None:
         for position, item in enumerate(listed):
+            self.told.append(item.lead)
             is_cut = self.room.is_terse and item.severity != "fail"
-            message = _sentences(item.lead["message"])[0] if is_cut else item.lead["message"]
+            message = _opening(item.lead["message"]) if is_cut else item.lead["message"]
             marks = [item.lead["check_name"] if item.severity == "fail" else "", item.age if dated else ""]
             mark = f"[{', '.join(filter(None, marks))}]" if any(marks) else ""
             text = " ".join(filter(None, [message, item.in_brief.elsewhere, mark]))
@@ -193,6 +197,12 @@ def _checks(listed: Sequence[Item]) -> str:
 
 def _sentences(text: str) -> list[str]:
     return re.split(r"(?<=\.) (?=[A-Z])", text)
+
+
+def _opening(message: str) -> str:
+    """The first sentence; or the first two, where it is only a headline."""
+    sentences = _sentences(message)
+    return " ".join(sentences[: 2 if len(sentences[0]) < COLUMNS - _LABEL else 1])
 
 
 def _unseen(row: FindingRow) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from boresight.checks import own
-from boresight.checks.causes import with_causes
+from boresight.checks.causes import OUTPUT, with_causes
 from boresight.checks.continuity import DAYS_KEPT, Earlier, Sight, dated, past
 from boresight.checks.findings import Finding
 
@@ -124,6 +124,11 @@ def test_a_model_that_is_not_served_warns_once_and_again_when_it_is():
         ([DRIFT, replace(DRIFT, column_name="age"), found("joint_drift"), MIX], [0, 0, 0, 0]),
         ([DRIFT, replace(DRIFT, column_name="age"), found("broken_column", column_name="width")], [0, 1, 0]),
         ([DRIFT, replace(DRIFT, dataset="europe")], [0, 1]),
+        (
+            [found("broken_column", column_name="age"), replace(DRIFT, subject=OUTPUT), MIX, DRIFT],
+            [0, 0, 0, 1],
+        ),
+        ([GAP, found("fails_when_served", model="A"), found("too_uncertain", dataset="dev")], [0, 0, 1]),
         (
             [GATE, replace(GATE, dataset="dev"), replace(GATE, model="B"), replace(GATE, subject="x")],
             [0, 0, 1, 2],

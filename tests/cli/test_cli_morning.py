@@ -119,7 +119,8 @@ def test_earlier_findings_are_read_from_an_old_store_and_past_a_damaged_run(tmp_
 @pytest.mark.parametrize("verdict", MEANINGS)
 def test_a_crowded_night_fits_and_counts_what_it_leaves_out(screen, verdict):
     message = (
-        "The first sentence of a finding is about as long as this one, or so. " + "More follows it. " * 8
+        "The first sentence of a finding is about as long as this one, or a little longer. "
+        + "More follows it. " * 8
     )
     kinds = {"keep": [], "change_both": ["change_metric", "change_sets"]}.get(verdict, [verdict])
     rows = [finding("preference", "warn", message, evidence_for=kind) for kind in kinds * 4]
@@ -156,3 +157,26 @@ def test_a_log_has_the_first_step_and_the_slow_ones(monkeypatch):
         begin("slow")
         assert [logged.get(timeout=60) for _ in range(2)] == ["day first", "day slow, for 0 s so far"]
     assert logged.empty()
+
+
+def test_one_cause_is_one_item_and_its_news_and_failures_still_show(tmp_path, cli, screen):
+    def row(check, severity, message, day=1, **columns):
+        dated = {"cause": "one", "first_seen": dt.date(2024, 3, day), "dataset": "production"}
+        return finding(check, severity, message, **dated, **columns)
+
+    rows = [
+        row("drift", "warn", "Width has shifted.", column_name="width"),
+        row("uncovered", "warn", "Nothing is like it.", 2, column_name="age", evidence_for="change_sets"),
+        row("broken_column", "warn", "Width is broken.", column_name="width", evidence_for="fix_pipeline"),
+        row("quarantined", "fail", "Rows were set aside.", evidence_for="inconclusive"),
+    ]
+    night = {"run": {"verdict": "fix_pipeline"}, "findings": rows}
+    assert (
+        "Fails: Rows were set aside. [quarantined, since 2024-03-01] "
+        "Why: Width is broken. It may also explain: uncovered in 'age' (new). [since 2024-03-01]"
+    ) in screen(tables("2024-03-02", **night))
+    add_run(tmp_path, "2024-03-02", **night)
+    words = cli("verdict", "--store", tmp_path).words
+    assert "Width is broken. It may also explain: uncovered in 'age' (new); drift. [" in words
+    assert "Width has shifted." not in words
+    assert "Width has shifted." in cli("verdict", "--store", tmp_path, "--all").words

@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from ....checks import coverage
 from ....checks import drift as drift_checks
 from ....checks import production as production_checks
+from ....checks.causes import OUTPUT
 from ....checks.findings import Finding
 from ....checks.left_out import not_compared
 from ...measure.distances import INEXACT
@@ -88,7 +90,9 @@ def _drifted(joint: Joint, drift: Drift) -> Iterator[Finding]:
         if column.source not in ("output", "measure") or pair.reference.role != "train"
     }
     rows = [row for row in drift.rows if row.column_name in names]
-    return drift_checks.drifted(rows, pair.of_production, partial(growth_of, drift.histograms))
+    outputs = {column.name for column in pair.columns if column.source in ("output", "measure")}
+    for finding in drift_checks.drifted(rows, pair.of_production, partial(growth_of, drift.histograms)):
+        yield replace(finding, subject=OUTPUT) if finding.column_name in outputs else finding
 
 
 def _inputs_drifted(joint: Joint, drift: Drift) -> bool:
