@@ -15,6 +15,7 @@ from .options import date_option, load
 from .outcome import Outcome
 from .progress import log, steps
 from .protected import refuse_to_overwrite
+from .start import import_pandera
 
 if TYPE_CHECKING:
     from ..config import Config
@@ -119,6 +120,7 @@ def _dates(
 def _each_date(config: "Config", dates: list[dt.date], settings: dict[str, Any]) -> Iterator[Outcome]:
     from .. import flow
 
+    import_pandera()
     for done, date in enumerate(dates):
         try:
             with steps(str(date), done, len(dates)) as progress:

@@ -46,7 +46,9 @@ def validate(
     Example: boresight validate --format csv --table quarantine
     """
     from .. import flow
+    from .start import import_pandera
 
+    import_pandera()
     project = load(config)
     with steps() as progress:
         tables = flow.validate(
