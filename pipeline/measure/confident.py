@@ -98,10 +98,10 @@ class Confidence:
         """Where walks for precision begin: enough examples pass to prove it, and not too many for the positives."""
         weight, weight2 = self._tp + self._fp
         marks = weight[-1] / START_RATIO ** np.arange(80)
-        starts = np.unique(np.searchsorted(weight, marks))
+        starts: Ints = np.unique(np.searchsorted(weight, marks))
         with np.errstate(invalid="ignore"):
             enough = least ** (weight[starts] ** 2 / weight2[starts]) <= LARGEST_LEVEL
-        return starts[enough & (least * weight[starts] <= self._tp[0, -1])]
+        return np.compress(enough & (least * weight[starts] <= self._tp[0, -1]), starts)
 
 
 def _walked(p_values: Floats, starts: Ints, risk: float) -> Mask:

@@ -70,7 +70,8 @@ def _set(settings: Any, keys: Keys, value: Any) -> None:
     elif keys[-1] in settings or not isinstance(settings, Table):
         settings[keys[-1]] = value
     else:  # the comments at a table's end are about what follows it
-        body, ending = _last_body(settings), []
+        body = _last_body(settings)
+        ending: list[Any] = []
         while body and isinstance(body[-1][1], Comment | Whitespace):
             ending.insert(0, body.pop())
         settings[keys[-1]] = value

@@ -20,6 +20,7 @@ from .candidates import KEY
 from .copies import identified
 from .files import append_csv, written_aside
 from .ids import id_columns
+from .outputs import staged_rows
 from .sheets import with_shown
 
 
@@ -46,7 +47,6 @@ def draw_reviews(
     columns = overridden(config.columns, config.datasets[examples.name].columns)
     measure = night.plan.task.measures[night.primary.measure or 0]
     human = config.measures[measure.name].human or f"{measure.name}_by_people"
-    _refuse_other_designs(night, examples, measure, human)
     metric = night.metric(measure.name)
     graded = examples.seen_by(metric)
     own = [graded.models[model.name] for model in models if model.name in graded.models]
@@ -64,6 +64,7 @@ def draw_reviews(
         raise BoresightError(
             f"{examples.name!r} has no graded answer that still needs a review. Add answers, or pass another --dataset."
         )
+    _refuse_other_designs(night, examples, measure, human, rows)
     rows = identified(examples, rows).sort("luck", "model")
     to_fill = [human, *as_names(columns.annotator)]
     sheet = rows.select(
@@ -78,14 +79,21 @@ def draw_reviews(
     return ToReview(examples.name, measure.name, counts, to_fill, formulas)
 
 
-def _refuse_other_designs(night: Night, examples: Examples, measure: Measure, human: str) -> None:
+def _refuse_other_designs(
+    night: Night, examples: Examples, measure: Measure, human: str, rows: pl.DataFrame
+) -> None:
     plan = night.plan.datasets[examples.name]
     if MODEL in human:
         why = f"has a row for each model, and measures.{measure.name}.human asks for a column for each"
-    elif night.plan.task.row_keys:
-        why = "has a row for each example and model, and cannot say which trial to review"
+    elif "trial" in plan.aliases and _has_several_tries(night, examples, rows):
+        why = "has a row for each example and model, and cannot say which of several tries to review"
     elif any(measure.stands_for in values for values in plan.measures.people.values()):
         why = f"gives every answer the same chance, and the reviews of {examples.name!r} have weights"
     else:
         return
     raise BoresightError(f"The file of `sample` {why}. Draw the answers to review yourself, at random.")
+
+
+def _has_several_tries(night: Night, examples: Examples, rows: pl.DataFrame) -> bool:
+    tries = staged_rows(night, examples, "predictions", rows.select(KEY).unique())
+    return bool(tries.select(pl.selectors.by_name(*KEY, "model", require_all=False)).is_duplicated().any())

@@ -11,6 +11,7 @@ from projects import DATE, metric, run_without_catalog
 
 CONFIG = """task = "scores"
 show = ["answer"]
+columns.trial = "epoch"
 [measures.good]
 better = "higher"
 {human}
@@ -30,6 +31,7 @@ def answers(tmp_path, monkeypatch):
     is_b = pl.col("model") == "B"
     rows = rows.with_columns(
         good=pl.when(~is_b | (pl.col("id") >= 100)).then(pl.col("truth") & ~(is_b & pl.col("harsh"))),
+        epoch=1,
         answer=pl.format("{} on {}", "model", "id"),
     )
     rows.drop("truth", "harsh").write_csv("answers.csv")
@@ -78,3 +80,10 @@ def test_reviews_with_weights_are_not_mixed_with_a_plain_draw(answers, capsys):
     assert main(["sample", "--size", "10", "--out", "more.csv"]) == 2
     assert "have weights" in " ".join(capsys.readouterr().err.split())
     assert not Path("more.csv").exists()
+
+
+def test_several_tries_are_refused_since_a_row_could_not_say_which_to_review(answers, capsys):
+    pl.concat([answers, answers.with_columns(pl.col("epoch") + 1)]).write_csv("answers.csv")
+    configure()
+    assert main(["sample", "--size", "10", "--out", "tries.csv"]) == 2
+    assert "several tries" in " ".join(capsys.readouterr().err.split())
