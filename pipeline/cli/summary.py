@@ -216,7 +216,7 @@ def _unseen(row: FindingRow) -> str:
 
 def show_dates(outcomes: Sequence[Outcome]) -> None:
     def line(outcome: Outcome) -> list[Cell | str]:
-        live = [row["severity"] for row in outcome.findings if not row["muted"]]
+        live = [item.severity for item in items(row for row in outcome.findings if not row["muted"])]
         state = "stored" if outcome.stored else "nothing changed"
         return [
             str(outcome.run_date or ""),
