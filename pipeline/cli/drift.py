@@ -31,7 +31,7 @@ def drift(
     segment: options.Segment = None,
     slice_: options.Slice = None,
     limit: options.Limit = 12,
-    part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.drift,
+    part: Annotated[Part, typer.Option("--table", help="The table for --format csv or json.")] = Part.drift,
     date: options.Date = None,
     form: options.Format = Format.table,
     config: options.ConfigPath = None,

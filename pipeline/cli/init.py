@@ -40,7 +40,7 @@ def init(
     """Draft a config from your files.
 
     Works out the task, the columns, the models, the datasets and likely segments, and marks its guesses.
-    It tries its reading on the first rows, and says what it cannot tell: the flags settle that.
+    It tries its guesses on the first rows. If it cannot tell a column's role, name the column with a flag.
     Paths that say train, dev, test or production become that dataset. It overwrites nothing.
 
     Example: boresight init predictions.csv labels.csv

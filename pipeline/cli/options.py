@@ -70,7 +70,7 @@ Limit = Annotated[int, typer.Option("--limit", min=1, metavar="N", help="The mos
 RunDate = Annotated[
     dt.date | None, date_option("--date", "The date; by default yesterday, in the config's time zone.")
 ]
-Engine = Annotated[EngineName, typer.Option(case_sensitive=False, help="What runs the SQL.")]
+Engine = Annotated[EngineName, typer.Option(case_sensitive=False, help="The engine that joins and sums.")]
 Memory = Annotated[
     str, typer.Option(metavar="SIZE", help="The engine's memory limit. Past it, work goes to disk.")
 ]

@@ -38,7 +38,8 @@ def run(
         FailOn,
         typer.Option(
             case_sensitive=False,
-            help="What gives exit status 1: a failing finding; also any verdict but keep; also a warning; nothing.",
+            help="When to exit with 1. fail: on a failing finding. verdict: on that, or any verdict but keep. "
+            "warn: on a failing finding or a warning. never: on none of these.",
         ),
     ] = FailOn.fail,
     summary_file: Annotated[

@@ -33,7 +33,7 @@ def slices(
     metric: options.Metric = None,
     segment: options.Segment = None,
     limit: options.Limit = 5,
-    part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.metrics,
+    part: Annotated[Part, typer.Option("--table", help="The table for --format csv or json.")] = Part.metrics,
     date: options.Date = None,
     form: options.Format = Format.table,
     config: options.ConfigPath = None,
@@ -41,9 +41,9 @@ def slices(
 ) -> None:
     """Where does each model do worst?
 
-    Shows the worst slices by the primary metric; the slices, however small, that hold most of the loss, with
-    the metric if each were mended; and the weak pockets that a search of the columns found.
-    A pocket's rule can be pasted under [tags].
+    Shows the worst slices by the primary metric. Then come the slices that hold most of the loss, with what the
+    metric would be without their mistakes. Last are weak pockets: rules, found by a search of the columns, for
+    examples on which a model does much worse. A pocket's rule can be pasted under [tags].
 
     Example: boresight slices --model A --limit 20
     """

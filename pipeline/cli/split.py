@@ -62,10 +62,13 @@ def split(
         typer.Option("--id", metavar="COLUMN", help="With files: the id. Repeat it for a composite one."),
     ] = None,
     label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="With files: what to stratify by.")
+        str | None, typer.Option(metavar="COLUMN", help="With files: the label, to stratify by.")
     ] = None,
     group: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="With files: what stays together.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="With files: a column, such as the user, whose examples stay together."
+        ),
     ] = None,
     date: options.RunDate = None,
     engine: options.Engine = options.EngineName.duckdb,

@@ -29,7 +29,9 @@ class Part(StrEnum):
 def validate(
     date: options.RunDate = None,
     limit: options.Limit = 10,
-    part: Annotated[Part, typer.Option("--table", help="What csv and json print.")] = Part.row_counts,
+    part: Annotated[
+        Part, typer.Option("--table", help="The table for --format csv or json.")
+    ] = Part.row_counts,
     engine: options.Engine = options.EngineName.duckdb,
     memory: options.Memory = "2GB",
     master: options.Master = None,

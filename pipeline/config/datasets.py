@@ -176,7 +176,8 @@ class Dataset(Section):
     reviews: Sources | None = None
     """People's grades of some outputs: the id, the model, and the column that a measure's `human` names."""
     splits: Sources | None = None
-    """A file of `boresight split`. The dataset takes the ids whose `split` is its name; or else their `fold`."""
+    """A file of `boresight split`. The dataset keeps the ids whose `split` is its name. A file of folds
+    gives each id its `fold` instead."""
     role: Role | None = None
     """The role of a dataset that has none of those names."""
     where: Name | None = None

@@ -225,11 +225,12 @@ class ComparisonRow(Stored):
     reason: Annotated[str | None, "for the arms of a test, which differences in their traffic it allows for"]
     better: _Better
     n_needed: Annotated[
-        int | None, "the examples that find `difference_sought` four times in five; null where `n` do"
+        int | None,
+        "the examples needed to find `difference_sought` four times in five; null if `n` are enough",
     ]
     difference_sought: Annotated[
         float | None,
-        "for the primary metric overall: the difference, or the least that matters if that is more",
+        "for the primary metric overall: the larger of the difference seen and the tolerance",
     ]
 
 
@@ -464,11 +465,9 @@ class FindingRow(Stored):
     muted: Annotated[bool | None, "whether a `[[mute]]` keeps it out of the verdict and the exit status"]
     mute_reason: Annotated[str | None, "the mute's reason"]
     subject: Annotated[str | None, "what else it is about, such as a gate's limit and class, or an input"]
-    cause: Annotated[
-        str | None, "the same for the findings of a run that have one cause, and are shown as one"
-    ]
+    cause: Annotated[str | None, "a name that findings with one cause share; they are shown as one"]
     first_seen: Annotated[
-        dt.date | None, "the date since which it has been found, and this grave; `run_date` if it is new"
+        dt.date | None, "the date since which it has been found at this severity; `run_date` if it is new"
     ]
 
 
