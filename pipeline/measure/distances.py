@@ -1,7 +1,9 @@
 """How far apart two distributions are, from tallies of their values."""
 
+import itertools
+import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +24,10 @@ LARGEST = 1e300
 REST = "(other)"
 INEXACT = "ks_2samp: Exact calculation unsuccessful"
 """SciPy's warning that it approximates a p-value, which serves as well."""
+
+
+Shares = tuple[float, float]
+"""Of the reference and of the other side, in one bin. Bins are few, so plain Python is quicker than NumPy."""
 
 
 class Size(NamedTuple):
@@ -85,35 +91,37 @@ def between_numbers(a: Numbers, b: Numbers, min_n: int = 0) -> Shift:
     The p-value is NaN where a side has under `min_n` examples.
     """
     both = np.concatenate([a.highest, b.highest])
-    order = np.argsort(both, kind="stable")  # which merges two rising runs in one pass
+    order = both.argsort(kind="stable")  # which merges two rising runs in one pass
     both = both[order]
-    last = np.flatnonzero(np.append(both[1:] != both[:-1], True))
+    last = np.concatenate([both[1:] != both[:-1], [True]]).nonzero()[0]
     points, of_a = both[last], (order < len(a.highest)).cumsum()[last]
     of_b = last + 1 - of_a  # how many of each side's bins end at or before each point
-    known = (points < np.append(a.lowest, np.inf)[of_a]) & (points < np.append(b.lowest, np.inf)[of_b])
-    first = np.append(0.0, a.w.cumsum() / a.w.sum())[of_a[known]]
-    second = np.append(0.0, b.w.cumsum() / b.w.sum())[of_b[known]]
+    next_a, next_b = np.concatenate([a.lowest, [np.inf]]), np.concatenate([b.lowest, [np.inf]])
+    lowest_above = np.minimum(next_a[of_a], next_b[of_b])
+    known = points < lowest_above
+    first = np.concatenate([[0.0], a.w.cumsum() / a.w.sum()])[of_a[known]]
+    second = np.concatenate([[0.0], b.w.cumsum() / b.w.sum()])[of_b[known]]
     distance = min(float(np.abs(first - second).max()), 1.0)
-    bins = _ranges(points[known], first, second, a, b)
-    p_value = _ks_p_value(distance, a, b) if min(a.size.n, b.size.n) >= min_n else np.nan
+    bins = _ranges(min(next_a[0], next_b[0]), points[known], lowest_above[known], first, second)
+    p_value = _ks_p_value(distance, a, b) if min(a.size.n, b.size.n) >= min_n else math.nan
     return _shift(distance, p_value, bins, a.size, b.size)
 
 
 def between_levels(a: Levels, b: Levels) -> Shift:
     """The chi-square test and the total variation, over the largest levels and one pool of the rest."""
-    sizes = np.array([[a.size.effective], [b.size.effective]])
+    sizes = a.size.effective, b.size.effective
     names = sorted(a.w.keys() | b.w.keys())
-    shares = np.array([[side.w.get(name, 0.0) / side.size.w for name in names] for side in (a, b)])
-    expected, seen = _in_smaller_side(shares, sizes)
+    shares = {name: (a.w.get(name, 0.0) / a.size.w, b.w.get(name, 0.0) / b.size.w) for name in names}
     # A level that has left the larger side is expected nowhere, and is kept for having been seen.
-    kept = np.flatnonzero(np.maximum(expected, seen) >= FEWEST_EXPECTED)
-    kept = kept[np.argsort(-shares[:, kept].max(axis=0).round(12), kind="stable")[:MOST_LEVELS]]
-    labels, table = [names[index] for index in kept], shares[:, kept]
-    if (rest := (1 - table.sum(axis=1, keepdims=True)).round(12).clip(0)).any():
-        alone = [name for name in names if name not in labels] if len(names) == len(labels) + 1 else []
-        labels, table = [*labels, *(alone or [REST])], np.hstack([table, rest])
-    bins = [Bin(label, *pair) for label, pair in zip(labels, table.T.tolist(), strict=True)]
-    distance = min(float(np.abs(table[0] - table[1]).sum()) / 2, 1.0)
+    kept = [name for name in names if max(_in_smaller_side(shares[name], sizes)) >= FEWEST_EXPECTED]
+    kept = sorted(kept, key=lambda name: -round(max(shares[name]), 12))[:MOST_LEVELS]
+    bins = [Bin(name, *shares[name]) for name in kept]
+    ours, theirs = (max(round(1 - sum(shares[name][side] for name in kept), 12), 0.0) for side in (0, 1))
+    if ours or theirs:
+        others = shares.keys() - kept
+        bins.append(Bin(others.pop() if len(others) == 1 else REST, ours, theirs))
+    table = [(bin.reference_share, bin.share) for bin in bins]
+    distance = min(sum(abs(p - q) for p, q in table) / 2, 1.0)
     return _shift(distance, _chi2_p_value(table, sizes), bins, a.size, b.size)
 
 
@@ -124,21 +132,28 @@ def between_nulls(a: Numbers | Levels, b: Numbers | Levels) -> Shift:
     return between_levels(*sides)
 
 
-def _in_smaller_side(shares: Floats, sizes: Floats) -> tuple[Floats, Floats]:
-    """Each level's expected and seen count."""
-    pooled = (shares * sizes).sum(axis=0) / sizes.sum()
-    return (pooled * sizes.min()).round(9), (shares[sizes.argmin()] * sizes.min()).round(9)
+def _pooled(shares: Shares, sizes: tuple[float, float]) -> float:
+    return (shares[0] * sizes[0] + shares[1] * sizes[1]) / (sizes[0] + sizes[1])
 
 
-def _chi2_p_value(shares: Floats, sizes: Floats) -> float:
-    expected, seen = _in_smaller_side(shares, sizes)
-    if len(expected) > 1 and expected[-1] < 1 and seen[-1] < FEWEST_EXPECTED:
+def _in_smaller_side(shares: Shares, sizes: tuple[float, float]) -> tuple[float, float]:
+    """A level's expected and seen count."""
+    smaller = int(sizes[1] < sizes[0])
+    return round(_pooled(shares, sizes) * sizes[smaller], 9), round(shares[smaller] * sizes[smaller], 9)
+
+
+def _chi2_p_value(table: Sequence[Shares], sizes: tuple[float, float]) -> float:
+    expected, seen = _in_smaller_side(table[-1], sizes)
+    if len(table) > 1 and expected < 1 and seen < FEWEST_EXPECTED:
         # One example where next to none is expected would pass for proof.
-        shares = np.add.reduceat(shares, np.arange(len(expected) - 1), axis=1)
-    if shares.shape[1] < 2:
+        table = [*table[:-2], (table[-2][0] + table[-1][0], table[-2][1] + table[-1][1])]
+    if len(table) < 2:
         return 1.0
-    pooled = (shares * sizes).sum(axis=0) / sizes.sum()
-    return float(special.chdtrc(len(pooled) - 1, (sizes * (shares - pooled) ** 2 / pooled).sum()))
+    statistic = 0.0
+    for shares in table:
+        pooled = _pooled(shares, sizes)
+        statistic += (sizes[0] * (shares[0] - pooled) ** 2 + sizes[1] * (shares[1] - pooled) ** 2) / pooled
+    return float(special.chdtrc(len(table) - 1, statistic))
 
 
 def _ks_p_value(distance: float, a: Numbers, b: Numbers) -> float:
@@ -159,29 +174,32 @@ def _ks_p_value(distance: float, a: Numbers, b: Numbers) -> float:
     return float(np.clip(stats.kstwo.sf(distance, max(n, 1)), 0, 1))
 
 
-def _ranges(points: Floats, first: Floats, second: Floats, a: Numbers, b: Numbers) -> list[Bin]:
+def _ranges(lowest: float, points: Floats, lowest_above: Floats, first: Floats, second: Floats) -> list[Bin]:
     """A bin for each of a few values; for more, the reference's deciles. Bins hold their upper ends."""
-    ends = np.arange(len(points))
-    if len(points) > MOST_LEVELS:
-        ends = np.unique(np.append(np.searchsorted(first.round(9), DECILES), len(points) - 1))
-    before = np.append(-np.inf, points[ends[:-1]])
-    starts = [np.append(side.lowest, np.inf)[side.highest.searchsorted(before, "right")] for side in (a, b)]
-    lowers = np.minimum(*starts)
-    shares = (np.diff(curve[ends], prepend=0.0).tolist() for curve in (first, second))
+    ends = list(range(len(points))) if len(points) <= MOST_LEVELS else _deciles(first)
+    lowers, uppers = [float(lowest), *lowest_above[ends[:-1]].tolist()], points[ends].tolist()
+    shares = (
+        [after - before for before, after in itertools.pairwise([0.0, *curve[ends].tolist()])]
+        for curve in (first, second)
+    )
     return [
         Bin(f"{lower:.6g}" if lower == upper else f"{lower:.6g} to {upper:.6g}", p, q, lower, upper)
-        for lower, upper, p, q in zip(lowers.tolist(), points[ends].tolist(), *shares, strict=True)
+        for lower, upper, p, q in zip(lowers, uppers, *shares, strict=True)
     ]
 
 
+def _deciles(curve: Floats) -> list[int]:
+    """Where a rising curve of shares reaches each, and where it ends."""
+    return sorted({*curve.round(9).searchsorted(DECILES).tolist(), len(curve) - 1})
+
+
 def _shift(distance: float, p_value: float, bins: list[Bin], a: Size, b: Size) -> Shift:
-    occupied = [bin for bin in bins if bin.reference_share + bin.share]
-    p, q = np.array([bin.reference_share for bin in occupied]), np.array([bin.share for bin in occupied])
-    middle = (p + q) / 2
-    divergence = (special.rel_entr(p, middle) + special.rel_entr(q, middle)).sum() / (2 * np.log(2))
     # An empty bin counts as half an example, so that PSI stays finite.
-    filled_p = np.where(p > 0, p, np.minimum(0.5 / a.effective, q))
-    filled_q = np.where(q > 0, q, np.minimum(0.5 / b.effective, p))
-    psi = float((filled_q - filled_p) @ np.log(filled_q / filled_p))
-    js_distance = float(np.sqrt(min(divergence, 1.0))) if divergence > 1e-14 else 0.0
+    least_p, least_q = 0.5 / a.effective, 0.5 / b.effective
+    psi = divergence = 0.0
+    for p, q in ((bin.reference_share, bin.share) for bin in bins if bin.reference_share + bin.share):
+        divergence += sum(share * math.log2(2 * share / (p + q)) for share in (p, q) if share > 0) / 2
+        filled_p, filled_q = p if p > 0 else min(least_p, q), q if q > 0 else min(least_q, p)
+        psi += (filled_q - filled_p) * math.log(filled_q / filled_p)
+    js_distance = math.sqrt(min(divergence, 1.0)) if divergence > 1e-14 else 0.0
     return Shift(distance, psi, js_distance, p_value, bins)

@@ -1,7 +1,7 @@
 """The columns that something has broken in production, as opposed to those that a new population has moved."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class Compared:
 
     def faults(self, wanted: Sequence[DriftColumn]) -> Iterator[tuple[DriftColumn, Fault]]:
         """A pile that is not suspect is a constant feature of which the other columns tell nothing."""
-        for column in wanted:
+        for column in wanted if self.has_enough else ():
             if fault := self._of(column)._fault(column):
                 yield column, fault
 
@@ -75,7 +75,13 @@ class Compared:
         known, seen = self._series(column)
         if column.describes or not (known.has_nulls() or seen.has_nulls()):
             return self
-        return self.where(known.is_not_null().to_numpy(), seen.is_not_null().to_numpy())
+        columns = [other for other in self.columns if other.source != "output" or other == column]
+        aliases = [other.alias for other in columns]
+        ours, theirs = (
+            replace(side, frame=side.frame[aliases]) for side in (self.reference, self.production)
+        )
+        narrowed = Compared(ours, theirs, columns, self.min_n)
+        return narrowed.where(known.is_not_null().to_numpy(), seen.is_not_null().to_numpy())
 
     def _fault(self, column: DriftColumn) -> Fault | None:
         if not self.has_enough:

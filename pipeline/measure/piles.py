@@ -1,6 +1,7 @@
 """Whether a column's values have piled up on one: null, a placeholder or a constant."""
 
 import re
+from collections import Counter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -28,17 +29,27 @@ STAMP_WORDS = frozenset(
 )  # fmt: skip
 
 
-class Values(NamedTuple):
-    """One column on some examples, and what each of them counts for."""
+class Values:
+    """One column on some examples, and what each of them counts for. It is of text, or of floats with no NaN."""
 
-    series: pl.Series
-    w: Floats
-
-    def holds(self, value: str | float | None) -> pl.Series:
-        return self.series.eq_missing(value)
+    def __init__(self, series: pl.Series, w: Floats) -> None:
+        self.series, self.w = series, w
+        self.array = series.to_numpy()  # which is the quicker to search in a small slice
+        self.is_text = self.array.dtype == object
 
     def share(self, value: str | float | None) -> float:
-        return float(self.w[self.holds(value).to_numpy()].sum() / self.w.sum())
+        holds = np.isnan(self.array) if value is None and not self.is_text else self.array == value
+        return float(self.w[holds].sum() / self.w.sum())
+
+    def commonest(self) -> str | float | None:
+        """Of those that tie, the least. None where all are null."""
+        if self.series.null_count() == len(self.array):
+            return None
+        if self.is_text:
+            counted = Counter(self.array.tolist())
+            return str(min(counted.keys() - {None}, key=lambda text: (-counted[text], text)))
+        levels, counts = np.unique(self.array[~np.isnan(self.array)], return_counts=True)
+        return float(levels[counts.argmax()])
 
 
 class Pile(NamedTuple):
@@ -66,7 +77,8 @@ def pile_of(
 ) -> Pile | None:
     """The pile of nulls, or else that of production's commonest value, if it has grown enough to ask why."""
     values: list[str | float | None] = [None] if production.series.has_nulls() else []
-    values += production.series.drop_nulls().mode().sort().head(1).to_list()
+    if (commonest := production.commonest()) is not None:
+        values.append(commonest)
     piles = [pile for value in values if (pile := _pile(value, reference, production, stamp, output))]
     return max(piles, key=lambda pile: pile.is_suspect, default=None)
 

@@ -7,7 +7,7 @@ from .tallies import Floats
 
 def share_below(values: Floats, at: Floats) -> Floats:
     """The share of the values at or below each point."""
-    return np.asarray(np.searchsorted(values, at, "right") / len(values))
+    return np.asarray(values.searchsorted(at, "right") / len(values))
 
 
 def ks_distance(first: Floats, second: Floats) -> float:

@@ -20,8 +20,10 @@ class Recoded(NamedTuple):
 
 def recoding_of(reference: pl.Series, production: pl.Series) -> Recoded | None:
     """`US` has become `us`, or `7` has become `7.0`; or words have taken the place of numbers, or the reverse."""
+    if set(production.to_list()) <= {None, *reference.to_list()}:
+        return None
     known, seen = reference.drop_nulls(), production.drop_nulls()
-    if known.is_empty() or seen.is_empty():
+    if known.is_empty():
         return None
     olds = respelled(known, seen)
     changed = seen.filter(seen.is_in(list(olds)))

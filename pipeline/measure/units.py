@@ -4,6 +4,7 @@ Growth rescales a column too. So the factor must be one between units, or else h
 clear of where they were; and the distribution must keep its shape.
 """
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -61,14 +62,15 @@ def rescaling_of(reference: Floats, production: Floats) -> Rescaled | None:
     if ks_distance(before, after) < SOME * 0.9 or min(len(np.unique(x)) for x in (before, after)) < 3:
         return None
     noise = ks_noise(len(reference), len(production))
-    fits = [fit for way in _named() if (fit := _fit(way, known, after, noise))]
-    fits = fits or [fit for way in _fitted(known, seen) if (fit := _fit(way, known, after, noise))]
+    fits = [fit for way in _named() if (fit := _fit(way, known, before, after, noise))]
+    fits = fits or [fit for way in _fitted(known, seen) if (fit := _fit(way, known, before, after, noise))]
     if not fits or _is_counter(reference, production):
         return None
     _, best = min(fits, key=lambda fit: fit[0])
     return None if _has_such_values(abs(reference), best, known) else best
 
 
+@functools.cache
 def _named() -> list[Conversion]:
     named = [Conversion(factor, 0, apart=0.85, misfit=0.01) for factor in NEAR_FACTORS]
     named += [Conversion(*pair, apart=0.85, misfit=0.01) for pair in TEMPERATURES]
@@ -87,22 +89,28 @@ def _fitted(known: Floats, seen: Floats) -> Iterator[Conversion]:
         yield Conversion(factor, float(seen.mean() - factor * known.mean()), apart=0.85, misfit=0.05)
 
 
-def _fit(conversion: Conversion, known: Floats, after: Floats, noise: float) -> tuple[float, Rescaled] | None:
+def _fit(
+    conversion: Conversion, known: Floats, before: Floats, after: Floats, noise: float
+) -> tuple[float, Rescaled] | None:
     """Fits production as a mixture of the reference and its converted self. Returns the misfit too."""
-    before, converted = np.sort(abs(known)), np.sort(abs(known * conversion.factor + conversion.offset))
-    apart = ks_distance(before, converted)
+    converted = np.sort(abs(known * conversion.factor + conversion.offset))
+    at, share = np.concatenate([before, converted, after]), 1.0
+    unmoved = share_below(before, at)
+    whole = share_below(converted, at) - unmoved
+    apart = float(abs(whole).max())
     if apart < conversion.apart:
         return None
-    at, share = np.concatenate([before, converted, after]), 1.0
+    reached = share_below(after, at)
     if apart >= 0.9:  # only then can the two parts of a mixture be told apart
-        whole, moved = (share_below(x, at) - share_below(before, at) for x in (converted, after))
-        share = min(float(whole @ moved / (whole @ whole)), 1.0)
+        share = min(float(whole @ (reached - unmoved) / (whole @ whole)), 1.0)
+    if share < (SOME if conversion.is_huge else MOST):
+        return None
     low, high = (
         (1 - share) * share_below(before, x) + share * share_below(converted, x)
         for x in (at / SLACK, at * SLACK)
     )
-    misfit = float(np.maximum(low - share_below(after, at), share_below(after, at) - high).max())
-    if share < (SOME if conversion.is_huge else MOST) or misfit > share * conversion.misfit + noise:
+    misfit = float(np.maximum(low - reached, reached - high).max())
+    if misfit > share * conversion.misfit + noise:
         return None
     return misfit, Rescaled(conversion, share, *np.quantile(converted, [0.05, 0.95]))
 

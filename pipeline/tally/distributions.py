@@ -121,7 +121,10 @@ class Population:
         aliases = [column.alias for column in columns]
         aliases += [alias for slicing in slicings for alias in (*slicing.columns, slicing.flag or "")]
         frame = self.collect("tally/population", columns=list(filter(None, dict.fromkeys(["s", *aliases]))))
-        slices = [found for slicing in slicings for found in slicing.split(slicing.level_of(frame))]
+        split = (found for slicing in slicings for found in slicing.split(slicing.level_of(frame)))
+        slices = [
+            (slice_, rows.copy()) for slice_, rows in split
+        ]  # a tag's would hold on to the untagged too
         s, tallied = frame["s"].to_numpy(), {}
         for column in columns:
             values = (
