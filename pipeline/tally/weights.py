@@ -18,6 +18,10 @@ from .sample import Sample, sample_of
 from .sums import pair_sums
 
 TAGS_IN_A_SCAN = 12
+MOST_TAGGED = 50_000
+"""A scan gives a row for each pattern of its tags. So it takes more tags while they are on no more examples."""
+MOST_TAGS_IN_A_SCAN = 50
+"""Each is a bit of a whole number, which holds the level of a weight too."""
 MOST_ROWS = 20_000
 """Of a tag's examples, and of the others, where examples cannot be merged into fewer rows than this."""
 DESIGN_WEIGHTS = (0.1, 1.0, 3.0, 10.0, 30.0, 1000.0)
@@ -48,8 +52,7 @@ class Reweigher:
     def _of_means(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
         examples, alias = self.examples, self.metric.alias
         names = ["w", "w2", "w_max", *(f"{alias}_{part}" for part in ("d_w", "d_w2", "d_xw2", "b_w"))]
-        for start in range(0, len(tags), TAGS_IN_A_SCAN):
-            pack = tags[start : start + TAGS_IN_A_SCAN]
+        for pack in self._packs(tags):
             others = {tag: weight for tag, weight in self.listed.items() if tag not in pack}
             levels = [math.nan, *sorted(set(others.values()))]
             heaviest_first = sorted(others, key=lambda tag: -others[tag])
@@ -71,6 +74,13 @@ class Reweigher:
                 sums[:, 2] = _largest(row, values[:, 2])
                 step = self.metric.largest_step(examples.costs)
                 yield tag, GapOfMeans(self.metric, factors, sums[:, :6], sums[:, 6], step)
+
+    def _packs(self, tags: Sequence[str]) -> Iterator[Sequence[str]]:
+        while tags:
+            tagged = np.cumsum([self.examples.tag_counts[tag] for tag in tags[:MOST_TAGS_IN_A_SCAN]])
+            size = max(int((tagged <= MOST_TAGGED).sum()), TAGS_IN_A_SCAN)
+            yield tags[:size]
+            tags = tags[size:]
 
     def _of_rows(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
         sample = self.sample

@@ -6,6 +6,6 @@ select
         {% for tag in tags %}
         case when {{ tag }} then {{ 2 ** loop.index0 }} else 0 end +
         {% endfor %}
-        coalesce({% for tag, level in others %}case when {{ tag }} then {{ level }} end, {% endfor %}0) * {{ 2 ** tags | length }}
+        coalesce({% for tag, level in others %}case when {{ tag }} then {{ level * 2 ** tags | length }} end, {% endfor %}0)
     as bigint) as cell
 from {{ examples }} as examples
