@@ -63,7 +63,7 @@ def test_a_filter_that_matches_nothing_lists_the_choices(ask):
         "No rows have the segment 'devise'. Did you mean 'device'? To choose from: 'all', 'device', 'fold'.\n"
     )
     partly = ask("metrics", "--model", "A", "--model", "Z")
-    assert "0.0300" in partly.out
+    assert "3.0% (1.0% to 8.0%)" in partly.out
     assert "No rows have the model 'Z'" in partly.err
 
 
@@ -74,13 +74,13 @@ def test_names_that_differ_only_in_case_stay_apart(cli, tmp_path):
 
 def test_metrics_stand_beside_their_intervals_and_unweighted_values(ask):
     words = ask("metrics").words
-    assert "error 0.0300 [0.0100, 0.0800] 0.0200 0.0500 [0.0200, 0.1100] 0.0500" in words
+    assert "error 3.0% (1.0% to 8.0%) 2.0% 5.0% (2.0% to 11.0%) 5.0%" in words
     assert "auc: no scores" in words
 
 
 def test_confusion_has_the_truth_in_rows(ask):
-    assert "cat 38 2 40 95.0% other 0 60 60 100.0%" in ask("confusion").words
-    assert "cat 38 20.500 58.500 65.0%" in ask("confusion", "--weighted").words
+    assert "cat 38 2 40 95.0% other 0 60 60 100%" in ask("confusion").words
+    assert "cat 38 20.5 58.5 65.0%" in ask("confusion", "--weighted").words
 
 
 def test_many_classes_give_the_commonest_mistakes(cli, tmp_path):
@@ -97,14 +97,14 @@ def test_compare_shows_the_slice_that_reverses_the_order(ask, rows):
     assert rows("compare", "slice", "ahead", "significant") == [("all", "A", True), ("phone", "B", True)]
     assert rows("compare --slice watch", "ahead", "significant") == [("B", False)]
     words = ask("compare").words
-    assert "1 A 0.0300 [0.0100, 0.0800] 0.0200 100 2 B (champion)" in words
+    assert "1 A 3.0% (1.0% to 8.0%) 2.0% 100 2 B (champion)" in words
     assert "significantly worse" in words
     assert "B beats A once explicit weighs more than 3" in words
 
 
 def test_compare_knows_that_a_higher_auc_is_better(ask, rows):
     assert rows("compare --metric auc", "value_a", "value_b", "ahead") == [(0.9123456789012, 0.93, "C")]
-    assert "1 C 0.9300 100 2 A 0.9123 [0.8500, 0.9500] 100 - B" in ask("compare", "--metric", "auc").words
+    assert "1 C 0.930 100 2 A 0.912 (0.850 to 0.950) 100 - B" in ask("compare", "--metric", "auc").words
 
 
 def test_compare_knows_that_a_bias_nearer_zero_is_better(cli, tmp_path):
@@ -116,7 +116,7 @@ def test_compare_knows_that_a_bias_nearer_zero_is_better(cli, tmp_path):
     pair = shop.PAIR | shop.ALL | {"metric": "bias", "difference": -4, "p_adjusted": 0.01}
     add_run(tmp_path, metrics=values, comparisons=[pair], run={"primary_metric": "bias"})
     words = cli("compare", "--store", tmp_path).words
-    assert "1 B 1.0000 100 1 C -1.0000 100 3 A -3.0000" in words
+    assert "1 B 1.00 100 1 C -1.00 100 3 A -3.00" in words
     assert "B is better" in words
 
 
@@ -168,13 +168,13 @@ def test_mistakes_are_costliest_first(rows):
 
 def test_cv_shows_each_fold(ask):
     words = ask("cv").words
-    assert "A 0.4500 0.6400 0.7500 2" in words
-    assert "1 0.0000 2 0.9000" in words
+    assert "A 45% 64 points 75% 2" in words
+    assert "1 0% 2 90%" in words
 
 
 def test_drift_puts_drifted_columns_first_then_estimates_and_gaps(ask, rows):
     words = ask("drift").words
-    parts = ["width 0.3500 0.8000 - drifted country", "reweighted - 0.1100 0.1200", "60.0% +0.0700"]
+    parts = ["width 0.350 0.800 - drifted country", "by reweighting - 11.0% 12.0%", "60.0% +7.0 points"]
     assert [words.index(part) for part in parts] == sorted(words.index(part) for part in parts)
     assert rows("drift --table estimates", "value") == [(0.11,)]
 

@@ -73,7 +73,7 @@ def test_any_type_can_be_printed(sql):
         | {"z": None, "q": 'a,"b"', "i": "1 day, 0:00:00"}
     ]
     assert '"{""a"": true}",,"a,""b"""' in sql(text, "--format", "csv").out
-    assert "1.5000" in sql(text).out
+    assert " 1.5 " in sql(text).out
 
 
 def test_a_wide_table_continues_below_with_every_column(sql):

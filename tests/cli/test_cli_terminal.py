@@ -54,7 +54,7 @@ def test_the_shell_completes_commands():
 def test_the_store_is_found_through_the_config(cli, tmp_path, monkeypatch):
     (tmp_path / "p.toml").write_text('task = "binary"\nstore = "out"\n[datasets.dev]\npredictions = "x.csv"')
     add_run(tmp_path / "out", metrics=[metric(0.125)])
-    assert "0.1250" in cli("metrics", "--config", tmp_path / "p.toml").out
+    assert "12.5%" in cli("metrics", "--config", tmp_path / "p.toml").out
     monkeypatch.chdir(tmp_path)
     assert "Pass --config PATH or --store DIR" in cli("metrics").err
 

@@ -22,7 +22,7 @@ def report(tmp_path, monkeypatch):
 def test_it_replaces_its_own_report_and_leaves_the_store_alone(report, tmp_path):
     before = snapshot(tmp_path / "store")
     assert report() == 0
-    assert "0.1250" in (tmp_path / "report.html").read_text()
+    assert "12.5%" in (tmp_path / "report.html").read_text()
     assert report("--date", "2024-03-01") == 0
     assert "0.2500" in (tmp_path / "report.html").read_text()
     assert snapshot(tmp_path / "store") == before
@@ -36,7 +36,7 @@ def test_another_file_is_replaced_only_when_it_is_named(report, tmp_path, capsys
     assert report("--out", "report.html", "--date", "2020-01-01") == 2
     assert mine.read_text() == "<p>my own</p>"
     assert report("--out", "report.html") == 0
-    assert "0.1250" in mine.read_text()
+    assert "12.5%" in mine.read_text()
 
 
 def test_a_path_that_cannot_be_written_gets_a_message(report, capsys):
@@ -48,7 +48,7 @@ def test_markdown_goes_to_standard_output_or_to_the_file(report, tmp_path, capsy
     assert report("--markdown") == 0
     printed = capsys.readouterr().out
     assert printed.startswith("## Keep the metric and the dev/test sets\n")
-    assert Page(MARKDOWN.render(printed)).tables["Ranking"] == [[["1", "A", "0.1250", "100"]]]
+    assert Page(MARKDOWN.render(printed)).tables["Ranking"] == [[["1", "A", "12.5%", "100"]]]
     assert not (tmp_path / "report.html").exists()
     assert report("--markdown", "--out", "new/report.md") == 0
     assert (tmp_path / "new/report.md").read_text().strip() == printed.strip()

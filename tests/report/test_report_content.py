@@ -27,7 +27,7 @@ def test_a_real_run_shows_its_hand_worked_figures(tmp_path):
     run_project(tmp_path, rows, positive="cat", classes=["cat", "dog"])
     found = page(tmp_path / "results")
     [[[place, model, error, n]]] = found.tables["Ranking"]
-    assert (place, model, error.split()[0], n) == ("1", "model", "0.1500", "100")
+    assert (place, model, error, n) == ("1", "model", "15% (9% to 23%)", "100")
     assert "55 5 10 30" in found.words  # the matrix, row by row: dogs, then cats
     assert found.tables["Where every row went"][0][0] == ["predictions", "101", "100 99.0%", "1 quarantined"]
     assert SECRET not in found.words
@@ -70,16 +70,18 @@ def test_models_run_best_first_and_slices_worst_first(tmp_path, name, values, be
     assert "".join(row[1] for row in found.tables["Ranking"][0]) == best_first
     worst_first = [f"device = {model}" for model in reversed(best_first)]
     assert [row[0] for row in found.tables["Slices, worst first"][0]] == [*worst_first, "overall"]
-    assert "1 slice with no value or under 30 labelled examples" in found.words
+    assert "1 slice with no value or under 30 examples to measure" in found.words
 
 
-@pytest.mark.parametrize(("p", "result"), [(0.01, "B is better p 0.0100"), (0.2, "no clear winner p 0.2000")])
+@pytest.mark.parametrize(
+    ("p", "result"), [(0.01, "B is better p = 0.010"), (0.2, "no clear winner p = 0.20")]
+)
 def test_a_winner_is_named_only_where_the_adjusted_p_is_small(tmp_path, p, result):
     pair = {"dataset": "dev", "metric": "error", "model_a": "A", "model_b": "B", "paired": True, **ALL}
     pair |= {"difference": 0.1, "low": 0.01, "high": 0.19, "p_value": 0.001, "p_adjusted": p}
     add_run(tmp_path, metrics=[metric(0.2), metric(0.1, model="B")], comparisons=[pair])
     assert page(tmp_path).tables["Are the differences real?"][0][0][1:] == [
-        "+0.1000 [+0.0100, +0.1900]",
+        "+10 points (+1 to +19)",
         result,
     ]
 
@@ -93,7 +95,7 @@ def test_intervals_are_drawn_to_one_scale(tmp_path):
 def test_a_run_with_no_labels_says_so_and_has_no_empty_section(tmp_path):
     add_run(tmp_path, metrics=[metric(None, n=0)])
     found = page(tmp_path)
-    assert "No model is ranked, since no prediction has a label." in found.words
+    assert "No model is ranked, since no example could be measured." in found.words
     assert [tag for tag, _ in found.elements].count("section") == 1
 
 
@@ -102,7 +104,7 @@ def test_undefined_and_infinite_values_are_dashes(tmp_path):
     add_run(tmp_path, metrics=rows)
     found = page(tmp_path)
     assert [row[:3] for row in found.tables["Ranking"][0]] == [
-        ["1", "C", "0.1000"],
+        ["1", "C", "10.0%"],
         ["-", "A", "-"],
         ["-", "B", "-"],
     ]
@@ -158,7 +160,7 @@ def test_history_breaks_where_the_definition_or_a_fixed_dataset_changed(tmp_path
     )
     earlier = render(tmp_path, dt.date(2024, 3, 2))
     assert pieces(earlier) == [[2]] * 4
-    assert Page(earlier).tables["Ranking"][0][0][2].startswith("0.0200")
+    assert Page(earlier).tables["Ranking"][0][0][2].startswith("2.0%")
 
 
 def test_a_long_history_keeps_its_newest_dates(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Reports of real runs on small inputs, whose figures are worked by hand."""
 
+import pytest
 from boresight.pipeline.report import render
 from projects import run_project
 from reports import Page
@@ -22,7 +23,7 @@ def test_the_break_even_names_the_model_that_a_weight_favours(tmp_path):
     settings = {"columns": {"prediction": "pred_{model}"}, "tags": {"tiny": "size = 0"}}
     found = report(tmp_path, rows, metric={"weights": {"tiny": 10}}, **settings)
     assert "tiny: A \N{MINUS SIGN} B · dev" in found.words
-    assert "Above zero, B is better. B takes the lead at a weight of 3 (" in found.words
+    assert "Above zero, B is better. B takes the lead at a weight of 3.0 (" in found.words
     assert "now 10" in found.words
 
 
@@ -32,11 +33,11 @@ def test_regression_shows_folds_residuals_and_rounded_mistakes(tmp_path):
     guesses = [label + 1 + 2 * (n % 2) for n, label in enumerate(labels)]
     rows = {"id": [*range(80)], "label": labels, "prediction": guesses, "fold": [0, 1] * 40}
     found = report(tmp_path, rows, task="regression", columns={"fold": "fold"})
-    assert found.tables["Across folds"] == [[["model", "5.0000 sd 5.6569", "5.0000"]]]
+    assert found.tables["Across folds"] == [[["model", "5.0 sd 5.7", "5.0"]]]
     assert "prediction minus label" in found.words
     for _, actual, predicted, loss in found.tables["Costliest examples"][0]:
-        assert (actual[-3:], predicted[-3:], loss) == ("333", "333", "9.0000")
-        assert len(actual) == 6
+        assert (actual[-2:], predicted[-2:], loss) == (".3", ".3", "9.00")
+        assert float(predicted) - float(actual) == pytest.approx(3)
 
 
 def test_an_estimate_says_when_it_is_unweighted(tmp_path):
@@ -50,8 +51,8 @@ def test_an_estimate_says_when_it_is_unweighted(tmp_path):
         metric={"weights": {"rude": 10}},
         segments=["device"],
     )
-    assert found.tables["Ranking"][0][0][2].startswith("0.3077")  # 120 / 390
+    assert found.tables["Ranking"][0][0][2].startswith("31% (")  # 120 / 390
     stages = found.tables["Estimated against measured"][0]
-    assert stages[0] == ["dev measured", "0.1000"]
+    assert stages[0] == ["dev measured", "10.0%"]
     assert stages[-1] == ["production not measured", "-"]
     assert "dataset unweighted error" in found.words

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from boresight.pipeline.report import render, scatter, tradeoffs
+from boresight.pipeline.report.charts import Axis
 from boresight.pipeline.report.scatter import Bound, Dot, Scale
 from projects import run_project
 
@@ -35,7 +36,7 @@ def test_each_other_measure_is_plotted_with_its_limits(tmp_path, monkeypatch):
 
     (title, dots, x, y, x_bounds, y_bounds), by_price = drawn
     assert title == "passed against Latency_p95 · dev"
-    assert (x, y) == ("Latency_p95 (lower is better)", "passed (higher is better)")
+    assert (x.title, y.title) == ("Latency_p95 (lower is better)", "passed (higher is better)")
     assert [(dot.name, dot.x[0], dot.y[0], dot.misses) for dot in dots] == [
         ("quick (champion)", 50, 0.75, False),
         (SLOW, 200, pytest.approx(0.9), True),
@@ -47,7 +48,7 @@ def test_each_other_measure_is_plotted_with_its_limits(tmp_path, monkeypatch):
 
 def test_a_limit_is_drawn_between_the_dots_on_either_side():
     dots = [Dot("A", (50, None, None), (1, None, None), False), Dot("B", (250, 240, 260), (2, 1, 3), True)]
-    svg = scatter.scatter("", dots, "x", "y", [Bound("", 100, True)], []).svg
+    svg = scatter.scatter("", dots, Axis("x"), Axis("y"), [Bound("", 100, True)], []).svg
     left, right = sorted(map(float, re.findall(r'<path transform="translate\(([\d.]+),', svg)))
     (rule,) = re.findall(r'<line transform="translate\(([\d.]+),[^>]*stroke-dasharray="4,3"', svg)
     assert (float(rule) - left) / (right - left) == pytest.approx(0.25, abs=0.01)
@@ -55,7 +56,7 @@ def test_a_limit_is_drawn_between_the_dots_on_either_side():
 
 def test_names_that_would_collide_are_left_out_and_said_to_be():
     chart = scatter.scatter(
-        "", [Dot(f"m{i}", (0, 0, 0), (0, 0, 0), False) for i in range(6)], "x", "y", [], []
+        "", [Dot(f"m{i}", (0, 0, 0), (0, 0, 0), False) for i in range(6)], Axis("x"), Axis("y"), [], []
     )
     assert re.findall(r">(m\d)<", chart.svg) == ["m0", "m1", "m2", "m3"]
     assert "no room for its name" in chart.note
