@@ -44,15 +44,16 @@ def most_telling(
 
 
 def flips(dataset: str, metric: str, tag: str, found: Sequence[Flip], current: float, is_exact: bool) -> Note:
+    def at(flip: Flip) -> str:
+        return weight_words(flip.weight, flip.low, flip.high, current, *(other.weight for other in found))
+
     first, *later = found
     about = "" if is_exact else "about "
     message = (
         f"{first.better_above} beats {first.worse_above} once {tag} examples weigh more than "
-        f"{about}{_at(first, current)}"
+        f"{about}{at(first)}"
     )
-    message += "".join(
-        f", and {flip.better_above} is ahead again above {about}{_at(flip, current)}" for flip in later
-    )
+    message += "".join(f", and {flip.better_above} is ahead again above {about}{at(flip)}" for flip in later)
     nearest = min(found, key=lambda flip: _ratio(flip.weight, current))
     return Note(
         _finding(
@@ -104,13 +105,11 @@ def _ratio(weight: float, current: float) -> float:
     return high / max(low, 1e-9)
 
 
-def _at(flip: Flip, current: float) -> str:
-    return weight_words(flip.weight, flip.low, flip.high, current)
-
-
-def weight_words(weight: float, low: float | None, high: float | None, current: float | None = None) -> str:
-    """Such as `3.0 (2.0 to 4.7)`. The interval may have no upper end."""
-    unit = PLAIN.within(low, high).apart(weight, current)
+def weight_words(weight: float, low: float | None, high: float | None, *others: float | None) -> str:
+    """Such as `3.0 (2.0 to 4.7)`. The interval may have no upper end. The weight is told apart from the `others`."""
+    unit = PLAIN.within(0, weight if low is None or high is None else min(weight, high - low)).apart(
+        weight, *others
+    )
     if low is not None and high is None:
         return f"{unit.value(weight)} ({unit.value(low)} or more)"
     return unit.interval(weight, low, high)

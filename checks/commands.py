@@ -88,12 +88,16 @@ class Commands:
             f"`boresight sample {shlex.join([*words, '--out', self.new_sample, *self._options('sample')])}`"
         )
         chooses = "chooses those that best tell the two apart" if advice.compare else "chooses them"
+        best = ": those that best tell the two apart" if advice.compare else ""
         if dataset == wanted:
             told = f"Label more examples of {wanted}: {command} {chooses}."
         elif dataset:
             told = f"{wanted} has no more examples to label, so label some of {dataset}: {command} {chooses}."
         else:
-            told = f"Add predictions of new examples to {wanted}, with ids. Then {command} chooses which to label."
+            told = (
+                f"Add predictions of new examples to {wanted}, with ids. Then {command} chooses which to "
+                f"label{best}."
+            )
         return f"{told} {advice.aside}".strip()
 
     def _has(self, dataset: str, advice: LabelMore) -> bool:

@@ -69,6 +69,8 @@ class Field:
     """A challenger and an incumbent whose order on dev is contradicted by a held-out set or by production's mix."""
     commands: Commands = field(default_factory=Commands)
     unit: Unit = PLAIN
+    examples: str = "examples"
+    """What the `n` of a contest counts."""
 
     def level(self, contest: Contest) -> float:
         return level_of(self.alpha, len(self.models), contest.is_nightly)
@@ -210,7 +212,7 @@ def _standing(field: Field, challenger: str, incumbent: str, contest: Contest) -
     place = f"{challenger} is {side} {_margin(field, contest)}"
     if not contest.lead:
         place = f"they tie in {field.unit.named(field.metric)}"
-    return f"{contest.dataset}'s {contest.n:,} examples cannot tell {challenger} from {incumbent}: {place}"
+    return f"{contest.dataset}'s {contest.n:,} {field.examples} cannot tell {challenger} from {incumbent}: {place}"
 
 
 def _why_not(field: Field, challenger: str, incumbent: str) -> str:
@@ -242,4 +244,4 @@ def _why_not(field: Field, challenger: str, incumbent: str) -> str:
         )
     size = labels_to_compare(field.metric, contest.n, contest.half, needed) if not contest.is_arm else needed
     advice = field.commands.spelled(LabelMore(contest.dataset, size, compare=(challenger, incumbent)))
-    return f"{told} {would_take(needed, wanted, digits)} {advice}"
+    return f"{told} {would_take(needed, wanted, digits, field.examples)} {advice}"

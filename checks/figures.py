@@ -84,7 +84,8 @@ class Unit:
         if ends[0] == ends[1]:
             return self
         most = _decimals_for(max(map(abs, ends)), _MOST_DIGITS)
-        return replace(self, decimals=min(_decimals_for(ends[1] - ends[0], 2), most))
+        decimals = min(_place_of(ends[1] - ends[0], 2), most)
+        return replace(self, decimals=max(decimals, 0) if self.is_share else decimals)
 
     def column(self, spans: Iterable[Span]) -> "Unit":
         """With the same digits for values that are read together: those that the middle one of them would get."""
@@ -153,9 +154,14 @@ def _rounded(value: Decimal, decimals: int) -> Decimal:
     return _ROUNDING.quantize(value, Decimal(1).scaleb(-decimals))
 
 
+def _place_of(size: Decimal, digits: int) -> int:
+    """The decimals that give `size` so many digits: -3 rounds to thousands."""
+    return digits - 1 - Context(prec=digits, rounding=ROUND_HALF_UP).plus(size).adjusted()
+
+
 def _decimals_for(size: Decimal, digits: int) -> int:
-    """The decimals that give `size` so many digits. The whole part is always written in full."""
-    return max(0, digits - 1 - Context(prec=digits, rounding=ROUND_HALF_UP).plus(size).adjusted())
+    """The same, but with the whole part in full."""
+    return max(0, _place_of(size, digits))
 
 
 def _decimals_of(value: Decimal) -> int:

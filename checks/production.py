@@ -167,9 +167,9 @@ def _estimates_disagree(outlook: Outlook) -> Finding | None:
     if measured and (measured.has_moved or not _is_vague(measured)):  # the labels have settled it
         return None
     message = (
-        f"Two estimates disagree. If only the classes' shares have changed, {shares.expected}. If the inputs "
-        f"have changed, it would be about {shares.digits.apart(shares.end, inputs.end).value(inputs.end)}. Only "
-        "labels can tell which."
+        f"Two estimates of {shares.subject} on {shares.dataset} disagree. If only the classes' shares have "
+        f"changed, {shares.expected}. If the inputs have changed, it would be about "
+        f"{shares.digits.apart(shares.end, inputs.end).value(inputs.end)}. Only labels can tell which."
     )
     finding = shares.finding("estimates_disagree", message, LabelMore(outlook.dataset), changes_sets=False)
     return replace(finding, evidence_for="inconclusive")

@@ -74,9 +74,9 @@ def no_examples(dataset: str, outcomes: Mapping[str, int], waiting: bool) -> Fin
     )
 
 
-def no_labels(dataset: str) -> Finding:
-    message = f"No example of {dataset} has a label, so it has no metrics."
-    return Finding("no_labels", "fail", message, "Check its labels.", dataset, evidence_for="inconclusive")
+def no_labels(dataset: str, truth: str = "labels") -> Finding:
+    message = f"{dataset} has no {truth}, so it has no metrics."
+    return Finding("no_labels", "fail", message, f"Check its {truth}.", dataset, evidence_for="inconclusive")
 
 
 def poor_join(

@@ -212,11 +212,13 @@ class Aim(NamedTuple):
         return wanted, needed if needed > n else None
 
 
-def would_take(needed: int, difference: float, unit: Unit) -> str:
-    return f"It would take about {needed:,} examples to find a difference of {unit.difference(difference)}."
+def would_take(needed: int, difference: float, unit: Unit, examples: str) -> str:
+    return f"It would take about {needed:,} {examples} to find a difference of {unit.difference(difference)}."
 
 
-def too_small(row: Comparison, best: str, aim: Aim, alpha: float, unit: Unit = PLAIN) -> Iterator[Finding]:
+def too_small(
+    row: Comparison, best: str, aim: Aim, alpha: float, unit: Unit = PLAIN, examples: str = "examples"
+) -> Iterator[Finding]:
     """For two models that the set does not tell apart, unless it shows that they are within the margin."""
     if row.p_value is None or row.p_value < alpha or row.low is None or row.high is None:
         return
@@ -226,8 +228,9 @@ def too_small(row: Comparison, best: str, aim: Aim, alpha: float, unit: Unit = P
         return
     digits = unit.within(row.low, row.high)
     message = (
-        f"{row.dataset}'s {row.n:,} examples cannot tell {best} from {row.rival(best)}: their "
-        f"{unit.named(row.metric)} differs by {digits.difference(*row.gap)}. {would_take(needed, wanted, digits)}"
+        f"{row.dataset}'s {row.n:,} {examples} cannot tell {best} from {row.rival(best)}: their "
+        f"{unit.named(row.metric)} differs by {digits.difference(*row.gap)}. "
+        f"{would_take(needed, wanted, digits, examples)}"
     )
     action = LabelMore(
         row.dataset,

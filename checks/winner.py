@@ -56,7 +56,7 @@ def winner_changes(
         return None
     lead, rival, how = max(leads, key=lambda found: round(found[0].size, 12))
     message = (
-        f"{reference} picks the wrong model. It ranks {winner} first, but {how} better, by "
+        f"{reference} picks the wrong model: it ranks {winner} first, but {how} better, by "
         f"{unit.difference(lead.size)} in {unit.named(metric)} ({p_text(lead.p_value or 0.0)})."
     )
     under_mix = next(challenge.reweighted for challenge in challenges if challenge.rival == rival)

@@ -182,6 +182,12 @@ def _show_needed(rows: list[JudgedRow]) -> None:
             f"It would take about {row['n_needed']:,} examples{where} to tell {row['model_a']} from "
             f"{row['model_b']} four times in five, if they differ by {sought}."
         )
+    elif row := next((row for row in rows if row["difference_sought"] and not row["significant"]), None):
+        sought = unit_of(row["metric"]).within(row["low"], row["high"]).difference(row["difference_sought"])
+        say(
+            f"There are enough examples to have found a difference of {sought} between {row['model_a']} and "
+            f"{row['model_b']}, so no more are needed."
+        )
     elif any((row["p_value"] or 0) > 1 - 1e-6 for row in rows):
         say("Where models tie, nothing suggests that more examples would tell them apart.")
 

@@ -13,7 +13,7 @@ from .intervals import Design, Interval
 from .sampling import Sampling
 from .tallies import Floats, Rows, Spread, Sums
 
-NO_EXAMPLES = "no labelled example has a weight above 0"
+NO_EXAMPLES = "no example with a weight above 0 can be measured"
 NEAR_PERFECT = 0.01
 """A model is near perfect when it lacks less than this share of what a guess lacks."""
 WIDTHS = 4

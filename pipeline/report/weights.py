@@ -53,9 +53,7 @@ def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRo
         for row in rows[:: 1 + len(rows) // MOST_POINTS]
     ]
     label = (
-        f"break-even {PLAIN.within(crossings[0]['low'], crossings[0]['high']).value(crossings[0]['weight'])}"
-        if len(crossings) == 1
-        else ""
+        f"break-even {weight_words(crossings[0]['weight'], None, None, now)}" if len(crossings) == 1 else ""
     )
     guides = [Guide(label, x=row["weight"], strong=True) for row in crossings]
     if now is not None:

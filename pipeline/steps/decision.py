@@ -57,6 +57,7 @@ def decide_on_model(
         refuted=refuted,
         commands=verdict.commands,
         unit=night.unit(),
+        examples=night.counted,
     )
     decision = checks.decide(field)
     if decision and decision.name == "promote" and verdict.name != "keep":

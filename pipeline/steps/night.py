@@ -9,6 +9,7 @@ from ...checks.figures import Unit
 from ...checks.findings import Finding
 from ...checks.mutes import Mute, muted
 from ..config import TRAINING, Config, Role
+from ..measure.by_people import ByPeople
 from ..measure.metric import Metric
 from ..plan import Plan
 from ..prepare import Examples, Prepared
@@ -46,6 +47,11 @@ class Night:
     def unit(self, metric: Metric | None = None) -> Unit:
         """How sentences write a metric, by default the primary one."""
         return (metric or self.primary).unit_for(self.plan.task.positive(self.prepared.names.classes))
+
+    @property
+    def counted(self) -> str:
+        """What the `n` of a comparison in the primary metric counts."""
+        return "reviewed examples" if isinstance(self.primary, ByPeople) else "examples"
 
     @property
     def truth(self) -> str:

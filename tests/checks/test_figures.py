@@ -33,7 +33,9 @@ from boresight.pipeline.figures import unit_of
         (SHARE, (0.25, 0.25, 0.25), "25.0%"),
         (PLAIN, (0.91234, 0.9011, 0.9242), "0.912 (0.901 to 0.924)"),
         (PLAIN, (12.5, 9.87654, 101.234), "13 (10 to 101)"),
-        (PLAIN, (123456.7, 120000.2, 127000.9), "123,457 (120,000 to 127,001)"),
+        (PLAIN, (123456.7, 120000.2, 127000.9), "123,500 (120,000 to 127,000)"),
+        (PLAIN, (2161437, -628400, 4951275), "2,200,000 (-600,000 to 5,000,000)"),
+        (SHARE, (0.46, 0, 1), "46% (0% to 100%)"),
         (PLAIN, (3.14e-5, 2.5e-5, 3.9e-5), "0.000031 (0.000025 to 0.000039)"),
         (PLAIN, (0.5, -1e-17, 0.9), "0.50 (0 to 0.90)"),
         (PLAIN, (2, 1, math.inf), "2.00 (1.00 to inf)"),
@@ -71,7 +73,7 @@ def test_values_that_are_read_together_share_their_digits():
     assert SHARE.within(0.0588, 0.0943).value(0.03) == "3.0%"
 
 
-@pytest.mark.parametrize("unit", [PLAIN, SHARE, SHARE.within(0.1, 0.9)])
+@pytest.mark.parametrize("unit", [PLAIN, SHARE, SHARE.within(0.1, 0.9), PLAIN.within(0, 500)])
 def test_values_that_differ_are_written_differently_and_in_order(unit):
     draw = random.Random(0)
     for _ in range(500):

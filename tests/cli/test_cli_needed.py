@@ -36,6 +36,18 @@ def test_it_agrees_with_mcnemars_sample_size(cli, tmp_path):
         assert needed(cli, store, "--metric", name)["AB"] > 3000
 
 
+@pytest.mark.parametrize("wrong_of_b", [115, 103])
+def test_the_decision_the_finding_and_compare_give_one_figure(cli, tmp_path, wrong_of_b):
+    """With three models, and with a difference both above and below the least that matters."""
+    wrong = {"A": range(100), "B": range(100, 100 + wrong_of_b), "C": range(400)}
+    result = run_project(tmp_path, logs(1000, wrong), columns={"prediction": "pred_{model}"})
+    count = needed(cli, tmp_path / "results")["AB"]
+    said = f"It would take about {count:,} examples"
+    assert said in result.tables["runs"]["decision_reason"][0]
+    assert said in result.tables["findings"].filter(check_name="set_too_small")["message"][0]
+    assert said in cli("compare", "--store", tmp_path / "results").words
+
+
 def stored(folder, differences, error, n=100):
     """Comparisons of a mean among A, B and C, by the normal test."""
     p_values = [2 * stats.norm.sf(abs(difference) / error) for difference in differences]

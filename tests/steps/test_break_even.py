@@ -38,8 +38,8 @@ def test_20_explicit_and_40_other_mistakes_against_100_break_even_at_exactly_3(t
     assert (row["weight"], row["better_above"], row["current_weight"]) == (3, "B", 1)
     assert 1 < row["low"] < 3 < row["high"] < 10
     (sentence,) = sentences(result)
-    assert sentence.startswith("B beats A once explicit examples weigh more than 3 (95% interval: ")
-    assert sentence.endswith("; you use 1.")
+    assert sentence.startswith("B beats A once explicit examples weigh more than 3.0 (")
+    assert sentence.endswith("). They weigh 1 now.")
 
 
 def test_the_interval_is_where_the_paired_test_finds_no_difference(tmp_path):
@@ -83,7 +83,7 @@ def test_overlapping_tags_can_cross_twice(tmp_path, monkeypatch, primary, scans)
 def test_it_says_when_no_weight_flips_the_order(tmp_path):
     result = weighed(tmp_path, rivals(wrong={"A": range(200, 210), "B": range(100)}))
     assert not crossings(result)
-    assert sentences(result) == ["No weight of explicit puts B ahead of A; you use 1."]
+    assert sentences(result) == ["No weight of explicit puts B ahead of A. It weighs 1 now."]
 
 
 def test_a_flip_that_rests_on_two_examples_has_no_upper_bound(tmp_path):

@@ -228,7 +228,7 @@ def test_what_only_one_side_has_is_listed_and_labels_are_not_denied(tmp_path):
     result = run(tmp_path, dev, production, drift={"columns": ["*"]})
     listed = {(row["column_name"], row["dataset"]) for row in findings(result, "not_compared")}
     assert listed == {("pages", "production"), ("score", "production"), ("browser", "dev")}
-    assert "too few labelled examples" in findings(result, "no_production_labels")[0]["message"]
+    assert "too few labels" in findings(result, "no_production_labels")[0]["message"]
 
 
 def test_labels_that_miss_what_is_uncovered_do_not_overrule_it(tmp_path):

@@ -25,7 +25,7 @@ def test_a_missed_gate_fails_the_run_with_its_value_limit_and_slice(tmp_path):
     missed = findings(result, "gate")[0]
     assert result.exit_status == 1
     assert missed["message"] == (
-        "A's error on device = Phone in dev is 0.3 [0.2407, 0.3668] on 200 examples; gates[1] has max = 0.1."
+        "A's error on device = Phone in dev is 30% (24% to 37%) on 200 examples, and gate 1 asks for at most 10%."
     )
     assert judged(result, "severity", "model", "slice_keys", "metric", "value", "bound", "evidence_for") == [
         ("fail", "A", '{"device": "Phone"}', "error", 0.3, 0.1, None),
@@ -38,7 +38,8 @@ def test_a_value_on_the_limit_passes_and_one_just_past_it_shows_the_digits(tmp_p
     on = {"metric": "accuracy", "min": 0.95, "max": 0.97}
     result = gated(tmp_path, on, {"metric": "error", "max": 0.05}, {"metric": "accuracy", "min": 0.950001})
     assert judged(result, "model", "bound") == [("B", 0.950001)]
-    assert "is 0.95 [" in findings(result, "gate")[0]["message"]
+    message = findings(result, "gate")[0]["message"]
+    assert "is 95.0000% (" in message and "at least 95.0001%" in message
 
 
 def test_severity_and_the_champion_turn_failures_into_warnings(tmp_path):

@@ -150,7 +150,7 @@ def test_all_mistakes_are_exact_until_the_model_changes(tmp_path):
     assert [far[key] for key in ("share", "low", "high", "mended")] == pytest.approx([13 / 14] * 3 + [1 / 4])
     assert not findings(result, "stale_mistakes")
 
-    for predicted, words in ([0, 0, 2, 3], "1 of the 3 categorised"), ([2, 1, 2, 3], "stand for 78%"):
+    for predicted, words in ([0, 0, 2, 3], "1 of the 3 categorised"), ([2, 1, 2, 3], "stand for 77.8%"):
         rows.with_columns(prediction=pl.Series(predicted)).write_csv(data)
         result = run_project(tmp_path, str(data), task="regression", tag_rows=sheet)
         assert words in findings(result, "stale_mistakes")[0]["message"]

@@ -33,7 +33,10 @@ def test_the_next_round_weight_past_the_break_even_brings_agreement(tmp_path, ta
 
 def test_the_action_gives_the_recomputed_values(tmp_path):
     finding = proposed(run_toml(tmp_path, rivals(), PREFER_B))
-    assert "error agrees: B 0.04808, A 0.06731. Paste this at the end of the config." in finding["action"]
+    assert (
+        "error ranks the models as wanted: 4.8% for B, 6.7% for A. Paste this at the end of the config."
+        in finding["action"]
+    )
     assert (
         "Users prefer B to A, but error in dev ranks A higher (A 0.03, B 0.05, p = 0.0016)"
         in finding["message"]
@@ -119,7 +122,7 @@ def test_it_says_so_when_no_change_helps(tmp_path):
     result = run_toml(tmp_path, rivals(wrong={"A": range(10), "B": range(100)}), PREFER_B)
     (finding,) = findings(result, "preference")
     assert (result.verdict, finding["proposal"]) == ("change_metric", None)
-    assert "No one tag's weight" in finding["action"]
+    assert "No single change of a weight" in finding["action"]
     assert "boresight mistakes" in result.tables["runs"]["next_step"][0]
 
 

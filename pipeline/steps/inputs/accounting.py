@@ -107,7 +107,7 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
     elif examples.n_labelled:
         yield from quality.weighted_tags(name, examples.weights, examples.tag_counts)
     elif plan.role in ("dev", "test") and not night.config.datasets[name].min_labels:
-        yield quality.no_labels(name)
+        yield quality.no_labels(name, night.truth)
 
 
 def _judged_meanings(dataset: PreparedDataset) -> Iterator[Finding]:

@@ -92,12 +92,14 @@ def _tests(
         row = rows.get(frozenset((better, worse)))
         if is_biased:
             yield preferences.untested(
-                better, worse, f"which examples of {examples.name} have a label depends on a model's output"
+                better,
+                worse,
+                f"which examples of {examples.name} have {night.truth} depends on a model's output",
             )
         elif lacking := [model for model in (better, worse) if model not in values]:
             yield preferences.untested(better, worse, f"{lacking[0]} has no {metric.name} in {examples.name}")
         elif row is None or row.n < min_n:
-            why = f"they share too few labelled examples in {examples.name} (min_n is {min_n})"
+            why = f"they share too few examples with {night.truth} in {examples.name} (min_n is {min_n})"
             yield preferences.untested(better, worse, why)
         elif _leads_by_lacking(measured, examples, values[worse], values[better], row):
             yield preferences.led_by_lacking(better, worse, examples.name, metric.name)

@@ -185,7 +185,7 @@ class _Tables:
 
     def value(self, model: str, slice: Slice, class_: str | None) -> Reading:
         if self.examples.name in self.fairness.biased and self.examples.are_labelled:
-            return Reading(reason="which examples have a label depends on a model's output")
+            return Reading(reason="which examples can be measured depends on a model's output")
         if reading := self.values.get((model, class_, slice)):
             return reading._replace(is_withheld=(model, slice) in self.lacking)
         if self.metric.for_each_class and not is_detailed(self.examples, slice):

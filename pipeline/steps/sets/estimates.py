@@ -21,7 +21,7 @@ from .moves import Moves
 
 MOST_UNCOVERED = 0.5
 """Past this share, a figure would speak for the smaller part of production."""
-UNDEFINED = "the metric is undefined on {reference}, or too few examples have a label and a weight"
+UNDEFINED = "the metric is undefined on {reference}, or too few of its examples can be measured"
 
 Estimates = dict[str, dict[str, Projected | str]]
 """By model and method: the estimate, or why there is none."""
@@ -200,7 +200,10 @@ class Estimator:
         """What a reader of the model's estimates should know."""
         production = self.pair.other
         if not self.pair.weighted:
-            yield "unweighted, since the two are not weighted alike"
+            yield (
+                f"unweighted, since {self.pair.reference.name} and {production.name} get their weights from "
+                "different sources"
+            )
         if 0 < (share := production.share_scored(name)) < 1:
             yield f"on the {percent(share)} of {production.name} that {name} scored"
         if (self.target(name).uncovered or 0.0) > self.joint.alarms.max_uncovered:

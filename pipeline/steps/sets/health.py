@@ -96,4 +96,4 @@ def too_small(night: Night, measured: Measured, compared: Compared) -> Iterator[
         return
     if row := compared.overall(examples, night.primary).get(frozenset(top)):
         aim = aim_of(night, measured, examples, row)
-        yield from checks.too_small(row, top[0], aim, alarms.alpha, night.unit())
+        yield from checks.too_small(row, top[0], aim, alarms.alpha, night.unit(), night.counted)

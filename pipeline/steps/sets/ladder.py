@@ -90,9 +90,12 @@ def _rungs(
 
 def _why_left_out(moves: Moves, side: Side, model: str) -> str | None:
     if side.name in moves.biased:
-        return f"{side.name} is left out, since its labels are biased."
+        return f"{side.name} is left out, since its {side.night.truth} are biased."
     if moves.value(Pair(side, side, []), side, model).value is None:
-        return f"{side.name} is left out: the metric is undefined there, or has under {moves.alarms.min_n} labels."
+        return (
+            f"{side.name} is left out: the metric is undefined there, or has under {moves.alarms.min_n} "
+            f"{side.night.truth}."
+        )
     return None
 
 
