@@ -87,17 +87,13 @@ class Commands:
         command = (
             f"`boresight sample {shlex.join([*words, '--out', self.new_sample, *self._options('sample')])}`"
         )
-        chooses = "chooses those that best tell the two apart" if advice.compare else "chooses them"
-        best = ": those that best tell the two apart" if advice.compare else ""
+        which = "those that best tell the two apart" if advice.compare else "them"
         if dataset == wanted:
-            told = f"Label more examples of {wanted}: {command} {chooses}."
+            told = f"Label more examples of {wanted}: {command} chooses {which}."
         elif dataset:
-            told = f"{wanted} has no more examples to label, so label some of {dataset}: {command} {chooses}."
+            told = f"{wanted} has no more examples to label, so label some of {dataset}: {command} chooses {which}."
         else:
-            told = (
-                f"Add predictions of new examples to {wanted}, with ids. Then {command} chooses which to "
-                f"label{best}."
-            )
+            told = f"Add predictions of new examples to {wanted}, with ids, and label some: {command} chooses {which}."
         return f"{told} {advice.aside}".strip()
 
     def _has(self, dataset: str, advice: LabelMore) -> bool:

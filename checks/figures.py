@@ -124,8 +124,8 @@ class Unit:
             return _decimals_for(scaled, 3) if scaled else 0
         if scaled in (0, 100):
             return 0
-        from_an_end = min(abs(scaled), abs(100 - scaled))
-        return max(1, _decimals_of(_rounded(from_an_end, _decimals_for(from_an_end, 2))))
+        gap, digits = (abs(100 - scaled), 1) if scaled > 50 else (abs(scaled), 2)
+        return max(1, _decimals_of(_rounded(gap, _decimals_for(gap, digits))))
 
     def _digits(self, value: float, sign: bool) -> str:
         plus = "+" if sign else "-"

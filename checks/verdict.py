@@ -46,15 +46,15 @@ def too_little_data(
     """Of the model that the verdict is about. `reason` is why its primary metric has no value, if it has none."""
     action: Advice
     if dataset is None:
-        message = "No dev, test or production set has a labelled example, so no metric can be judged."
-        action = "Give the config a dev set with labels, and check it with `boresight validate`."
+        message = (
+            "No dev, test or production set has an example that can be measured, so no metric can be judged."
+        )
+        action = "Give the config a dev set that can be measured, and check it with `boresight validate`."
     elif reason:
         message = f"{model} has no {metric} in {dataset}: {reason}."
         action = "See what is defined with `boresight metrics`; then add examples, or change metric.primary."
     elif n < min_n:
-        message = (
-            f"{model}'s {metric} in {dataset} has too few labelled examples: {n:,}, and min_n is {min_n}."
-        )
+        message = f"{model}'s {metric} in {dataset} rests on too few examples: {n:,}, and `min_n` asks for {min_n:,}."
         action = LabelMore(dataset, min_n)
     else:
         return

@@ -68,7 +68,7 @@ def digits_of(rows: list[MetricRow]) -> Unit:
 
 def digits_of_folds(rows: list[CvRow]) -> Unit:
     """The same for rows of `cv`, the best first. The spread over folds stands in for an interval."""
-    spans = [(row["mean"], row["mean"], (row["mean"] or 0) + 2 * (row["sd"] or 0)) for row in rows]
+    spans = [(row["mean"], row["mean"], (row["mean"] or 0) + (row["sd"] or 0)) for row in rows]
     return unit_of(rows[0]["metric"]).column(spans).apart(*(row["mean"] for row in rows[:2]))
 
 

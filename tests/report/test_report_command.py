@@ -24,7 +24,7 @@ def test_it_replaces_its_own_report_and_leaves_the_store_alone(report, tmp_path)
     assert report() == 0
     assert "12.5%" in (tmp_path / "report.html").read_text()
     assert report("--date", "2024-03-01") == 0
-    assert "0.2500" in (tmp_path / "report.html").read_text()
+    assert "25.0%" in (tmp_path / "report.html").read_text()
     assert snapshot(tmp_path / "store") == before
 
 
