@@ -1,138 +1,41 @@
 """Metrics that are functions of the confusion matrix."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ...checks.figures import SHARE, Unit
 from .intervals import Design, Interval, Z, cautious_wilson, unseen_weight
+from .matrix import Draws, Margins, Matrix, Parts, margins, matrix_of, ratio
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
-from .tallies import Cells, Floats, Ints, Rows
+from .tallies import Floats, Rows
 
-DRAWS = 2000
-FEWEST_DRAWS = 400
-MOST_DRAWN_CELLS = 400_000
-MOST_DENSE = 2000
-
-
-class Margins(NamedTuple):
-    """Weight by class: right, missed, wrongly predicted, and the cost of the misses.
-
-    The first axis is the class. A second one holds several matrices at once.
-    """
-
-    tp: Floats
-    fn: Floats
-    fp: Floats
-    cost: Floats
-
-    @property
-    def actual(self) -> Floats:
-        return self.tp + self.fn
-
-    @property
-    def predicted(self) -> Floats:
-        return self.tp + self.fp
-
-    @property
-    def others(self) -> Floats:
-        """The weight of every class but this one."""
-        actual = self.actual
-        return total(actual) - actual
+MOST_MOVED = 50_000
+"""The entries of the margins that are differentiated at once."""
+STEP = 1e-5
 
 
-Parts = Callable[[Margins], tuple[Floats, Floats]]
-
-
-def total(by_class: Floats) -> Floats:
-    summed: Floats = np.add.reduce(by_class, axis=0, keepdims=True)
-    return summed
-
-
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """NaN where the bottom is zero."""
-    return top / np.where(bottom > 0, bottom, np.nan)
-
-
-def margins(actual: Ints, predicted: Ints, weight: Floats, costs: Floats) -> Margins:
-    """From the weights of cells or rows, on the first axis of `weight`."""
-    size, wrong = len(costs), actual != predicted
-    places = np.concatenate([actual + size * wrong, predicted + 2 * size, actual + 3 * size])
-    factors = np.concatenate([np.ones(len(actual)), wrong, costs[actual, predicted]])
-    if weight.ndim == 1:
-        summed = np.bincount(places, factors * np.tile(weight, 3), 4 * size).astype(float)
-    elif size * len(actual) <= MOST_DENSE:
-        spread = np.zeros((4 * size, len(actual)))
-        spread[places, np.tile(np.arange(len(actual)), 3)] = factors
-        summed = np.einsum("mc,cd->md", spread, weight)
-    else:
-        cells = np.tile(np.arange(len(actual)), 3)
-        summed = np.asarray(sparse.csr_array((factors, (places, cells)), (4 * size, len(actual))) @ weight)
-    return Margins(*summed.reshape(4, size, *weight.shape[1:]))
-
-
-class _Summed(NamedTuple):
-    """The top or the bottom of a metric under each way of counting: for each class, or one in all."""
-
-    n: list[float]
-    w: list[float]
-    w2: list[float]
-    s: list[float]
-
-
-class _Matrix:
-    """A slice's confusion matrix. It keeps what several metrics, or the classes of one, would work out again."""
-
-    def __init__(self, cells: Cells) -> None:
-        self.cells = cells
-        sums = np.stack([cells.n, cells.w, cells.w2, cells.s], axis=1)
-        self.sums = margins(cells.actual, cells.predicted, sums, cells.costs)
-        self._parts: dict[Parts, tuple[_Summed, _Summed]] = {}
-        self._draws: dict[float, tuple[Margins, Margins]] = {}
-        self._drawn: dict[tuple[Parts, float], list[Floats]] = {}
-
-    def parts(self, parts: Parts) -> tuple[_Summed, _Summed]:
-        """A metric's top and bottom."""
-        if parts not in self._parts:
-            top, bottom = parts(self.sums)
-            self._parts[parts] = _Summed(*top.T.tolist()), _Summed(*bottom.T.tolist())
-        return self._parts[parts]
-
-    def drawn(self, parts: Parts, effect: float) -> list[Floats]:
-        """A metric on seeded draws of the matrix with one more row of the largest weight: wrong, and right."""
-        if effect not in self._draws:
-            self._draws, self._drawn = {effect: self._draw(effect)}, {}
-        if (parts, effect) not in self._drawn:
-            self._drawn[parts, effect] = [ratio(*parts(draws)) for draws in self._draws[effect]]
-        return self._drawn[parts, effect]
-
-    def _draw(self, effect: float) -> tuple[Margins, Margins]:
-        cells, random = self.cells, np.random.default_rng(0)
-        count = max(min(MOST_DRAWN_CELLS // (len(cells.w) + cells.classes), DRAWS), FEWEST_DRAWS)
-        full = cells.w > 0
-        # Rounded, because NumPy draws by another method at a shape of exactly 1.
-        shape = np.maximum(np.round(cells.w[full] ** 2 / cells.w2[full] / effect, 7), 1e-7)[:, None]
-        weight = random.standard_gamma(shape, (len(shape), count)) * (cells.w[full, None] / shape)
-        drawn = margins(cells.actual[full], cells.predicted[full], weight, cells.costs)
-        seen = (self.sums.actual + self.sums.predicted)[:, 1] > 0
-        seen = seen if seen.sum() > 1 else np.ones_like(seen)
-        extra, rivals = np.zeros((cells.classes, count)), max(int(seen.sum()) - 1, 1)
-        extra[seen] = random.gamma(1 / seen.sum(), cells.w_max * max(effect, 1.0), (seen.sum(), count))
-        elsewhere = seen[:, None] * (total(extra) - extra) / rivals
-        price = cells.costs[:, seen].sum(axis=1, keepdims=True) / rivals
-        worse = Margins(drawn.tp, drawn.fn + extra, drawn.fp + elsewhere, drawn.cost + extra * price)
-        return worse, drawn._replace(tp=drawn.tp + extra)
-
-
-def _matrix(tally: Tally) -> _Matrix:
+def _matrix(tally: Tally) -> Matrix:
     if "matrix" not in tally.shared:
-        tally.shared["matrix"] = _Matrix(tally.sums.cells)
-    matrix: _Matrix = tally.shared["matrix"]
+        tally.shared["matrix"] = matrix_of(tally.sums.cells)
+    matrix: Matrix = tally.shared["matrix"]
     return matrix
+
+
+def _draws(tally: Tally, effect: float) -> Draws:
+    """They are large, so they are kept only as long as the tally, and for one effect."""
+    draws: Draws | None = tally.shared.get("draws")
+    if draws is None or draws.effect != effect:
+        draws = tally.shared["draws"] = Draws(_matrix(tally), effect)
+    return draws
+
+
+def _in_the_tail(values: Floats, upper: bool) -> float | None:
+    """The value with 2.5% of the others beyond it, leaving out NaN."""
+    rising = np.sort(values)
+    n = int(rising.searchsorted(np.nan))
+    return float(rising[n - 1 - n // 40 if upper else n // 40]) if n else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,6 +67,16 @@ class OfMatrix(Metric):
         return tally.sums.class_support(target if self.per_class else None)
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
+        known, key = (
+            _matrix(tally).estimates,
+            (self.name, self.parts, target, design, self.macro and tally.classes),
+        )
+        if key not in known:
+            known[key] = self._estimate(tally, target, design)
+        estimate: Estimate = known[key]
+        return estimate
+
+    def _estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         matrix = _matrix(tally)
         top, bottom = matrix.parts(self.parts)
         value, covered = self._value(top.w, bottom.w, target)
@@ -171,22 +84,23 @@ class OfMatrix(Metric):
         if not covered:
             return Estimate.undefined(self.undefined if matrix.cells.w_max > 0 else NO_EXAMPLES, unweighted)
         note = covering(tally.classes, covered) if self.macro else None
-        interval = self._interval(matrix, covered, design) if design.freedom > 0 else None
+        interval = self._interval(tally, covered, design) if design.freedom > 0 else None
         return Estimate.of(value, interval, unweighted, note)
 
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
         occupied, cell = rows.cells
         actual, predicted = np.divmod(occupied, len(rows.costs))
-        point = margins(actual, predicted, np.bincount(cell, rows.w).astype(float, copy=False), rows.costs)
-        top, bottom = self.parts(point)
+        weights, prices = np.bincount(cell, rows.w).astype(float, copy=False), rows.costs[actual, predicted]
+        point = margins(actual, predicted, weights, prices, len(rows.costs))
+        top, bottom = self.parts(Margins(*point))
         value, covered = self._value(top.tolist(), bottom.tolist(), target)
         if not covered:
             return Linear.undefined(rows)
-        slope = Margins(*(self._slopes(point, part, covered) for part in Margins._fields))
-        of_a_miss = (
-            slope.fn[actual] + slope.fp[predicted] + slope.cost[actual] * rows.costs[actual, predicted]
+        tp, fn, fp, cost = self._slopes(point, covered)
+        by_cell = np.where(
+            actual == predicted, tp[actual], fn[actual] + fp[predicted] + cost[actual] * prices
         )
-        return Linear(value, rows.w * np.where(actual == predicted, slope.tp[actual], of_a_miss).take(cell))
+        return Linear(value, rows.w * by_cell.take(cell))
 
     def _value(self, top: list[float], bottom: list[float], target: int) -> tuple[float, list[int]]:
         """The value, and the entries that it is the mean of: none where it is undefined."""
@@ -199,23 +113,27 @@ class OfMatrix(Metric):
     def _bounded(self, value: float) -> float:
         return min(max(value, self.bounds[0]), self.bounds[1])
 
-    def _interval(self, matrix: _Matrix, covered: list[int], design: Design) -> Interval:
+    def _interval(self, tally: Tally, covered: list[int], design: Design) -> Interval:
         effect = max(design.effect * (design.critical() / Z) ** 2, 1 / design.most_gain)
-        ends = [total(values[covered])[0] / len(covered) for values in matrix.drawn(self.parts, effect)]
-        if self.better != "higher":
-            ends.reverse()
-        lower, upper = (np.sort(end[~np.isnan(end)]) for end in ends)
-        if not len(lower) or not len(upper):
+        ends = _draws(tally, effect).of(self.parts, covered)
+        lower, upper = ends if self.better == "higher" else reversed(ends)
+        low, high = _in_the_tail(lower, upper=False), _in_the_tail(upper, upper=True)
+        if low is None or high is None:
             return self.bounds
-        low, high = lower[len(lower) // 40], upper[-1 - len(upper) // 40]  # 2.5% in each tail
-        return self._bounded(float(low)), self._bounded(float(high))
+        return self._bounded(low), self._bounded(high)
 
-    def _slopes(self, point: Margins, part: str, covered: list[int]) -> Floats:
-        """The derivative by each class's entry in one margin, by central differences."""
-        margin, wide = getattr(point, part), Margins(*(values[:, None] for values in point))
-        moved = (wide._replace(**{part: margin[:, None] + np.diag(margin * step)}) for step in (1e-5, -1e-5))
-        up, down = (ratio(*self.parts(matrix))[covered].mean(axis=0) for matrix in moved)
-        return np.nan_to_num(ratio(up - down, 2e-5 * margin))
+    def _slopes(self, point: Floats, covered: list[int]) -> Floats:
+        """The derivative by each class's entry in each of the four margins, by central differences."""
+        flat, slopes = point.ravel(), np.zeros(point.size)
+        filled, together = np.flatnonzero(flat > 0), max(MOST_MOVED // point.size, 16)
+        for start in range(0, len(filled), together):
+            entries = filled[start : start + together]
+            moved = np.repeat(flat[:, None], 2 * len(entries), axis=1)
+            steps = flat[entries] * STEP
+            moved[np.tile(entries, 2), np.arange(2 * len(entries))] += np.concatenate([steps, -steps])
+            values = ratio(*self.parts(Margins(*moved.reshape(*point.shape, -1))))[covered].mean(axis=0)
+            slopes[entries] = (values[: len(entries)] - values[len(entries) :]) / (2 * steps)
+        return np.nan_to_num(slopes).reshape(point.shape)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -228,7 +146,8 @@ class Share(OfMatrix):
         _, bottom = _matrix(tally).parts(self.parts)
         return round(bottom.n[target if self.per_class else 0])
 
-    def _interval(self, matrix: _Matrix, covered: list[int], design: Design) -> Interval:
+    def _interval(self, tally: Tally, covered: list[int], design: Design) -> Interval:
+        matrix = _matrix(tally)
         top, bottom = matrix.parts(self.parts)
         (entry,) = covered
         n, whole, whole2 = bottom.n[entry], bottom.w[entry], bottom.w2[entry]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .confusion import ratio
+from .matrix import ratio
 from .tallies import Floats, Ints
 
 MOST_POINTS = 200

@@ -12,7 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...checks.figures import PLAIN, SHARE, Unit
-from .confusion import Margins, OfMatrix, Share, total
+from .confusion import OfMatrix, Share
+from .matrix import Margins, total
 from .means import SQUARED_ERROR, Calibration, Explained, Mean, Signed
 from .metric import Metric
 from .ranking import OfRanks, area_under_roc, average_precision
@@ -26,9 +27,9 @@ WRONG = "cast(predicted{m} <> actual as double)"
 
 
 def _correlation(m: Margins) -> tuple[Floats, Floats]:
-    whole, guessed = total(m.actual), total(m.predicted)
+    guessed = total(m.predicted)
     spreads = total(m.actual * m.others) * total(m.predicted * (guessed - m.predicted))
-    return total(m.tp) * whole - total(m.actual * m.predicted), np.sqrt(spreads)
+    return total(m.tp) * m.whole - total(m.actual * m.predicted), np.sqrt(spreads)
 
 
 def _macro(metric: Share | OfMatrix) -> OfMatrix:
@@ -86,11 +87,11 @@ _MSE = Mean(
 _DECLARED: tuple[Metric, ...] = (
     Share(
         name="error", about="the share of wrong predictions", formula="Σ w [ŷ ≠ y] / Σ w",
-        tasks=CLASSIFICATION, better="lower", parts=lambda m: (total(m.fn), total(m.actual)), row_loss=WRONG,
+        tasks=CLASSIFICATION, better="lower", parts=lambda m: (total(m.fn), m.whole), row_loss=WRONG,
     ),
     Share(
         name="accuracy", about="the share of right predictions", formula="1 - error",
-        tasks=CLASSIFICATION, better="higher", parts=lambda m: (total(m.tp), total(m.actual)),
+        tasks=CLASSIFICATION, better="higher", parts=lambda m: (total(m.tp), m.whole),
         row_loss=f"1e0 - {WRONG}",
     ),
     OfMatrix(
@@ -100,7 +101,7 @@ _DECLARED: tuple[Metric, ...] = (
     ),
     OfMatrix(
         name="cost", about="the mean cost of a prediction", formula="Σ w cost(y, ŷ) / Σ w",
-        tasks=CLASSIFICATION, better="lower", bounds=UNBOUNDED, parts=lambda m: (total(m.cost), total(m.actual)),
+        tasks=CLASSIFICATION, better="lower", bounds=UNBOUNDED, parts=lambda m: (total(m.cost), m.whole),
         row_loss="cost{m}", priced=True,
     ),
     _PRECISION,

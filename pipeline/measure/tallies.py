@@ -40,6 +40,14 @@ class Cells:
         return len(self.costs)
 
 
+def _numbered(cells: Ints) -> tuple[Ints, Ints]:
+    """The distinct cells, and which of them each is. Counting is quicker than sorting, where the cells are few."""
+    if cells.max(initial=0) > 16 * len(cells):
+        return np.unique(cells, return_inverse=True)
+    is_occupied = np.bincount(cells) > 0
+    return is_occupied.nonzero()[0], (is_occupied.cumsum() - 1)[cells]
+
+
 class Weights(NamedTuple):
     """Of some examples."""
 
@@ -111,7 +119,7 @@ class Sums:
     @functools.cached_property
     def cells(self) -> Cells:
         size = len(self.costs)
-        keys, cell = np.unique(self.columns["actual"] * size + self.columns["predicted"], return_inverse=True)
+        keys, cell = _numbered(self.columns["actual"] * size + self.columns["predicted"])
         n, w, w2, s = (np.bincount(cell, self.columns[name], len(keys)) for name in ("n", "w", "w2", "s"))
         return Cells(keys // size, keys % size, n, w, w2, s, self.costs, self.w_max)  # type: ignore[arg-type]
 
@@ -191,9 +199,7 @@ class Rows:
     def cells(self) -> tuple[Ints, Ints]:
         """The occupied cells of the flattened confusion matrix, and which of those each row is in."""
         if "cells" not in self._kept:
-            cell = self.actual * len(self.costs) + self.columns["predicted"]
-            is_occupied = np.bincount(cell) > 0
-            self._kept["cells"] = np.flatnonzero(is_occupied), (is_occupied.cumsum() - 1)[cell]
+            self._kept["cells"] = _numbered(self.actual * len(self.costs) + self.columns["predicted"])
         cells: tuple[Ints, Ints] = self._kept["cells"]
         return cells
 

@@ -15,7 +15,7 @@ from ...measure.metric import Metric
 from ...plan.conditions import Condition, rule
 from ...prepare import Examples, Model
 from ...tally.binning import coded, first_half
-from ...tally.sample import sample_of
+from ...tally.sample import MOST_SAMPLED, sample_of
 from ...tally.slices import Slice, Slicing, grains_of
 from ...tally.sums import pairs_of
 from ...tally.tagging import with_tags
@@ -24,7 +24,6 @@ from ..night import Night
 from ..output import Output, part
 from .metrics import Measured
 
-MOST_EXAMPLES = 100_000
 MOST_OF_ALL = pockets.LARGEST_SHARE + 0.1
 """The share of all examples that a pocket may hold, with room for the luck of the half that was searched."""
 
@@ -75,7 +74,8 @@ def _search(
     }
     lean = replace(examples, features=features, segments={})
     metrics = list({metric.name: metric for metric in losses.values()}.values())
-    sample = sample_of(lean, list(losses), metrics, features=True, most=MOST_EXAMPLES).where(pl.col("w") > 0)
+    models = [replace(model, score_columns={}) for model in losses]
+    sample = sample_of(lean, models, metrics, features=True, most=MOST_SAMPLED).where(pl.col("w") > 0)
     if not losses or not sample.frame.height:
         return
     columns = [coded(sample.frame[feature.column]) for feature in features]
