@@ -7,6 +7,7 @@ while their cells stay few; the sums of a slice are those of its cells.
 import functools
 import json
 import math
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,7 +23,10 @@ from ..prepare.names import OTHER
 MOST_SLICES = 300
 """Of one segment. Smaller ones fold into `(other)`."""
 MOST_CELLS = 320
+MOST_WEIGHED_ANEW = 24
+"""With more weighted tags, the examples' weights are worked out once, and not in each scan."""
 MISSING = "(missing)"
+_WEIGHING = threading.Lock()
 
 
 class Slice(NamedTuple):
@@ -122,13 +126,25 @@ class Grain:
     def view(self, examples: Examples) -> str:
         """The examples with their `cell`."""
         return examples.engine.view(
-            "tally/sliced", examples=examples.table, tags=self.tags, segments=self.segments
+            "tally/sliced", examples=_weighed(examples), tags=self.tags, segments=self.segments
         )
 
     def split(self, cell: Ints) -> Iterator[tuple[Slice, Ints]]:
         """Each slice, with the positions that hold one of its cells."""
         for slicing, level in self.slicings:
             yield from slicing.split(level[cell])
+
+
+def _weighed(examples: Examples) -> str:
+    """The examples' table. Many tags make many scans, and each would read them all to find an example's weight."""
+    if len(examples.weights) <= MOST_WEIGHED_ANEW or examples.plain or examples.scored_by:
+        return examples.table
+    with _WEIGHING:
+        if (key := (examples.table, "copied")) not in examples.kept:
+            folder = examples.engine.materialise("tally/copied", examples=examples.table)
+            examples.kept[key] = examples.engine.attach([folder])
+    copied: str = examples.kept[key]
+    return copied
 
 
 def slicings_of(datasets: Sequence[Examples], segments: Mapping[str, Mapping[str, str]]) -> list[Slicing]:

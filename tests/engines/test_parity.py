@@ -13,7 +13,7 @@ from boresight import sql
 from boresight.pipeline import BoresightError
 from boresight.pipeline.cli import main
 from boresight.pipeline.engines import spark as spark_engine
-from boresight.pipeline.tally import distributions, ranks, sample, values
+from boresight.pipeline.tally import distributions, ranks, sample, slices, values
 from polars.testing import assert_frame_equal
 from projects import run_project
 from simulated import SETTINGS, examples, two_models
@@ -262,6 +262,7 @@ def test_both_engines_store_the_same(tmp_path, session, monkeypatch, rendered):
     monkeypatch.setattr(values, "EXACT", 550)
     monkeypatch.setattr(sample, "WHOLE", 550)
     monkeypatch.setattr(sample, "DRAWN", 110)
+    monkeypatch.setattr(slices, "MOST_WEIGHED_ANEW", 1)
     for project in (
         binary,
         multiclass,

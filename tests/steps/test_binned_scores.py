@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from boresight.pipeline.steps.models import curves
-from boresight.pipeline.tally import ranks
+from boresight.pipeline.tally import merging, ranks
 from projects import run_project, value
 from scipy import special
 from sklearn.metrics import roc_auc_score
@@ -69,14 +69,21 @@ def test_stored_tallies_keep_to_their_limit_and_their_thresholds_stay_exact(tmp_
         assert len(passed[-1]) == 999
 
 
-def test_macro_auc_of_many_classes_covers_those_that_a_slice_has(tmp_path):
+@pytest.mark.parametrize(
+    ("exact", "slots"), [(300, 2), (300, 0), (100, 2)], ids=["condensed", "whole", "binned"]
+)
+def test_macro_auc_of_many_classes_covers_those_that_a_slice_has(tmp_path, monkeypatch, exact, slots):
+    monkeypatch.setattr(ranks, "EXACT", exact)
+    monkeypatch.setattr(merging, "SLOTS_A_ROW", slots)
     random = np.random.default_rng(0)
-    label, p = np.arange(300) % 30, random.dirichlet(np.ones(30), 300)
-    data = pl.DataFrame({"label": label, "place": np.where(label < 4, "few", "rest")}).with_columns(
-        **{f"p_{n}": p[:, n] for n in range(30)}
+    label, w = np.arange(300) % 21, random.integers(1, 4, 300)
+    p = random.multinomial(200, np.ones(21) / 21, 300) / 200  # with many ties
+    data = pl.DataFrame({"label": label, "w": w, "place": np.where(label < 4, "few", "rest")}).with_columns(
+        **{f"p_{n}": p[:, n] for n in range(21)}
     )
-    result = run_project(
-        tmp_path, data, task="multiclass", segments=["place"], columns={"probability": "p_{class}"}
-    )
-    expected = np.mean([roc_auc_score(label[label < 4] == n, p[label < 4, n]) for n in range(4)])
-    assert value(result, "macro_auc", slice="few") == pytest.approx(expected, abs=1e-9)
+    columns = {"probability": "p_{class}", "weight": "w"}
+    result = run_project(tmp_path, data, task="multiclass", segments=["place"], columns=columns)
+    for slice, rows in (("few", label < 4), ("all", label >= 0)):
+        areas = [roc_auc_score(label[rows] == n, p[rows, n], sample_weight=w[rows]) for n in set(label[rows])]
+        assert value(result, "macro_auc", slice=slice) == pytest.approx(np.mean(areas), abs=1e-9)
+    assert result.tables["curves"].select("slice", "class").n_unique() == 21

@@ -1,0 +1,3 @@
+-- One row per example, with every column worked out.
+select *
+from {{ examples }}
