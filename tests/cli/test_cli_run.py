@@ -183,7 +183,10 @@ def test_what_if_changes_the_ranking_and_not_the_store(cli, project):
     answer = cli("compare", "--weight", "explicit=10", "--format", "json")
     total = 20 * 10 + 180
     assert answer.json("value_a", "value_b", "ahead")[0] == pytest.approx((60 / total, 10 / total, "B"))
-    assert re.search(r"1 B 2.6% .* 2 A \(champion\) 15.8%", cli("compare", "--weight", "explicit=10").words)
+    assert re.search(
+        r"1 B 3% \(1% to 11%\) .* 2 A \(champion\) 16% \(8% to 30%\)",
+        cli("compare", "--weight", "explicit=10").words,
+    )
     assert snapshot(project) == before
 
 

@@ -160,7 +160,7 @@ def test_history_breaks_where_the_definition_or_a_fixed_dataset_changed(tmp_path
     )
     earlier = render(tmp_path, dt.date(2024, 3, 2))
     assert pieces(earlier) == [[2]] * 4
-    assert Page(earlier).tables["Ranking"][0][0][2].startswith("2.0%")
+    assert Page(earlier).tables["Ranking"][0][0][2].startswith("2.00% (")
 
 
 def test_a_long_history_keeps_its_newest_dates(tmp_path, monkeypatch):

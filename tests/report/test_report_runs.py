@@ -1,5 +1,7 @@
 """Reports of real runs on small inputs, whose figures are worked by hand."""
 
+import re
+
 import pytest
 from boresight.pipeline.report import render
 from projects import run_project
@@ -36,8 +38,8 @@ def test_regression_shows_folds_residuals_and_rounded_mistakes(tmp_path):
     assert found.tables["Across folds"] == [[["model", "5.0 sd 5.7", "5.0"]]]
     assert "prediction minus label" in found.words
     for _, actual, predicted, loss in found.tables["Costliest examples"][0]:
-        assert (actual[-2:], predicted[-2:], loss) == (".3", ".3", "9.00")
-        assert float(predicted) - float(actual) == pytest.approx(3)
+        assert all(re.fullmatch(r"\d\.33|\d\d\.3", value) for value in (actual, predicted)) and loss == "9.00"
+        assert float(predicted) - float(actual) == pytest.approx(3, abs=0.05)
 
 
 def test_an_estimate_says_when_it_is_unweighted(tmp_path):
