@@ -64,9 +64,12 @@ class Reader:
         shutil.copytree(ROOT / "examples", root / "examples", ignore=shutil.ignore_patterns("results"))
         # Only other clients read `metrics.duckdb`, and making it is a quarter of a small run.
         no_catalog = mock.patch("boresight.pipeline.store.write.relink")
-        now = NOW + dt.timedelta(seconds=time.monotonic() - self.started)  # later than the demo's runs
-        with contextlib.chdir(root), time_machine.travel(now), no_catalog:
+        with contextlib.chdir(root), self.clock(), no_catalog:
             return BLOCK.sub(self._block, page.read_text("utf-8")), root
+
+    def clock(self):
+        """A fixed day, at a time after the demo's runs."""
+        return time_machine.travel(NOW + dt.timedelta(seconds=time.monotonic() - self.started))
 
     def _block(self, block):
         if block["keys"]:

@@ -150,9 +150,10 @@ def test_the_demo_tells_its_story_and_the_commands_that_it_suggests_work(reader,
         pytest.approx((0.05, 200 / 4360)),
     ]
     suggested = re.findall(r"^  (boresight .*)", printed, re.MULTILINE)
-    assert suggested
-    for line in suggested:
-        assert "boresight-demo" not in reader.execute(line), "paths start from the folder that it enters"
+    with reader.clock():
+        for line in suggested:
+            assert "boresight-demo" not in reader.execute(line), "paths start from the folder that it enters"
+    assert verdicts("results")[-1] == "keep"
 
 
 PRINTED = "Verdict: keep\n\nmodel  error\nA      3.0%\nB      5.0%\n\nNext: rest.\n"
