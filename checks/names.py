@@ -90,7 +90,7 @@ CHECKS = {
         "biased_labels": "which examples get a label depends on a model's output, and there is no `sample_weight`",
         "compared_unweighted": "two datasets get their tags or weights from different sources",
         "not_compared": "a column is left out of a comparison, such as a feature that only one side has",
-        "estimates_disagree": "the estimate by `prior_shift` contradicts the others, and only labels can settle it",
+        "estimates_disagree": "`prior_shift` or a shadow's outputs contradict the estimates; only labels can settle it",
         "shared_ids": "train, dev and test share ids",
         "shared_groups": "train, dev and test share groups",
         "dev_overfitted": "a model does significantly better on dev than on a test set that looks like it",

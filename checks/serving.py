@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .findings import Finding
+from .figures import listed
+from .findings import Finding, LabelMore
 from .production import Outlook
 from .sets import Move
 from .values import is_significant
@@ -46,6 +47,29 @@ def fails_when_served(
                 value=move.change, bound=move.margin, evidence_for="fix_pipeline",
             )  # fmt: skip
             return
+
+
+def shadows_stray(
+    shadows: Sequence[str], model: str, dataset: str, metric: str, move: Move | None
+) -> Finding:
+    """`move` is the model's estimate if the shadows' outputs are believed; None where there then is none."""
+    names = listed(shadows)
+    otherwise = move.expected if move else f"{model}'s {metric} cannot be estimated"
+    message = (
+        f"The outputs of {names} have changed in {dataset} far more than the features or the outputs of {model}, "
+        f"so the estimates leave them out. If it is the examples that have changed, {otherwise}."
+    )
+    action = LabelMore(dataset, aside=f"But first check the version and the inputs of {names} there.")
+    return Finding(
+        "estimates_disagree",
+        "warn",
+        message,
+        action,
+        dataset,
+        model,
+        metric=metric,
+        evidence_for="inconclusive",
+    )
 
 
 def not_on_reference(model: str, reference: str, dataset: str, metric: str) -> Finding:

@@ -108,6 +108,7 @@ class Boosted:
         x = inputs.x[rows]
         self.given = ~np.isnan(x).all(axis=0)
         self.mean, self.scale, self.model = float(target.mean()), float(target.std()), None
+        self.means: dict[int, Floats] = {}
         if not self.given.any() or np.ptp(target) == 0:
             return
         target = (target - self.mean) / self.scale
@@ -128,19 +129,23 @@ class Boosted:
             random_state=0,
         )
         with _threads().limit(limits=1):
-            self.model.fit(self._numbers(x), target)
+            self.model.fit(self.encoded(x), target)
 
     def predict(self, x: Floats) -> Floats:
+        return self.predict_encoded(self.encoded(x))
+
+    def predict_encoded(self, x: Floats) -> Floats:
         if self.model is None or not len(x):
             return np.full(len(x), self.mean)
         with _threads().limit(limits=1):
-            return np.asarray(self.mean + self.scale * self.model.predict(self._numbers(x)))
+            return np.asarray(self.mean + self.scale * self.model.predict(x))
 
-    def _numbers(self, x: Floats) -> Floats:
+    def encoded(self, x: Floats) -> Floats:
+        """A copy of the `given` columns, as the trees take them."""
         x = x.copy()
         for place, means in self.means.items():
             x[:, place] = means[x[:, place].astype(np.int64)]
-        return x if self.given.all() else x[:, self.given]
+        return x if self.given.all() else np.ascontiguousarray(x[:, self.given])
 
 
 def _shrunk_means(codes: Ints, target: Floats) -> Floats:

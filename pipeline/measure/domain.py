@@ -1,6 +1,8 @@
 """The joint check: can a model tell from an example's columns which of two datasets it is in?"""
 
+import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,22 +38,28 @@ class Domain:
         reference = Numbers.of(ours, reweighted.w, reweighted.effective / 2)
         return between_numbers(reference, Numbers.of(theirs, self.other.w, self.other.effective / 2))
 
+    @cached_property
     def telling(self) -> list[DriftColumn]:
         """The columns that the model most depends on to tell the sides apart: it does worst with them shuffled."""
         inputs, model, random = self.inputs, self.models[0], np.random.default_rng(0)
         rows = [np.flatnonzero((inputs.fold == 0) & (inputs.is_other == side)) for side in (False, True)]
         first, second = (part[: MOST_SHUFFLED // 2] for part in rows)
-        x, order = inputs.x[np.append(first, second)], random.permutation(len(first) + len(second))
+        x = model.encoded(inputs.x[np.append(first, second)])
+        order = random.permutation(len(x))
 
-        def separation(x: Floats) -> float:
-            scores = model.predict(x)
+        def separation() -> float:
+            scores = model.predict_encoded(x)
             return float(scores[len(first) :].mean() - scores[: len(first)].mean())
 
-        whole, losses = separation(x), {}
-        for column in dict.fromkeys(inputs.columns):
-            own, shuffled = [source == column for source in inputs.columns], x.copy()
-            shuffled[:, own] = x[:, own][order]
-            losses[column] = whole - separation(shuffled)
+        places: dict[DriftColumn, list[int]] = {column: [] for column in inputs.columns}
+        for place, column in enumerate(itertools.compress(inputs.columns, model.given)):
+            places[column].append(place)
+        whole, losses = separation(), {}
+        for column, own in places.items():  # in place, since a copy for each column would cost their square
+            unshuffled = x[:, own]
+            x[:, own] = unshuffled[order]
+            losses[column] = whole - separation()
+            x[:, own] = unshuffled
         ranked = sorted(losses, key=lambda column: -losses[column])[:MOST_NAMED]
         return [ranked[0], *(column for column in ranked[1:] if losses[column] >= losses[ranked[0]] / 10)]
 

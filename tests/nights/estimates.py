@@ -246,7 +246,46 @@ def a_few_labels_look_bad(random):
     return Outcome({"dev": classified(random, "dev", 4000, {"A": 0.1}), "production": live}).verdict != "keep"
 
 
+def shadowed(random, dataset, n, glare=0.0, **faults):
+    """Three models that see each photo much alike, and err more as `glare` rises. A fault spoils a model's scores."""
+    glares, label = random.normal(glare, 1, n), random.integers(0, 2, n)
+    seen = (2 * label - 1) * (2.2 - 0.8 * glares) + random.normal(0, 1.2, n)
+    rows = examples(dataset, label=label, glare=glares)
+    scores = {model: expit(seen + random.normal(0, 0.7, n)) for model in "ABC"}
+    scores |= {model: fault(scores[model]) for model, fault in faults.items()}
+    frame = pl.concat(rows.with_columns(model=pl.lit(model), score=own) for model, own in scores.items())
+    return frame, ((scores["A"] > 0.5) != label).mean()
+
+
+def shadows_break_as_the_mix_moves(random):
+    """B's scores are upside down and C's are of other photos. A's estimate is of the glare alone, and says so."""
+    dev, _ = shadowed(random, "dev", 4000)
+    live, truth = shadowed(random, "live", 4000, 0.6, B=lambda score: 1 - score, C=random.permutation)
+    night = Outcome({"dev": dev, "production": live.drop("label")}, champion="A", drift=EVERY_COLUMN)
+    says_so = all("without the outputs of B" in row["reason"] for row in night.estimates(model="A"))
+    return are_near(night, truth, 0.03, model="A") and says_so and night.verdict == "change_sets"
+
+
+def only_a_shadow_shows_a_change(random):
+    """B guesses in production. That is no reason for new sets; but harder examples would look the same: no `keep`."""
+    dev = classified(random, "dev", 3000, {"A": 0.1, "B": 0.1})
+    live = classified(random, "live", 3000, {"A": 0.1, "B": 0.5}).drop("label")
+    night = Outcome({"dev": dev, "production": live}, champion="A")
+    is_doubted = night.warns(check_name="estimates_disagree")
+    return are_near(night, 0.1, 0.02, model="A") and is_doubted and night.verdict == "inconclusive"
+
+
+def every_model_shows_a_change(random):
+    """No feature tells of the glare. The shadows see what A sees, so their outputs count."""
+    (dev, _), (live, _) = shadowed(random, "dev", 4000), shadowed(random, "live", 4000, 1.2)
+    night = Outcome({"dev": dev, "production": live.drop("label")}, champion="A")
+    return night.verdict == "change_sets" and not any(row["reason"] for row in night.estimates(model="A"))
+
+
 KINDS = (
+    shadows_break_as_the_mix_moves,
+    only_a_shadow_shows_a_change,
+    every_model_shows_a_change,
     nothing_changes,
     a_harmless_segment_brings_more_positives,
     labels_clear_a_new_region,

@@ -1,8 +1,11 @@
 """Per-column drift, from the files to the tables."""
 
+import datetime as dt
+
 import numpy as np
 import polars as pl
 import pytest
+from boresight import sql
 from boresight.pipeline.tally import distributions
 from photos import photos
 from projects import findings, run_project
@@ -170,3 +173,32 @@ def test_a_group_counts_as_one_example(tmp_path):
     assert row(result, "age")["p_value"] == pytest.approx(by_user.pvalue)
     assert not result.tables["drift"]["drifted"].any()
     assert not findings(result, "uncovered") + findings(result, "separating_column")
+
+
+def test_times_are_not_compared(tmp_path):
+    def side(day):
+        times = pl.Series([dt.datetime(2026, 3, day, 0, minute) for minute in range(60)])
+        written = {"typed": times, "text": times.dt.strftime("%F %T"), "epoch": times.dt.epoch("s")}
+        return written | {"x": np.arange(60.0)}
+
+    result = compare(tmp_path, side(1), side(10), columns={"time": "epoch"})
+    assert set(result.tables["drift"]["column_name"]) <= {"x", "prediction", "(together)"}
+    assert row(result, "x")["distance"] == 0
+
+
+def test_queries_do_not_grow_with_the_features_or_the_tags(tmp_path, monkeypatch):
+    rendered, render = [], sql.render
+    monkeypatch.setattr(
+        sql, "render", lambda name, **aliases: rendered.append(name) or render(name, **aliases)
+    )
+
+    def queries(width):
+        numbers = {f"x{n}": np.arange(60.0) + n for n in range(width)}
+        side = numbers | {f"word{n}": ["a", "b"] * 30 for n in range(width)}
+        rendered.clear()
+        result = compare(tmp_path / str(width), side, side, tags={f"high_{x}": f"{x} > 40" for x in numbers})
+        assert row(result, f"x{width - 1}")["n"] == row(result, f"word{width - 1}")["n"] == 60
+        assert row(result, "prediction", slice=f"high_x{width - 1}")["n"] == 18 + width
+        return [name for name in rendered if name in ("tally/population", "tally/categories")]
+
+    assert 0 < len(queries(1)) == len(queries(10))

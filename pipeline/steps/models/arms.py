@@ -130,4 +130,4 @@ def _classified(
     domain = classify(a, b, inputs_of(a, b, columns))
     if not domain or domain.shift().p_value >= alpha:
         return None, [], names
-    return domain.scores, [column.name for column in domain.telling()], names
+    return domain.scores, [column.name for column in domain.telling], names

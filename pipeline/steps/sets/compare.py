@@ -18,17 +18,17 @@ from ..models.fairness import Fairness
 from ..models.metrics import Measured
 from ..night import Night
 from ..output import Output, Part, output_of, part
-from . import health
+from . import health, shadows
 from .broken import broken_columns
 from .drift import Drift, is_heavy, measure_drift
-from .estimates import Estimator
+from .estimates import Estimates, Estimator
 from .growth import growth_of
 from .joint import Joint
 from .ladder import ladders
 from .left_out import left_out
 from .moves import Moves
 from .production import judge_production
-from .sides import pairs_of_sets
+from .sides import Pair, pairs_of_sets
 
 
 def compare_sets(
@@ -36,20 +36,23 @@ def compare_sets(
 ) -> Output:
     pairs, moves = pairs_of_sets(night), Moves(measured, fairness.biased)
     joints = {pair: Joint(pair, night.config.alarms) for pair in pairs}
-    # Only the reference set against production has estimates.
-    estimators = {
-        pair: Estimator(joints[pair], moves)
-        for pair in pairs
-        if pair.of_production and pair.reference.examples is night.reference
-    }
+
+    def fit() -> tuple[dict[Pair, Joint], dict[Pair, Estimator], dict[Pair, Estimates]]:
+        """Only the reference set against production has estimates."""
+        steady = {pair: shadows.without_strays(joint, moves) for pair, joint in joints.items()}
+        estimators = {
+            pair: Estimator(steady[pair], moves)
+            for pair in pairs
+            if pair.of_production and pair.reference.examples is night.reference
+        }
+        return steady, estimators, {pair: estimator.estimates() for pair, estimator in estimators.items()}
+
     # Threads share warning filters, so one that ends its own can undo another's.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", INEXACT)
         # Drift mostly waits for queries, and the fits need none.
-        drift, estimates = night.prepared.engine.both(
-            lambda: measure_drift(night, pairs),
-            lambda: {pair: estimator.estimates() for pair, estimator in estimators.items()},
-            is_heavy(pairs),
+        drift, (steady, estimators, estimates) = night.prepared.engine.both(
+            lambda: measure_drift(night, pairs), fit, is_heavy(pairs)
         )
     made: list[Part | Finding] = [*broken_columns(night, pairs)]
     said: set[tuple[str | None, str | None]] = set()
@@ -62,13 +65,13 @@ def compare_sets(
             said.update((found.dataset, found.column_name) for found in new)
         rows = [row._asdict() for row in drift[pair].rows]
         made += [part("drift", rows), part("histograms", drift[pair].histograms, **pair.names), *new]
-        made += _together(joint, moves, is_first=pair in estimators or not pair.of_production)
+        made += _together(joint, steady[pair], moves, is_first=pair in estimators or not pair.of_production)
         if pair in estimators:
-            inputs_drifted = _inputs_drifted(joint, drift[pair])
+            inputs_drifted = _inputs_drifted(steady[pair], drift[pair])
             judged = judge_production(estimators[pair], estimates[pair], compared, inputs_drifted)
             if not inputs_drifted and any(row.drifted for row in drift[pair].rows):
                 judged = (drift_checks.afresh(m) if isinstance(m, Finding) else m for m in judged)
-            made += judged
+            made += [*judged, *shadows.doubt(joint, steady[pair], moves)]
     made.append(part("drift", [joint.row._asdict() for joint in joints.values() if joint.row]))
     made += not_compared([column for pair in pairs for column in left_out(pair, drift[pair])])
     differing = {
@@ -103,14 +106,14 @@ def _inputs_drifted(joint: Joint, drift: Drift) -> bool:
     )
 
 
-def _together(joint: Joint, moves: Moves, is_first: bool) -> Iterator[Finding]:
+def _together(joint: Joint, steady: Joint, moves: Moves, is_first: bool) -> Iterator[Finding]:
     """What the columns say together. Some of it is said only of the first set that production is compared with."""
     pair = joint.pair
     if is_first and joint.row and joint.drifted:
         yield drift_checks.jointly(joint.row, joint.telling, pair.of_production, joint.telling_traffic)
     if pair.of_production and pair.reference.role != "train":
         found = coverage.uncovered(
-            pair.reference.name, pair.other.name, joint.uncovered, joint.alarms.max_uncovered
+            pair.reference.name, pair.other.name, steady.uncovered, joint.alarms.max_uncovered
         )
         for finding in found:
             yield coverage.overruled(finding) if _labels_clear(joint, moves, finding.column_name) else finding

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from ....checks.figures import percent
+from ....checks.figures import listed, percent
 from ...measure.boosting import Inputs
 from ...measure.columns import Drawn
 from ...measure.comparisons import Difference
@@ -204,6 +204,8 @@ class Estimator:
                 f"unweighted, since {self.pair.reference.name} and {production.name} get their weights from "
                 "different sources"
             )
+        if self.joint.without:
+            yield f"without the outputs of {listed(sorted(self.joint.without))}, which have changed more than all else"
         if 0 < (share := production.share_scored(name)) < 1:
             yield f"on the {percent(share)} of {production.name} that {name} scored"
         if (self.target(name).uncovered or 0.0) > self.joint.alarms.max_uncovered:

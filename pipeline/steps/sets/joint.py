@@ -33,6 +33,8 @@ class Joint:
     alarms: Alarms
     whole: "Joint | None" = None
     """Where `pair` is one model's traffic, the two datasets that it is part of."""
+    without: frozenset[str] = frozenset()
+    """The models whose outputs are not to tell of an example: see `shadows.py`."""
     _parts: dict[str, "Joint"] = field(default_factory=dict, compare=False)
 
     def of_model(self, name: str) -> "Joint":
@@ -56,7 +58,7 @@ class Joint:
         most = max(ROWS_OF_ALL_MODELS // len(reference.examples.models), FEWEST_ROWS)
         limit = None if name == self.main_model else most
         sides = Traffic(reference, name, models, limit), Traffic(other, served, models, limit)
-        return Joint(Pair(*sides, self.pair.all_slicings), self.alarms, self)
+        return Joint(Pair(*sides, self.pair.all_slicings), self.alarms, self, self.without)
 
     @cached_property
     def main_model(self) -> str | None:
@@ -109,8 +111,13 @@ class Joint:
         Not among train, dev and test, where an overfitted model's outputs differ on examples that do not.
         """
         pair = self.pair
+        unheard = {
+            alias for name in self.without for alias in pair.other.examples.models[name].output_columns
+        }
 
         def tells(column: DriftColumn) -> bool:
+            if column.alias in unheard:
+                return False
             if column.source == "output" and pair.of_production:
                 return not any(side.drawn.frame[column.alias].has_nulls() for side in pair.sides)
             return column.describes and column not in self.separating
@@ -127,7 +134,7 @@ class Joint:
 
     @cached_property
     def _leaned_on(self) -> list[str]:
-        return [column.name for column in self.domain.telling()] if self.domain else []
+        return [column.name for column in self.domain.telling] if self.domain else []
 
     @property
     def telling(self) -> list[str]:
@@ -225,4 +232,4 @@ class Joint:
             rival for rival in list(other.examples.models)[:MOST_RIVALS] if other.share_scored(rival) == 1
         ]
         sides = self.pair.reference, Traffic(other, name, shared)
-        return Joint(Pair(*sides, self.pair.all_slicings), self.alarms, self)
+        return Joint(Pair(*sides, self.pair.all_slicings), self.alarms, self, self.without)
