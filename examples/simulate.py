@@ -59,7 +59,9 @@ def judged(rng: Random, folder: Path) -> None:
     for model, right, fooled in (("terse", 0.8, 0.05), ("wordy", 0.68, 0.55)):
         correct = rng.random(1500) < right
         passed = rng.random(1500) < np.where(correct, 0.96, fooled)
-        answers = pl.DataFrame({"task": "qa", "id": range(1500), "model": model, "human": correct})
+        answers = pl.DataFrame(
+            {"task": "qa", "id": range(1500), "model": model, "correct_by_people": correct}
+        )
         write_log(folder / "logs", model, "qa", "correct", answers.with_columns(epoch=1, passed=passed))
         reviews.append(answers.head(400))
     pl.concat(reviews).write_csv(folder / "reviews.csv")
