@@ -59,23 +59,26 @@ class Reader:
         (scratch / "shared").symlink_to(DATA.parent)
 
     def follow(self, page):
-        """Runs the page. Returns its text with fresh output, and the folder in which it started."""
+        """Runs the page. Returns its text with fresh output, the folder in which it started, and all it printed."""
         root = self.scratch / page.stem
         shutil.copytree(ROOT / "examples", root / "examples", ignore=shutil.ignore_patterns("results"))
         # Only other clients read `metrics.duckdb`, and making it is a quarter of a small run.
         no_catalog = mock.patch("boresight.pipeline.store.write.relink")
         with contextlib.chdir(root), self.clock(), no_catalog:
-            return BLOCK.sub(self._block, page.read_text("utf-8")), root
+            outputs = []
+            fresh = BLOCK.sub(lambda block: self._block(block, outputs), page.read_text("utf-8"))
+        return fresh, root, "".join(outputs)
 
     def clock(self):
         """A fixed day, at a time after the demo's runs."""
         return time_machine.travel(NOW + dt.timedelta(seconds=time.monotonic() - self.started))
 
-    def _block(self, block):
+    def _block(self, block, outputs):
         if block["keys"]:
             set_keys(Path("boresight.toml"), tomllib.loads(block["keys"]))
             return block[0]
         printed = "".join(self.execute(line) for line in block["commands"].splitlines())
+        outputs.append(printed)
         if block["shown"] is None:
             return block[0]
         return f"```sh\n{block['commands']}```\n\n```text\n{excerpt(block['shown'], printed)}```\n"
@@ -166,6 +169,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         reader = Reader(Path(scratch).resolve())
         for page in [Path(name).resolve() for name in sys.argv[1:]] or filter(shows_output, MANUAL):
-            text, _ = reader.follow(page)
+            text, *_ = reader.follow(page)
             print(page.name, "is up to date" if text == page.read_text("utf-8") else "is refreshed")
             page.write_text(text, "utf-8")

@@ -53,7 +53,7 @@ def choose_a_model():
 
 
 def watch_production():
-    assert verdicts("samples/nightly/results") == ["keep", "keep", "fix_pipeline", "keep"]
+    assert verdicts("samples/nightly/results") == ["keep", "keep", "fix_pipeline", "keep", "keep"]
 
 
 def ab_test():
@@ -126,9 +126,9 @@ def reader(tmp_path_factory):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_prints_what_it_shows(page, reader, monkeypatch):
-    fresh, root = reader.follow(page)
+    fresh, root, printed = reader.follow(page)
     monkeypatch.chdir(root)
-    assert not [draft for draft in root.glob("samples/*/boresight.toml") if "# Check" in draft.read_text()]
+    assert "# Check:" not in printed, "a draft of `init` has a doubt"
     if page.name in OUTCOMES:
         OUTCOMES[page.name]()
     assert fresh == page.read_text("utf-8"), "run: python tests/pages.py"
