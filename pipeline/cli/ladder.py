@@ -26,7 +26,10 @@ def ladder(
 
     Example: boresight ladder --model A
     """
-    why = "A ladder takes two rungs. Add a labelled train, train_dev or test set, or metric.human_level, and run again."
+    why = (
+        "A ladder takes two rungs. Add a train, train_dev or test set that can be measured, or "
+        "metric.human_level, and run again."
+    )
     with open_night(config, store, date) as night:
         found = night.rows(LadderRow, why).only(model=model)
         if not found.needs_table(form):

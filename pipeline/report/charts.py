@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import altair as alt
 import vl_convert
@@ -41,7 +41,7 @@ _CONFIG = {
     },
 }
 _TICK = "datum.label ? format(datum.value, abs(datum.value) >= 1e6 ? '~s' : ',.6~g') : ''"
-_SHARE_TICK = "datum.label ? format(datum.value * 100, ',.6~g') + '%' : ''"
+_SHARE_TICK = "datum.label ? format(datum.value * 100, ',.6~g') + '{}' : ''"
 _DAY = 86_400_000
 Json = dict[str, Any]
 
@@ -77,6 +77,8 @@ class Axis:
     ends: tuple[float, float] | None = None
     log: bool = False
     is_share: bool = False
+    mark: Literal["%", ""] = "%"
+    """After the hundredths of a share. A difference in points has none."""
     days: int = 0
     """Where values are dates, from `instant`: how many days they span."""
 
@@ -87,7 +89,7 @@ class Axis:
             axis = {"format": shape, "tickCount": step, "grid": False, "labelOverlap": True}
             return {"type": "temporal", "title": None, "scale": {"type": "utc", "padding": 8}, "axis": axis}
         scale: Json = {"type": "log", "nice": False} if self.log else {"zero": False}
-        tick = _SHARE_TICK if self.is_share else _TICK
+        tick = _SHARE_TICK.format(self.mark) if self.is_share else _TICK
         return {
             "type": "quantitative",
             "title": drawable(self.title, 44),

@@ -42,6 +42,7 @@ def blocks(source: Source) -> Iterator[Block]:
 
 def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRow], *, wide: bool) -> Chart:
     first, crossings = rows[0], crossings[:MOST_CROSSINGS]
+    is_share = unit_of(first["metric"]).is_share
     weights = setting(source.run, "metric", "weights") or {}
     now = crossings[0]["current_weight"] if crossings else weights.get(first["tag"])
     log = max(row["weight"] for row in rows) > 20 * min(
@@ -65,7 +66,9 @@ def _chart(source: Source, rows: list[WeightGapRow], crossings: list[BreakEvenRo
         f"{short(first['tag'])}: {pair_name(first)} · {short(first['dataset'])}",
         [Line("", 0, points)],
         Axis(f"weight of {short(first['tag'], 30)}", log=log),
-        Axis(f"difference in {first['metric']}", is_share=unit_of(first["metric"]).is_share),
+        Axis(
+            f"difference in {first['metric']}{', in points' if is_share else ''}", is_share=is_share, mark=""
+        ),
         [Guide(y=0), *(guide for guide in guides if guide.x or not log)],
         wide=wide,
         note=" ".join(told),
