@@ -73,7 +73,7 @@ class Commands:
         size = advice.size or rounded_up(advice.times * (own.labelled if own else 0))
         size = min(max(size, SAMPLE_SIZES[0]), SAMPLE_SIZES[1])
         dataset = next((name for name in (wanted, self.production) if name and self._has(name, advice)), None)
-        if not dataset and advice.otherwise and self.most:
+        if not dataset and advice.otherwise and self.most > advice.present:
             return self.spelled(advice.otherwise)
         if not self.stocks:
             return f"Add more graded examples to {wanted}. {advice.aside}".strip()

@@ -50,6 +50,8 @@ class LabelMore:
     """A sentence to follow the command."""
     otherwise: Action | None = None
     """What serves where no dataset has examples to label."""
+    present: int = 0
+    """The examples that the dataset has. `otherwise` serves only if production can fill larger sets."""
 
     def __str__(self) -> str:
         return f"Label more examples of {self.dataset}: `boresight sample` chooses them. {self.aside}".strip()

@@ -239,6 +239,7 @@ def too_small(
         otherwise=Action(
             "resample", "Draw larger sets from production, with `boresight resample`.", size=needed
         ),
+        present=row.n,
     )
     yield Finding(
         "set_too_small", "warn", message, action, row.dataset, metric=row.metric, value=row.n, bound=needed

@@ -2,6 +2,7 @@
 
 import pytest
 from boresight.checks import coverage, production, sets
+from boresight.checks.commands import Commands
 from boresight.checks.coverage import Hole
 from boresight.checks.drift import ColumnDrift
 from boresight.checks.production import Outlook
@@ -96,6 +97,15 @@ def test_the_size_that_would_tell_two_models_apart():
     row = Comparison("dev", "all", "all", "{}", "error", "A", "B", True, 1000, 0.01, -0.01, 0.03, 0.33)
     assert [found.bound for found in sets.too_small(row, "B", sets.Aim(0.005, 0.05), 0.05)] == [8200]
     assert not list(sets.too_small(row, "B", sets.Aim(0.03, 0.05), 0.05))
+
+
+@pytest.mark.parametrize(
+    ("most", "advised"), [(5000, "resample --size 5000"), (600, "Add more graded examples")]
+)
+def test_larger_sets_are_advised_only_where_production_can_fill_them(most, advised):
+    row = Comparison("dev", "all", "all", "{}", "error", "A", "B", True, 1000, 0.01, -0.01, 0.03, 0.33)
+    (found,) = sets.too_small(row, "B", sets.Aim(0.005, 0.05), 0.05)
+    assert advised in Commands(most=most).spelled(found.action)
 
 
 def test_an_estimate_does_not_cancel_a_doubt_that_labels_raise():

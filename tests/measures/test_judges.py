@@ -85,7 +85,7 @@ def test_comparisons_gates_and_the_decision_go_by_people(night):
 def test_a_judge_that_reverses_two_models_must_change(night):
     (found,) = findings(night, "judge_misranks")
     assert (found["model"], night.verdict) == ("B", "change_metric")
-    assert "Mend the judge of good" in night.tables["runs"]["next_step"].item()
+    assert "Mend the judge: read the reviews of B and A" in night.tables["runs"]["next_step"].item()
 
 
 def test_sparse_reviews_are_not_missing_and_what_is_not_corrected_says_so(night):

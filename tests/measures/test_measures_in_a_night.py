@@ -225,7 +225,7 @@ def test_a_step_past_all_of_tonights_values_is_for_the_worse(tmp_path):
             measures={"R": HIGHER},
             datasets={"production": live},
         )
-    assert "significantly worse" in findings(result, "metric_step")[0]["message"]
+    assert "clearly worse" in findings(result, "metric_step")[0]["message"]
 
 
 @pytest.mark.parametrize(("lacked", "decision"), [(400, "stay"), (100, "promote")])
