@@ -1,7 +1,7 @@
 """Bounded samples of examples, for the methods that need rows."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -54,6 +54,16 @@ class Sample:
     def scored_by(self, *models: Model) -> Self:
         """The measurable examples that all these models scored."""
         return self.where(pl.all_horizontal("measurable", *(model.column("scored") for model in models)))
+
+    def of_models(self, *models: Model) -> Self:
+        """Without the outputs of the others, which every filter would copy."""
+        numbers = {model.number for model in models}
+        others = {
+            column for number in self.outputs.keys() - numbers for column in self.outputs[number].values()
+        }
+        kept = {number: own for number, own in self.outputs.items() if number in numbers}
+        frame = pl.DataFrame([column for column in self.frame.get_columns() if column.name not in others])
+        return replace(self, frame=frame, outputs=kept)
 
     def rows(self, model: Model) -> Rows:
         """One model's columns as arrays. The sample must be `scored_by` the model."""
@@ -114,6 +124,11 @@ def sample_of(
     first, *others = map(_in_order, scans) if ordered or len(columns) > MOST_IN_A_SCAN else scans
     frame = first.hstack([column for part in others for column in part.drop("measurable", "u", "k1", "k2")])
     return Sample(examples, frame, rate, outputs)
+
+
+def as_needed(models: Iterable[Model], metric: Metric) -> list[Model]:
+    """Without each class's probability, unless the metric ranks by it. Hundreds of those would crowd out the rows."""
+    return [model if metric.needs == "score" else replace(model, score_columns={}) for model in models]
 
 
 def _outputs(model: Model) -> dict[str, str]:

@@ -14,7 +14,7 @@ from ..measure.metric import Metric
 from ..measure.sampling import Sampling
 from ..measure.tallies import Floats, Ints, Mask, Rows
 from ..prepare import Examples, Model
-from .sample import Sample, sample_of
+from .sample import Sample, as_needed, sample_of
 from .sums import pair_sums
 
 TAGS_IN_A_SCAN = 12
@@ -144,8 +144,8 @@ class Reweigher:
 
     @functools.cached_property
     def sample(self) -> Sample:
-        lean = replace(self.examples, segments={})
-        return sample_of(lean, self.models, [self.metric]).scored_by(*self.models).where(pl.col("b") > 0)
+        lean, models = replace(self.examples, segments={}), as_needed(self.models, self.metric)
+        return sample_of(lean, models, [self.metric]).scored_by(*self.models).where(pl.col("b") > 0)
 
     @functools.cached_property
     def sampling(self) -> Sampling:

@@ -75,7 +75,7 @@ class Target:
         return mix_of(reference, production, margins, domain, self.joint.alarms.alpha)
 
     def projection(self, model: Model, mix: Mix) -> Projection:
-        sample = self.pair.reference.sample
+        sample = self.pair.reference.sample.of_models(model)
         scored = sample.frame[model.column("scored")].to_numpy()
         return Projection(self.metric, mix, self.pair.rows(sample.scored_by(model), model), scored)
 

@@ -57,7 +57,7 @@ def _levels(pair: Pair, side: Side, name: str, slicings: list[Slicing]) -> list[
     """`by_level` of each slicing; nothing where the side's sample leaves the metric undefined."""
     if not slicings or not (model := side.model(name)):
         return []
-    sample = side.labelled.scored_by(model)
+    sample = side.labelled.of_models(model).scored_by(model)
     rows = pair.rows(sample, model)
     if not rows.w.any() or math.isnan((linear := side.night.primary.linearise(rows)).value):
         return []

@@ -92,5 +92,5 @@ class Moves:
 def _sampled(pair: Pair, side: Side, name: str) -> Sampled:
     model = side.model(name)
     assert model
-    sample = side.labelled.scored_by(model)
+    sample = side.labelled.of_models(model).scored_by(model)
     return Sampled(pair.rows(sample, model), sample.sampling)

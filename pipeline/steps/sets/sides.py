@@ -13,7 +13,7 @@ from ...measure.columns import Drawn, DriftColumn
 from ...measure.tallies import Rows
 from ...prepare import Examples, Model
 from ...tally.distributions import NEARLY_ALL, Population
-from ...tally.sample import MOST_SAMPLED, Sample, sample_of
+from ...tally.sample import MOST_SAMPLED, Sample, as_needed, sample_of
 from ...tally.slices import WHOLE, Slicing, slicings_of
 from ...tasks import LONE_MODEL
 from ..night import Night
@@ -138,7 +138,7 @@ class Side:
         width = sum(VECTOR_WIDTH if feature.kind == "vector" else 1 for feature in examples.features)
         sample = sample_of(
             examples,
-            list(examples.models.values()),
+            as_needed(examples.models.values(), self.night.primary),
             [self.night.primary],
             features=True,
             labelled=self.population.labelled,
@@ -157,9 +157,8 @@ class Side:
         """A sample of the examples that its metrics see."""
         if not self.measured or (self.measured is self.examples and self.population.n == self.n_labelled):
             return self.sample
-        return sample_of(
-            self.measured, list(self.measured.models.values()), [self.night.primary], most=MOST_SAMPLED
-        )
+        models = as_needed(self.measured.models.values(), self.night.primary)
+        return sample_of(self.measured, models, [self.night.primary], most=MOST_SAMPLED)
 
     def share_scored(self, name: str) -> float:
         """The share of its sample that a model scored."""
@@ -206,13 +205,7 @@ class Traffic(Side):
 
     def _narrowed(self, sample: Sample) -> Sample:
         models = sample.examples.models
-        others = {
-            column
-            for name, model in models.items()
-            if name not in self.models
-            for column in sample.outputs[model.number].values()
-        }
-        sample = replace(sample, frame=sample.frame.drop(others))
+        sample = sample.of_models(*(model for name, model in models.items() if name in self.models))
         if self.scorer is None:
             return sample
         return sample.where(

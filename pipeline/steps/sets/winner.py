@@ -30,7 +30,7 @@ def _lead(pair: Pair, side: Side, winner: str, rival: str, mix: Mix | None = Non
     both = np.logical_and(*(side.labelled.frame[model.column("scored")].to_numpy() for model in models))
     if both.sum() < side.night.config.alarms.min_n:
         return None
-    sample = side.labelled.where(both)
+    sample = side.labelled.of_models(*models).where(both)
     rows = [pair.rows(sample, model) for model in models]
     w = rows[0].w * mix.ratio[both] if mix else rows[0].w
     a, b = (metric.linearise(own.weighted(w)) for own in rows)
