@@ -109,7 +109,33 @@ class Bins:
         return pl.Series(bin_names(self.edges)).gather(position).set(values.is_null(), None)
 
 
-Value = FileColumn | Rule | Bins
+@dataclass(frozen=True)
+class Ahead:
+    """A value that was worked out as its input was read. An example with no row there gets what empty cells give."""
+
+    value: "Value"
+    result: FileColumn
+    has_row: FileColumn
+
+    @property
+    def name(self) -> str:
+        return self.value.name
+
+    @property
+    def kind(self) -> Kind:
+        return self.result.kind
+
+    def roots(self) -> Iterator[FileColumn]:
+        yield from (self.result, self.has_row)
+
+    def evaluate(self, fetch: Fetch, height: int) -> pl.Series:
+        of_none = self.value.evaluate(lambda column: pl.Series([None], dtype=DTYPES[column.kind]), 1)
+        return fetch(self.result).zip_with(
+            fetch(self.has_row).is_not_null(), of_none.new_from_index(0, height)
+        )
+
+
+Value = FileColumn | Rule | Bins | Ahead
 
 
 def bin_names(edges: tuple[float, ...]) -> list[str]:

@@ -15,12 +15,12 @@ import polars as pl
 
 from ..errors import BoresightError
 from . import cells
-from .batches import Batch, pooled_batches
+from .batches import Batch, batches, pooled_batches
 from .classes import TAG_SEPARATOR, code, encode
 from .fingerprint import fingerprint
 from .rules import Fetch, FileColumn, Value
 from .source import BATCH_ROWS, MOST_ROWS
-from .spec import QUARANTINE, ROW_BITS, Job, Named, OutputColumn, Staged, Vocabulary
+from .spec import QUARANTINE, ROW_BITS, Job, Named, OutputColumn, Reading, Staged, Vocabulary
 from .spellings import Spellings
 from .validate import Validator
 
@@ -52,6 +52,14 @@ def stage(job: Job) -> Staged:
             )
         _write(rows, rejected, job, f"{min(job.readings)}-{number}.parquet")
     return staged
+
+
+def id_at(reading: Reading, row: int, timezone: str) -> str:
+    """The id of one of a file's staged records, as `IDS` would have it."""
+    wanted = {repr(root): (root.name, root.kind) for value in reading.ids for root in value.roots()}
+    batch = next(batch for batch in batches(reading.layout, wanted, timezone) if batch.rows[-1] >= row)
+    record = batch.values.filter(batch.rows == row)
+    return ",".join(value.evaluate(lambda root: record[repr(root)], 1).item() for value in reading.ids)
 
 
 def _write(rows: pl.DataFrame, rejected: pl.DataFrame, job: Job, name: str) -> None:

@@ -16,10 +16,11 @@ from ..measure.metric import Metric
 from ..tasks import TASKS, Task
 from .absences import absences
 from .attributes import Attributes, Feature, attributes_of
+from .builder import Builder
 from .catalog import Catalog, Kinds
 from .categorised import read_categorised
 from .conditions import Taggable, taggable
-from .dataset import Builder, DatasetPlan, InputPlan
+from .dataset import DatasetPlan, InputPlan
 from .gates import refuse_idle_gates
 from .measures import (
     Formula,

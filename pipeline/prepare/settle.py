@@ -6,8 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
+from ...checks.quality import MOST_OF_ONE_ID
 from ..engines import Engine
-from ..inputs.spec import MOST_QUARANTINED, QUARANTINE, hashed
+from ..inputs.spec import MOST_QUARANTINED, QUARANTINE, ROW_BITS, hashed
+from ..inputs.stage import id_at
 from ..plan.window import Days
 from .staging import StagedDataset
 
@@ -23,9 +25,10 @@ def within(engine: Engine, staged: str, days: Days) -> str:
 
 
 class Settler:
-    def __init__(self, engine: Engine, dataset: StagedDataset, name: str) -> None:
+    def __init__(self, engine: Engine, dataset: StagedDataset, name: str, timezone: str) -> None:
         """Of the dataset's input of this name."""
         self.engine, self.name, self.plan = engine, name, dataset.plan.inputs[name]
+        self.timezone = timezone
         self.models = dataset.model_codes if name == "predictions" else []
         self.dropped: dict[str, Path] = {}
         """The rows that do not stand, by the staged table that they are of."""
@@ -94,12 +97,21 @@ class Settler:
             if outcome == "quarantined":
                 reasons[columns.get(dispute), CONFLICT] += n
         sides = self.engine.collect("prepare/conflicts", dropped=dropped, ids=ids, most=MOST_QUARANTINED)
-        commonest = sides.drop_nulls("id").sort("n", "id").select("id", "n").tail(1)
-        self.commonest_id = commonest.row(0) if commonest.height else None
-        rows = [
-            (pos, columns.get(dispute), id and f"id {id}", CONFLICT) for pos, dispute, id, _ in sides.rows()
-        ]
+        sides = self._with_commonest_id(sides).select("pos", "dispute", "id")
+        rows = [(pos, columns.get(dispute), id and f"id {id}", CONFLICT) for pos, dispute, id in sides.rows()]
         return outcomes, reasons, pl.DataFrame(rows, schema=QUARANTINE, orient="row")
+
+    def _with_commonest_id(self, sides: pl.DataFrame) -> pl.DataFrame:
+        """Only one input's ids are kept as text. A placeholder that it lacks is looked up in its own file."""
+        if sides.is_empty():
+            return sides
+        pos, id, n, k1 = sides.sort("n", "id", -pl.col("pos")).select("pos", "id", "n", "k1").row(-1)
+        if id is None and n > MOST_OF_ONE_ID:
+            file, row = divmod(pos, 2**ROW_BITS)
+            id = id_at(self.plan.readings[file], row, self.timezone)
+            sides = sides.with_columns(id=pl.when(k1=k1).then(pl.lit(id)).otherwise("id"))
+        self.commonest_id = None if id is None else (id, n)
+        return sides
 
 
 def _agreeing_on(column: str, key: list[str]) -> list[str]:

@@ -27,7 +27,7 @@ named as (
     group by counted.k1, counted.k2
 )
 
-select first_ones.pos, first_ones.dispute, named.id, counted.n
+select first_ones.pos, first_ones.dispute, named.id, counted.n, first_ones.k1
 from first_ones
 left join counted on first_ones.k1 = counted.k1 and first_ones.k2 = counted.k2
 left join named on first_ones.k1 = named.k1 and first_ones.k2 = named.k2

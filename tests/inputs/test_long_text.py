@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from boresight.pipeline import flow, prepare
 from boresight.pipeline.config import Formats
 from boresight.pipeline.inputs import columnar, delimited, read
 from boresight.pipeline.inputs.batches import batches
@@ -41,3 +42,21 @@ def test_free_text_stays_out_of_drift_with_a_note(tmp_path):
     compared = set(result.tables["drift"]["column_name"])
     assert {"city", "size"} <= compared
     assert "body" not in compared
+
+
+def test_a_rule_on_free_text_is_worked_out_before_the_join(tmp_path, monkeypatch):
+    plans = []
+    monkeypatch.setattr(flow, "read", lambda engine, plan: plans.append(plan) or prepare.read(engine, plan))
+    bodies = ["refund " * 100, "thanks " * 100, "refund " * 60, None]
+    tables = run_project(
+        tmp_path,
+        task="binary",
+        predictions={"id": list("abcde"), "label": [0, 1, 0, 1, 1], "prediction": [0, 1, 1, 1, 0]},
+        features={"id": list("abcd"), "body": bodies},
+        derive={"kind": "case when body is null then 'none' when body like 'refund%' then 'refund' end"},
+        tags={"long": "length(body) > 500"},
+        segments=["kind"],
+    ).tables
+    sizes = tables["metrics"].filter(pl.col("segment") != "all", metric="error").select("slice", "n")
+    assert dict(sizes.unique().rows()) == {"refund": 2, "none": 2, "(missing)": 1, "long": 2}
+    assert "body" not in {field.name for field in plans[0].datasets["dev"].inputs["features"].fields.values()}

@@ -267,3 +267,14 @@ def test_a_placeholder_id_on_many_rows_is_quarantined_and_named(tmp_path):
     (found,) = findings(result, "quarantined")
     assert "30,000 have the id 'unknown-user'" in found["message"]
     assert {row[3] for row in quarantined(result)} == {"id 0", "id unknown-user"}
+
+
+@pytest.mark.parametrize("input", ["predictions", "labels", "features"])
+def test_a_placeholder_id_is_named_in_whichever_input_alone_has_it(tmp_path, input):
+    columns = {"predictions": "prediction", "labels": "label", "features": "width"}
+    ids = {name: ["a", "b"] + ["unknown"] * 200 * (name == input) for name in columns}
+    inputs = {name: {"id": own, columns[name]: list(range(len(own)))} for name, own in ids.items()}
+    tables = run_project(tmp_path, task="regression", **inputs).tables
+    [message] = tables["findings"].filter(pl.col("message").str.contains("placeholder"))["message"]
+    assert f"dev's {input}" in message and "have the id 'unknown'" in message
+    assert set(tables["quarantine"]["value"]) == {"id unknown"}
