@@ -192,7 +192,7 @@ def free_text(column: str) -> Finding:
         "free_text",
         "info",
         f"{column!r} holds long text, so drift and the search for weak slices leave it out.",
-        "To compare it, add a column with a number or a category made of it, such as its length. "
+        "To compare it, make a number or a category of it under [derive], such as its length. "
         "List it in `drift.ignore` to drop this note.",
         column_name=column,
     )

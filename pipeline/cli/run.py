@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import BoresightError
-from . import failure, options, outcome, summary
+from . import failure, options, outcome, start, summary
 from .formats import Format, dump
 from .options import date_option, load
 from .outcome import Outcome
 from .progress import log, steps
 from .protected import refuse_to_overwrite
-from .start import import_pandera
 
 if TYPE_CHECKING:
     from ..config import Config
@@ -121,7 +120,7 @@ def _dates(
 def _each_date(config: "Config", dates: list[dt.date], settings: dict[str, Any]) -> Iterator[Outcome]:
     from .. import flow
 
-    import_pandera()
+    start.for_reading()
     for done, date in enumerate(dates):
         try:
             with steps(str(date), done, len(dates)) as progress:

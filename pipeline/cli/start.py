@@ -1,4 +1,4 @@
-"""Imports that only a process of our own can make cheaper."""
+"""What only a process of our own can make cheaper, before it reads the inputs."""
 
 import sys
 from importlib.abc import MetaPathFinder
@@ -10,7 +10,22 @@ class _NoPandas(MetaPathFinder):
             raise ModuleNotFoundError("No module named 'pandas'", name=name)
 
 
-def import_pandera() -> None:
+def for_reading() -> None:
+    _import_pandera()
+    _reuse_memory()
+
+
+def _reuse_memory() -> None:
+    """glibc hands freed memory back to the system unless it has seen a larger block freed (mallopt(3)).
+
+    Each batch's arrays would then be faulted in afresh, which is a sixth of the time of reading.
+    """
+    import numpy as np
+
+    np.empty(16 << 20, np.uint8)
+
+
+def _import_pandera() -> None:
     """As where pandas is not installed. Finding it, pandera loads it, pyarrow and pyspark: half a second, unused.
 
     A program that calls `run` may have its own use for those parts of pandera, so it gets them.

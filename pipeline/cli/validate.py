@@ -48,9 +48,9 @@ def validate(
     Example: boresight validate --format csv --table quarantine
     """
     from .. import flow
-    from .start import import_pandera
+    from . import start
 
-    import_pandera()
+    start.for_reading()
     project = load(config)
     with steps() as progress:
         tables = flow.validate(

@@ -25,6 +25,8 @@ HEAD_ROWS = 2000
 UNCUT_ROWS = 10_000
 """How many cells of a shown column are held at their full length."""
 MOSTLY = 0.8
+MAYBE_NOT_A_NAME = r"(?i)\d|inf|∞|nan|^(true|false|yes|no)$"
+"""Every number, truth value, vector and time has one of these."""
 BATCHES_A_SLICE = 4
 """A slice of Parquet unpacks every page that it touches, so it is worth holding more than a batch."""
 
@@ -149,7 +151,7 @@ def _kind(column: pl.Series) -> Kind | None:
         return None
     if text.str.contains(r"^0[0-9]+$").any():
         return "text"
-    if not text.str.contains(r"(?i)\d|inf|^(true|false|yes|no)$").any():  # most columns of names
+    if not text.str.contains(MAYBE_NOT_A_NAME).any():
         return "text"
     tests: dict[Kind, Callable[[], pl.Series]] = {
         "number": lambda: numbers.is_number(text),

@@ -130,21 +130,6 @@ class Builder:
                     "several values of it. Slice by what describes the example; every model is measured apart already."
                 )
 
-    def _sifts_rows(self, rule: Rule) -> bool:
-        """Gives the rule to the input whose rows it sifts, if there is one."""
-        catalog = self.catalog
-        columns = {fold(root.name) for root in rule.roots()}
-        keys = {key for key in self.task.schema if columns & set(map(fold, catalog.all_named(key)))}
-        sifted = "predictions" if self.task.where_sifts_rows(keys) else None
-        if "annotator" in keys and "annotator" in self.plan.aliases:
-            sifted = self.plan.labels_from
-        if sifted and catalog.owner(rule, [sifted]):
-            self.plan.inputs[sifted].where = rule
-            for layout in catalog.layouts[sifted]:
-                self.supply.needed([rule], layout)
-            return True
-        return False
-
     def _with_outputs(
         self, reading: Reading, file: FileOutputs, classes: Sequence[str], are_disjoint: bool
     ) -> Reading:

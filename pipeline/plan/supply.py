@@ -210,6 +210,21 @@ class Supply:
         if text and (rule := catalog.rule(key, text, "boolean")):
             self._defer("keep", rule, "fact")
 
+    def _sifts_rows(self, rule: Rule) -> bool:
+        """Gives the rule to the input whose rows it sifts, if there is one."""
+        catalog = self.catalog
+        columns = {fold(root.name) for root in rule.roots()}
+        keys = {key for key in self.task.schema if columns & set(map(fold, catalog.all_named(key)))}
+        sifted = "predictions" if self.task.where_sifts_rows(keys) else None
+        if "annotator" in keys and "annotator" in self.plan.aliases:
+            sifted = self.plan.labels_from
+        if sifted and catalog.owner(rule, [sifted]):
+            self.plan.inputs[sifted].where = rule
+            for layout in catalog.layouts[sifted]:
+                self.needed([rule], layout)
+            return True
+        return False
+
     def needed(self, values: Sequence[Value], layout: Layout) -> tuple[Value, ...]:
         """The values, once it is sure that the file has them."""
         for root in (root for value in values for root in value.roots()):

@@ -48,7 +48,6 @@ class _Side(NamedTuple):
 class Joiner:
     def __init__(self, engine: Engine, plan: Plan, names: Names, staged: StagedDataset) -> None:
         self.engine, self.task, self.staged, self.dataset = engine, plan.task, staged, staged.plan
-        self.timezone = plan.config.timezone
         self.flags = names.tagsets.columns[1:] if "tagset" in self.dataset.aliases else []
         self.tagsets = engine.register(names.tagsets)
         codes = pl.Series("code", names.vocabulary.codes(names.classes), pl.Int64)
@@ -67,7 +66,7 @@ class Joiner:
     def join(self, days: Days | None) -> Joined:
         """The predictions of these days, or all, with what the other inputs say of them."""
         engine, buckets = self.engine, range(self.staged.buckets)
-        settlers = {name: Settler(engine, self.staged, name, self.timezone) for name in self.dataset.inputs}
+        settlers = {name: Settler(engine, self.staged, name) for name in self.dataset.inputs}
         poll = poll_of(engine, settlers[self.dataset.labels_from]) if self.dataset.labels_from else None
         with engine.joining_as_written():
             folders = engine.together(lambda bucket: self._bucket(bucket, days, settlers, poll), buckets)

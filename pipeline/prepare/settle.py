@@ -25,10 +25,10 @@ def within(engine: Engine, staged: str, days: Days) -> str:
 
 
 class Settler:
-    def __init__(self, engine: Engine, dataset: StagedDataset, name: str, timezone: str) -> None:
+    def __init__(self, engine: Engine, dataset: StagedDataset, name: str) -> None:
         """Of the dataset's input of this name."""
         self.engine, self.name, self.plan = engine, name, dataset.plan.inputs[name]
-        self.timezone = timezone
+        self.timezone = dataset.timezone
         self.models = dataset.model_codes if name == "predictions" else []
         self.dropped: dict[str, Path] = {}
         """The rows that do not stand, by the staged table that they are of."""

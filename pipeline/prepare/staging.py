@@ -30,6 +30,7 @@ class StagedDataset:
     folder: Path
     buckets: int
     inputs: dict[str, Staged]
+    timezone: str
 
     @property
     def model_names(self) -> list[str]:
@@ -136,7 +137,7 @@ def stage_dataset(engine: Engine, plan: DatasetPlan, vocabulary: Vocabulary, tim
     inputs = {name: Staged() for name in plan.inputs}
     for job, staged in zip(jobs, engine.map(stage, jobs), strict=True):
         inputs[job.folder.name].add(staged)
-    return StagedDataset(plan, folder, buckets, inputs)
+    return StagedDataset(plan, folder, buckets, inputs, timezone)
 
 
 def _pooled(readings: Sequence[Reading]) -> list[dict[int, Reading]]:

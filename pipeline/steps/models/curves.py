@@ -1,5 +1,6 @@
 """One model's rows of `curves` and `score_tallies`."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,8 @@ MOST_OVERALL = 2_000_000
 FEWEST_OVERALL = 16_384
 MOST_IN_SLICES = 1_000_000
 """Its rows on slices, which a dataset's models share."""
+LONG = 50_000
+"""A tally with more rows is a frame of its own, in which Polars holds its slice's names once."""
 
 Kept = dict[tuple[Slice, int], dict[str, Floats]]
 """The columns of a table, by slice and class."""
@@ -74,14 +77,27 @@ class Curves:
         tallies = {key: columns for key, columns in self.tallies.items() if key[0].segment in fitting}
         order = {slice: position for position, slice in enumerate(slices)}
         for table, kept in (("curves", self.curves), ("score_tallies", tallies)):
-            if keys := sorted(kept, key=lambda key: (order[key[0]], key[1])):
-                yield table, self._frame(kept, keys)
+            keys = sorted(kept, key=lambda key: (order[key[0]], key[1]))
+            for own in _runs(keys, {key for key in keys if _length(kept[key]) > LONG}):
+                yield table, self._frame(kept, own)
 
     def _frame(self, kept: Kept, keys: list[tuple[Slice, int]]) -> pl.DataFrame:
         classes = [self.examples.task.class_of_curve(self.examples.classes, target) for _, target in keys]
         names = pl.DataFrame([slice._asdict() for slice, _ in keys]).with_columns(
             pl.Series("class", classes, pl.String)
         )
-        lengths = [len(next(iter(kept[key].values()))) for key in keys]
+        if len(keys) == 1:
+            constants = (pl.lit(column.item(), column.dtype).alias(column.name) for column in names)
+            return pl.DataFrame(kept[keys[0]]).with_columns(constants)
+        lengths = [_length(kept[key]) for key in keys]
         columns = {name: np.concatenate([kept[key][name] for key in keys]) for name in kept[keys[0]]}
         return names[np.repeat(range(len(keys)), lengths)].with_columns(**columns)
+
+
+def _length(columns: dict[str, Floats]) -> int:
+    return len(next(iter(columns.values())))
+
+
+def _runs(keys: list[tuple[Slice, int]], long: set[tuple[Slice, int]]) -> list[list[tuple[Slice, int]]]:
+    """The keys in order: each long one alone, and those between them together."""
+    return [list(run) for _, run in itertools.groupby(keys, lambda key: key if key in long else None)]
