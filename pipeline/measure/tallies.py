@@ -99,22 +99,24 @@ class Sums:
         classes of equal size, that would make their mean as sure.
         """
         if target is not None:
-            return int(min(side.n for side in self.one_and_rest(target)))
-        counts = [n for n in self._by_class[0][0] if n]
+            own, others = self.one_and_rest(target)
+            return int(min(own.n, others.n))
+        counts = [own.n for own, _ in self._by_class if own.n]
         return round(len(counts) ** 2 / sum(1 / n for n in counts))
 
     def one_and_rest(self, target: int) -> tuple["Weights", "Weights"]:
         """Of the examples of a class, and of all the others."""
-        own, others = zip(*((own[target], others[target]) for own, others in self._by_class), strict=True)
-        return Weights(*own), Weights(*others)
+        return self._by_class[target]
 
     @functools.cached_property
-    def _by_class(self) -> list[tuple[list[float], list[float]]]:
-        """For each field of `Weights`: its value for each class, and for all classes but that one."""
+    def _by_class(self) -> list[tuple[Weights, Weights]]:
         actual, heaviest = self.columns["actual"], np.zeros(len(self.costs))
         np.maximum.at(heaviest, actual, self.columns["w_max"])
         sums = (np.bincount(actual, self.columns[name], len(self.costs)) for name in ("n", "w", "w2"))
-        return [*(_with_others(own, operator.add) for own in sums), _with_others(heaviest, max)]
+        own, others = zip(
+            *(_with_others(own, operator.add) for own in sums), _with_others(heaviest, max), strict=True
+        )
+        return list(zip(map(Weights, *own), map(Weights, *others), strict=True))
 
     @functools.cached_property
     def cells(self) -> Cells:

@@ -40,3 +40,16 @@ def part(table: str, rows: pl.DataFrame | Sequence[Mapping[str, object]], **cons
     if rows.height:
         rows = rows.with_columns(pl.lit(value, types[name]).alias(name) for name, value in constant.items())
     return Part(table, rows)
+
+
+def part_of_tuples(
+    table: str, names: Sequence[str], rows: Sequence[Sequence[object]], **constant: object
+) -> Part:
+    """`part`, for many rows that each have these columns."""
+    types = {column.name: DTYPES[column.type] for column in TABLES[table].columns}
+    columns = zip(names, zip(*rows, strict=True), strict=False)
+    return part(
+        table,
+        pl.DataFrame([pl.Series(name, own, types[name], strict=False) for name, own in columns]),
+        **constant,
+    )

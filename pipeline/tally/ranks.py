@@ -1,5 +1,6 @@
 """Tallies of scores, for AUC and curves: exact up to a million examples, and in bins with a bounded error beyond."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from .merging import SLOTS, ByBin, ByScore, Tallies
 from .sample import MOST_IN_A_SCAN, sample_of
 from .score_bins import Binned, Target, fewest_edges
 from .slices import ALL, WHOLE, Grain, Slice, Slicing
+from .stacks import Member, Stack
 
 EXACT = 1_000_000
 MOST_ROUNDS = 8
@@ -27,13 +29,14 @@ class Ranker:
     """Tallies one model's scores in one dataset."""
 
     def __init__(
-        self, examples: Examples, model: Model, many_classes: bool, on_ranks: OnRanks | None
+        self, examples: Examples, model: Model, stack: Stack, many_classes: bool, on_ranks: OnRanks | None
     ) -> None:
         """`on_ranks` sees the tallies that curves are made of.
 
         With `many_classes`, those are only of all examples, and a slice may have no tally for a class that it lacks.
         """
         self.examples, self.model, self.many_classes, self.on_ranks = examples, model, many_classes, on_ranks
+        self.stack = stack
         self.is_binned = examples.n_labelled > EXACT
         self.targets = [Target(number, column) for number, column in model.score_columns.items()]
         if self.is_binned:
@@ -42,14 +45,11 @@ class Ranker:
 
     def ranks(self, grain: Grain, sizes: Mapping[Slice, int]) -> Iterator[tuple[Sequence[Slice], int, Ranks]]:
         """The tallies of each slice and class. `sizes` count the slices' measurable examples."""
-        sliced = grain.view(self.examples)
         if self.is_binned:
+            sliced = grain.view(self.examples)
             found = ((target, self._binned(sliced, target, grain, sizes)) for target in self.targets)
         else:
-            found = (
-                (target, self._exact(rows, target, grain))
-                for target, rows in self._rows(sliced, self.targets)
-            )
+            found = ((target, self._exact(rows, target, grain)) for target, rows in self._rows(grain))
         for target, tallies in found:
             for slices, ranks in tallies:
                 yield slices, target.number, ranks
@@ -111,7 +111,8 @@ class Ranker:
                 packs.append({slice_: cells})
         for pack in packs:
             regrouped, slicing, level = self._regrouped(pack)
-            for _, rows in self._rows(sliced, [target], regrouped):
+            frame = self._scored(sliced, (self.model,), [target], regrouped)
+            for _, rows in _by_score(frame, [target]):
                 yield from rows.merged(slicing, level)
 
     def _regrouped(self, cells: Mapping[Slice, Ints]) -> tuple[str, Slicing, Ints]:
@@ -126,23 +127,40 @@ class Ranker:
             self.examples.engine.collect("tally/scores", sliced=sliced, regrouped=regrouped, **aliases)
         )
 
-    def _rows(
-        self, sliced: str, targets: Sequence[Target], regrouped: str | None = None
-    ) -> Iterator[tuple[Target, ByScore]]:
+    def _rows(self, grain: Grain) -> Iterator[tuple[Target, ByScore]]:
         together = min(max(MOST_SCORES // self.examples.n_labelled, 1), MOST_IN_A_SCAN)
-        for start in range(0, len(targets), together):
-            own = targets[start : start + together]
-            frame = self.examples.engine.collect(
-                "tally/scored",
-                sliced=sliced,
-                model=self.model.number,
-                columns=[target.column for target in own],
-                sampled="sample_weight" in self.examples.has,
-                regrouped=regrouped,
+        for start in range(0, len(self.targets), together):
+            targets = self.targets[start : start + together]
+            query, terms = functools.partial(self._scored, targets=targets), map(self._term, targets)
+            yield from _by_score(
+                self.stack.collect(self.examples, grain, (self.model,), query, ("scores", start), terms),
+                targets,
             )
-            columns = {name: frame.drop_in_place(name).to_numpy() for name in frame.columns}
-            for target in own if len(columns["w"]) else ():
-                yield target, ByScore(columns, columns.pop(target.column), target.number)
+
+    def _term(self, target: Target) -> str:
+        """The column of a class, for any model."""
+        return target.column.removesuffix(f"_{self.model.number}") + "{m}"
+
+    def _scored(
+        self, sliced: str, member: Member, targets: Sequence[Target], regrouped: str | None = None
+    ) -> pl.DataFrame:
+        (model,) = member
+        return self.examples.engine.collect(
+            "tally/scored",
+            sliced=sliced,
+            model=model.number,
+            columns={target.number: model.sql(self._term(target)) for target in targets},
+            sampled="sample_weight" in self.examples.has,
+            regrouped=regrouped,
+        )
+
+
+def _by_score(frame: pl.DataFrame, targets: Sequence[Target]) -> Iterator[tuple[Target, ByScore]]:
+    """Empties the frame as it goes, so that the rows are not held twice."""
+    if frame.height:
+        columns = {name: frame.drop_in_place(name).to_numpy() for name in frame.columns}
+        for target in targets:
+            yield target, ByScore(columns, columns.pop(f"of_{target.number}"), target.number)
 
 
 def _edges(sample: pl.DataFrame, target: Target) -> Floats:

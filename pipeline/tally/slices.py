@@ -123,10 +123,16 @@ class Grain:
         weighted = {examples.tags[name] for name in examples.weights if examples.tag_counts.get(name)}
         return not examples.has & {"weight", "sample_weight"} and weighted <= {tag.flag for tag in self.tags}
 
-    def view(self, examples: Examples) -> str:
-        """The examples with their `cell`."""
-        return examples.engine.view(
-            "tally/sliced", examples=_weighed(examples), tags=self.tags, segments=self.segments
+    def view(
+        self, examples: Examples, members: int = 1, columns: Mapping[str, Sequence[str]] | None = None
+    ) -> str:
+        """The examples with their `cell`; or those of `sql/tally/stacked.sql`, for several members."""
+        engine, table = examples.engine, _weighed(examples)
+        if members > 1:
+            table = engine.view("tally/stacked", examples=table, members=members, columns=columns)
+        stride = self.cells if members > 1 else 0
+        return engine.view(
+            "tally/sliced", examples=table, tags=self.tags, segments=self.segments, member_stride=stride
         )
 
     def split(self, cell: Ints) -> Iterator[tuple[Slice, Ints]]:

@@ -15,6 +15,7 @@ from ..measure.stretches import Stretches
 from ..measure.tallies import Sums
 from ..prepare import Examples, Model
 from .slices import Grain, Slice
+from .stacks import Member, Stack
 
 Columns = dict[str, NDArray[Any]]
 
@@ -46,22 +47,33 @@ class Loss(NamedTuple):
     nullable: bool
 
 
-def sums_of(examples: Examples, model: Model, metrics: Sequence[Metric], grain: Grain) -> Iterator[Summed]:
+def sums_of(
+    examples: Examples, model: Model, metrics: Sequence[Metric], grain: Grain, stack: Stack
+) -> Iterator[Summed]:
     """A model's sums on each slice. If a metric `centres_labels`, the grain must have been made `apart`."""
-    sliced = grain.view(examples)
-    if any(metric.centres_labels for metric in metrics):
-        sliced = examples.engine.view("tally/centred", sliced=sliced, model=model.number)
-    frame = examples.engine.collect(
-        "tally/sums",
-        even=grain.is_even(examples),
-        sliced=sliced,
-        model=model.number,
-        terms={name: Snippet(model.sql(term)) for metric in metrics for name, term in metric.terms.items()},
-        nullable=[name for metric in metrics if metric.can_be_null for name in metric.terms],
-        actual="actual" if examples.classes else 0,
-        predicted=model.column("predicted") if examples.classes and model.predicts else 0,
-        probability=model.column("score") if model.has_calibration else 0,
-        bins=CALIBRATION_BINS,
+    terms = {name: term for metric in metrics for name, term in metric.terms.items()}
+    predicted = "predicted{m}" if examples.classes and model.predicts else "0"
+    probability = "score{m}" if model.has_calibration else "0"
+
+    def query(sliced: str, member: Member) -> pl.DataFrame:
+        (own,) = member
+        if any(metric.centres_labels for metric in metrics):
+            sliced = examples.engine.view("tally/centred", sliced=sliced, model=own.number)
+        return examples.engine.collect(
+            "tally/sums",
+            even=grain.is_even(examples),
+            sliced=sliced,
+            model=own.number,
+            terms={name: Snippet(own.sql(term)) for name, term in terms.items()},
+            nullable=[name for metric in metrics if metric.can_be_null for name in metric.terms],
+            actual="actual" if examples.classes else 0,
+            predicted=Snippet(own.sql(predicted)),
+            probability=Snippet(own.sql(probability)),
+            bins=CALIBRATION_BINS,
+        )
+
+    frame = stack.collect(
+        examples, grain, (model,), query, ("sums", *terms), [predicted, probability, *terms.values()]
     )
     columns = _arrays(frame, "cell", "actual", "predicted", "bin")
     labelled = columns.pop("labelled")
@@ -121,10 +133,20 @@ def pair_sums(
 
 
 def pairs_of(
-    examples: Examples, a: Model, b: Model, metrics: Sequence[Metric], grain: Grain
+    examples: Examples,
+    a: Model,
+    b: Model,
+    metrics: Sequence[Metric],
+    grain: Grain,
+    stack: Stack | None = None,
 ) -> Iterator[Paired]:
     """The sums of two models' differences on each slice, for the metrics that have a `loss`."""
-    frame = pair_sums(examples, a, b, metrics, grain.view(examples), even=grain.is_even(examples))
+
+    def query(sliced: str, pair: Member) -> pl.DataFrame:
+        return pair_sums(examples, pair[0], pair[1], metrics, sliced, even=grain.is_even(examples))
+
+    losses = [metric.loss for metric in metrics if metric.loss]
+    frame = (stack or Stack([(a, b)])).collect(examples, grain, (a, b), query, ("pairs", *losses), losses)
     names = {
         metric.name: [f"{metric.alias}_{name}" for name in ("n", "b_w", "d_w", "d_w2", "d_xw2")]
         for metric in metrics

@@ -2,12 +2,14 @@
 -- examples are few enough to be collected. `regrouped` merges or drops cells.
 select
     {{ "part" if regrouped else "cell" }} as cell,
-    actual,
-    w,
+    {% for number, column in columns.items() %}
+    {{ column }} as of_{{ number }},
+    {% endfor %}
     {% if sampled %}
     s,
     {% endif %}
-    {{ columns }}
+    w,
+    actual
 from {{ sliced }}
 {% if regrouped %}
 join {{ regrouped }} using (cell)

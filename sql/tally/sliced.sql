@@ -1,7 +1,9 @@
 -- One row per example, with its `cell`: a number whose digits say which slice of several segments and tags it is in.
+-- Over `stacked.sql`, the highest digit is the member.
 select
     examples.*,
-    cast(0
+    cast({% if member_stride %}member * {{ member_stride }}{% else %}0{% endif %}
+
         {% for tag in tags %}
         + case when examples.{{ tag.flag }} then {{ tag.stride }} else 0 end
         {% endfor %}

@@ -15,15 +15,15 @@ N = 60_000
 @pytest.mark.parametrize("kind", ["rare", "tied", "unbounded", "decades"])
 def test_auc_keeps_its_bound(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(ranks, "EXACT", 10_000)
-    exact, collect, refined, regroup = [], ranks.Ranker._rows, [], ranks.Ranker._regrouped
+    exact, collect, refined, regroup = [], ranks.Ranker._scored, [], ranks.Ranker._regrouped
     monkeypatch.setattr(ranks.Ranker, "_regrouped", lambda *given: refined.append(1) or regroup(*given))
 
     def watched(self, *arguments):
-        found = list(collect(self, *arguments))
-        exact.extend(len(rows.score) for _, rows in found)
+        found = collect(self, *arguments)
+        exact.append(found.height)
         return found
 
-    monkeypatch.setattr(ranks.Ranker, "_rows", watched)
+    monkeypatch.setattr(ranks.Ranker, "_scored", watched)
     random = np.random.default_rng(0)
     label = random.random(N) < (0.01 if kind == "rare" else 0.4)
     place = random.choice(["wide", "narrow", "small"], N, p=[0.7, 0.299, 0.001])

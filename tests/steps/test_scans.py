@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from boresight.pipeline.engines.base import Engine
 from boresight.pipeline.steps.models import pair
-from boresight.pipeline.tally import slices
+from boresight.pipeline.tally import slices, stacks
 from projects import run_project
 from tables import assert_same_tables
 
@@ -46,11 +46,13 @@ def project(folder):
     )
 
 
-def test_pairs_that_share_a_sample_and_weights_that_are_copied_change_nothing(tmp_path, monkeypatch, queries):
-    shared, few = project(tmp_path / "shared"), queries["tally/sample"]
+def test_models_share_their_scans_and_no_table_changes(tmp_path, monkeypatch, queries):
+    shared, few = project(tmp_path / "shared"), queries.copy()
     queries.clear()
     monkeypatch.setattr(pair, "MOST_SHARING", 1)
+    monkeypatch.setattr(stacks, "MOST_MEMBERS", 1)
     monkeypatch.setattr(slices, "MOST_WEIGHED_ANEW", 1)
-    apart = project(tmp_path / "apart")
-    assert_same_tables(shared, apart)
-    assert queries["tally/sample"] - few == len(MODELS) - 2
+    assert_same_tables(shared, project(tmp_path / "apart"))
+    pairs = len(MODELS) - 1
+    saved = {"sums": len(MODELS) - 1, "scored": len(MODELS) - 1, "pairs": pairs - 1, "sample": pairs - 1}
+    assert queries - few == {f"tally/{name}": n for name, n in saved.items()}

@@ -11,8 +11,9 @@ from ...measure.comparisons import holm
 from ...measure.metric import Metric
 from ...prepare import Examples, Model
 from ...tally.slices import ALL
+from ...tally.stacks import stacks_of
 from ..night import Night
-from ..output import Output, part
+from ..output import Output, part_of_tuples
 from .metrics import Measured
 from .needed import with_needed
 from .pair import Pair, PairSamples
@@ -38,7 +39,7 @@ def compare_models(night: Night, measured: Measured) -> Compared:
         pairs = pairs_to_compare(night, measured, examples)
         own = list(_of_pairs(night, measured, examples, pairs))
         rows += _adjusted(own, math.comb(len(examples.models), 2) / max(len(pairs), 1))
-    return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
+    return Compared([part_of_tuples("comparisons", Comparison._fields, rows)], [], rows)
 
 
 def compare_finalists(
@@ -63,7 +64,7 @@ def compare_finalists(
             own += _of_pairs(night, measured, examples, added)
             own = _adjusted(own, math.comb(len(examples.models), 2) / (len(pairs) + len(added)))
         rows += own
-    return Compared([part("comparisons", [row._asdict() for row in rows])], [], rows)
+    return Compared([part_of_tuples("comparisons", Comparison._fields, rows)], [], rows)
 
 
 def _of_pairs(
@@ -74,8 +75,9 @@ def _of_pairs(
         for view, metrics in examples.views(night.plan.metrics)
         if metrics and view.n_labelled
     ]
+    stacks = {pair: stack for stack in stacks_of(examples, pairs) for pair in stack.members}
     for (a, b), (view, metrics, samples) in itertools.product(pairs, views):
-        rows = Pair(night, measured, view, metrics, samples, a, b).rows()
+        rows = Pair(night, measured, view, metrics, samples, stacks[a, b], a, b).rows()
         yield from (with_needed(night, measured, examples, row) for row in rows)
 
 

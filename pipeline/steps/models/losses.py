@@ -92,9 +92,8 @@ class _Losses:
         yield part("losses", lines, dataset=self.examples.name, model=self.model.name, reason=reason)
 
     def _measured(self, metric: Metric) -> dict[Slice, dict[str, Any]]:
-        rows = self.measured.metrics.filter(
-            pl.col("class").is_null(), dataset=self.examples.name, model=self.model.name, metric=metric.name
-        )
+        rows = self.measured.of_model(self.examples, self.model.name)
+        rows = rows.filter(pl.col("class").is_null(), metric=metric.name)
         rows = rows.select(*Slice._fields, "value", "weight", "n")
         return {Slice(*(row[key] for key in Slice._fields)): row for row in rows.to_dicts()}
 

@@ -1,7 +1,8 @@
 """Makes `metrics`, `confusion`, `calibration`, `curves` and `score_tallies`."""
 
+import functools
 import itertools
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -16,13 +17,20 @@ from ...measure.tallies import Cells, Sums
 from ...prepare import Examples, Model
 from ...store.write import conform
 from ...tally.slices import ALL, Grain, Slice
+from ...tally.stacks import Stack, stacks_of
 from ..night import Night
-from ..output import Output, Part, part
+from ..output import Output, Part, part, part_of_tuples
 from .curves import Curves
 from .missing import AtWorst, add_missing, at_worst_of, missing_of
 from .reviewed import add_reviews
 from .scoring import MOST_DETAILED_CLASSES, Scored, score, targets
 from .standings import Standings, standings_of
+
+DETAILS = {
+    "confusion": ("actual", "predicted", "n", "weight"),
+    "calibration": ("bin", "predicted", "observed", "n", "weight"),
+}
+"""The columns of each table that a slice's sums give."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,17 @@ class Measured(Output):
     """By dataset and model, and then by metric and slice, where values are missing."""
     standings: dict[str, Standings]
     """By dataset."""
+
+    def of_model(self, examples: Examples, model: str) -> pl.DataFrame:
+        """Its rows of `metrics`."""
+        return self.metrics.slice(*self._stretches.get((examples.name, model), (0, 0)))
+
+    @functools.cached_property
+    def _stretches(self) -> dict[tuple[str, str], tuple[int, int]]:
+        """By dataset and model, where its rows begin and how many they are. They stand together."""
+        numbered = self.metrics.select("dataset", "model").with_row_index()
+        found = numbered.group_by("dataset", "model").agg(pl.col("index").min(), pl.len())
+        return {(dataset, model): (first, n) for dataset, model, first, n in found.rows()}
 
     def values(self, examples: Examples, metric: Metric | None = None) -> dict[str, Value]:
         """By model. The metric is the primary one by default, here and below."""
@@ -81,34 +100,40 @@ class Measured(Output):
 
     def missing_share(self, examples: Examples, model: str) -> float:
         """Of a model's examples, those that lack a value of the primary metric's measure in some try."""
-        rows = self.metrics.filter(
-            dataset=examples.name, model=model, segment=ALL.segment, metric=self.night.primary.name
-        )
+        rows = self.of_model(examples, model).filter(segment=ALL.segment, metric=self.night.primary.name)
         return float(rows["missing"].sum()) / examples.whole.models[model].n
 
     def why_undefined(self, examples: Examples, model: str, metric: Metric) -> str | None:
         """None where the model has a value."""
         if model in self.values(examples, metric):
             return None
-        rows = self.metrics.filter(
-            dataset=examples.name, model=model, segment=ALL.segment, metric=metric.name
-        )
+        rows = self.of_model(examples, model).filter(segment=ALL.segment, metric=metric.name)
         return str(rows["reason"][0])
 
 
 def measure_models(night: Night) -> Measured:
     jobs = [
-        (examples, night.grains(examples, night.plan.metrics), model)
+        (examples, night.grains(examples, night.plan.metrics), stack)
         for examples in night.datasets.values()
-        for model in examples.models.values()
+        for stack in stacks_of(examples, ((model,) for model in examples.models.values()))
     ]
+
+    def measure(job: tuple[Examples, list[Grain], Stack]) -> dict[tuple[str, str], _OfModel]:
+        examples, grains, stack = job
+        return {
+            (examples.name, model.name): _measure(night, examples, grains, model, stack)
+            for (model,) in stack.members
+        }
+
     # Datasets take turns, so that a small one's Python overlaps a large one's queries.
-    turns = sorted(jobs, key=lambda job: (job[2].number, job[0].n))
-    results = night.prepared.engine.together(lambda job: _measure(night, *job), turns)
+    turns = sorted(jobs, key=lambda job: (job[2].members[0][0].number, job[0].n))
+    found = ChainMap(*night.prepared.engine.together(measure, turns))
     done = {
-        (examples.name, model.name): made for (examples, _, model), made in zip(turns, results, strict=True)
+        (name, model): found[name, model]
+        for name, examples in night.datasets.items()
+        for model in examples.models
     }
-    parts = [made for examples, _, model in jobs for made in done[examples.name, model.name].parts]
+    parts = [own for made in done.values() for own in made.parts]
     metrics = conform("metrics", [rows for table, rows in parts if table == "metrics"])
     overall: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
     defined = metrics.filter(pl.col("class").is_null(), segment=ALL.segment).drop_nulls("value")
@@ -172,33 +197,35 @@ class _OfModel:
     """By metric and slice, where values are missing."""
 
 
-def _measure(night: Night, examples: Examples, grains: Sequence[Grain], model: Model) -> _OfModel:
+def _measure(
+    night: Night, examples: Examples, grains: Sequence[Grain], model: Model, stack: Stack
+) -> _OfModel:
     made, curves, lacking = _OfModel(), Curves(examples.whole, model), missing_of(night, examples, model)
-    rows: dict[str, dict[Slice, list[dict[str, object]]]] = defaultdict(lambda: defaultdict(list))
+    rows: dict[Slice, list[dict[str, object]]] = defaultdict(list)
+    details: dict[str, dict[Slice, list[tuple[object, ...]]]] = defaultdict(dict)
     for view, metrics in examples.views(night.plan.metrics):
         own = view.models[model.name]
-        for scored in score(view, own, [m for m in metrics if not own.lacks(m)], grains, curves.add):
+        for scored in score(view, own, [m for m in metrics if not own.lacks(m)], grains, curves.add, stack):
             slice, sums = scored.summed.slice, scored.tally.sums
-            found = {"metrics": list(_metric_rows(night, view, own, metrics, scored))}
+            rows[slice] += _metric_rows(night, view, own, metrics, scored)
             if view is examples.whole and view.n_labelled:
                 if model.predicts and "confusion" in examples.task.detail_tables:
-                    found["confusion"] = list(_confusion_rows(view, sums.cells))
+                    details["confusion"][slice] = list(_confusion_rows(view, sums.cells))
                 if model.has_calibration:
-                    found["calibration"] = list(_calibration_rows(sums))
-            for table, new in found.items():
-                rows[table][slice] += [slice._asdict() | row for row in new]
+                    details["calibration"][slice] = list(_calibration_rows(sums))
             if slice == ALL:
                 made.sums[view.unweighed] = sums
-            made.at_worst |= at_worst_of(metrics, scored, lacking)
+            if lacking:
+                made.at_worst |= at_worst_of(metrics, scored, lacking)
         if view.unweighed not in made.sums:  # the model has no value at all
             made.sums[view.unweighed] = made.sums[examples.whole.unweighed].emptied()
-    add_reviews(night.plan.metrics, rows["metrics"])
-    add_missing(night.plan.metrics, rows["metrics"], lacking)
+    add_reviews(night.plan.metrics, rows)
+    add_missing(night.plan.metrics, rows, lacking)
     slices, names = night.slices(examples), {"dataset": examples.name, "model": model.name}
-    made.parts = [
-        part(table, [row for slice in slices for row in own.get(slice, ())], **names)
-        for table, own in rows.items()
-    ]
+    made.parts = [part("metrics", [row for slice in slices for row in rows.get(slice, ())], **names)]
+    for table, by_slice in details.items():
+        lines = [(*slice, *line) for slice in slices for line in by_slice.get(slice, ())]
+        made.parts.append(part_of_tuples(table, (*Slice._fields, *DETAILS[table]), lines, **names))
     made.parts += [part(table, frame, **names) for table, frame in curves.tables(slices)]
     return made
 
@@ -208,7 +235,7 @@ def _metric_rows(
 ) -> Iterator[dict[str, object]]:
     """A metric that the model cannot have gets its row of nulls on `all`, and on slices only if it is judged."""
     slice, sums = scored.summed.slice, scored.tally.sums
-    shared = {
+    shared = slice._asdict() | {
         "n": int(sums.total("n")),
         "weight": sums.total("w"),
         "label_coverage": sums.total("n_scored") / scored.summed.n_scored,
@@ -226,25 +253,24 @@ def _metric_rows(
                     if estimate.value is not None
                     else 0
                 )
-                yield {
-                    "metric": metric.name,
-                    "class": name,
-                    **estimate._asdict(),
-                    **shared,
-                    "support": support,
-                }
+                row: dict[str, object] = shared.copy()
+                row["metric"], row["class"], row["support"] = metric.name, name, support
+                row["value"], row["low"], row["high"], row["unweighted"], row["reason"] = estimate
+                yield row
 
 
-def _confusion_rows(examples: Examples, cells: Cells) -> Iterator[dict[str, object]]:
+def _confusion_rows(examples: Examples, cells: Cells) -> Iterator[tuple[object, ...]]:
     pairs = zip(cells.actual.tolist(), cells.predicted.tolist(), strict=True)
-    occupied = {pair: (int(n), w) for pair, n, w in zip(pairs, cells.n, cells.w.tolist(), strict=True) if n}
+    occupied = {
+        pair: (int(n), w) for pair, n, w in zip(pairs, cells.n.tolist(), cells.w.tolist(), strict=True) if n
+    }
     dense, names = cells.classes <= MOST_DETAILED_CLASSES, examples.classes
     for actual, predicted in itertools.product(range(cells.classes), repeat=2) if dense else occupied:
         n, w = occupied.get((actual, predicted), (0, 0.0))
-        yield {"actual": names[actual], "predicted": names[predicted], "n": n, "weight": w}
+        yield names[actual], names[predicted], n, w
 
 
-def _calibration_rows(sums: Sums) -> Iterator[dict[str, object]]:
+def _calibration_rows(sums: Sums) -> Iterator[tuple[object, ...]]:
     by_bin = [
         np.bincount(sums.columns["bin"], sums.columns[name], CALIBRATION_BINS).tolist()
         for name in ("n", "w", "confidence_w", "gap_w")
@@ -252,4 +278,4 @@ def _calibration_rows(sums: Sums) -> Iterator[dict[str, object]]:
     for bin, (n, w, confidence, gap) in enumerate(zip(*by_bin, strict=True)):
         if n:
             observed = min(max((confidence + gap) / w, 0.0), 1.0)
-            yield {"bin": bin, "predicted": confidence / w, "observed": observed, "n": int(n), "weight": w}
+            yield bin, confidence / w, observed, int(n), w

@@ -18,6 +18,7 @@ from ...measure.tallies import Floats, Ints, Rows
 from ...prepare import Examples, Model
 from ...tally.sample import Sample, sample_of
 from ...tally.slices import ALL, Slice
+from ...tally.stacks import Stack
 from ...tally.sums import Paired, pairs_of
 from ...tally.traffic import traffic_of
 from ..night import Night
@@ -82,6 +83,7 @@ class Pair:
         examples: Examples,
         metrics: list[Metric],
         samples: PairSamples,
+        stack: Stack,
         a: Model,
         b: Model,
     ) -> None:
@@ -100,7 +102,9 @@ class Pair:
             self.arms = known.get((a.name, b.name)) or arms_of(night, examples, a, b)
         else:
             for grain in night.grains(examples):
-                self.shared |= {sums.slice: sums for sums in pairs_of(examples, a, b, self.metrics, grain)}
+                self.shared |= {
+                    sums.slice: sums for sums in pairs_of(examples, a, b, self.metrics, grain, stack)
+                }
 
     def rows(self) -> Iterator[Comparison]:
         (a, b), paired, note = self.models, bool(self.shared), self.arms.note if self.arms else None
@@ -247,12 +251,12 @@ class Pair:
 
     @cached_property
     def own_values(self) -> list[Values]:
-        table = self.measured.metrics.filter(pl.col("class").is_null(), dataset=self.examples.name)
         columns = (*Slice._fields, "metric", "value", "low", "high", "n")
         return [
             {
                 (Slice(*slice), metric): (Estimate(value, low, high), n)
-                for *slice, metric, value, low, high, n in table.filter(model=model.name)
+                for *slice, metric, value, low, high, n in self.measured.of_model(self.examples, model.name)
+                .filter(pl.col("class").is_null())
                 .select(columns)
                 .rows()
             }

@@ -13,6 +13,7 @@ from ...prepare import Examples, Model
 from ...tally.ranks import OnRanks, Ranker
 from ...tally.sample import sample_of
 from ...tally.slices import ALL, Grain, Slice
+from ...tally.stacks import Stack
 from ...tally.sums import Summed, sums_of
 from ...tally.values import spreads_of
 
@@ -37,23 +38,24 @@ def score(
     metrics: Sequence[Metric],
     grains: Sequence[Grain],
     on_ranks: OnRanks | None = None,
+    stack: Stack | None = None,
 ) -> Iterator[Scored]:
     """For metrics that the model can have. `on_ranks` sees the scores of each slice that `is_detailed`.
 
-    The grains must have been made for these metrics.
+    The grains must have been made for these metrics. The model shares its scans with the others of its `stack`.
     """
-    metrics = metrics if examples.n_labelled else []
+    metrics, stack = metrics if examples.n_labelled else [], stack or Stack([(model,)])
     designs = _designs(examples, model, metrics, grains)
     of_ranks = {metric.of.__name__: metric for metric in metrics if isinstance(metric, OfRanks)}
     many = len(examples.classes) > MOST_DETAILED_CLASSES
-    ranker = Ranker(examples, model, many, on_ranks) if of_ranks else None
+    ranker = Ranker(examples, model, stack, many, on_ranks) if of_ranks else None
     of_slices = {
         metric.of.__name__
         for metric in metrics
         if isinstance(metric, OfRanks) and not (many and metric.for_each_class)
     }
     for grain in grains:
-        slices = list(sums_of(examples, model, metrics, grain))
+        slices = list(sums_of(examples, model, metrics, grain, stack))
         ranked: dict[Slice, dict[tuple[str, int], Ranked]] = defaultdict(dict)
         sizes = {summed.slice: int(summed.sums.total("n_scored")) for summed in slices}
         for own, target, ranks in ranker.ranks(grain, sizes) if ranker else ():
