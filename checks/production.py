@@ -115,7 +115,7 @@ def _measured_gap(outlook: Outlook) -> Finding | None:
     message = f"{measured.words}."
     if outlook.estimated and outlook.is_all_labelled:
         message += (
-            " The change in the kinds of example would alone make it "
+            " Going by the kinds of example alone, it would be "
             f"{measured.digits.value(outlook.estimated[0].end)}."
         )
     # Reused examples would give the new sets the reweighted value, so that must be one that the labels bear out.

@@ -73,7 +73,7 @@ def test_every_section_is_there_and_every_chart_is_explained(visit):
     ] == titles
     assert page.locator("article:has(figure)").count() == 6
     assert page.locator("article:has(figure):not(:has(.reading))").count() == 0
-    assert {"chance", "break-even 3", "now 10"} <= set(page.locator("svg text").all_text_contents())
+    assert {"chance", "break-even 3.0", "now 10"} <= set(page.locator("svg text").all_text_contents())
 
 
 @pytest.mark.parametrize("width", [PHONE, 768, LAPTOP])

@@ -38,7 +38,7 @@ def test_the_action_gives_the_recomputed_values(tmp_path):
         in finding["action"]
     )
     assert (
-        "Users prefer B to A, but error in dev ranks A higher (A 0.03, B 0.05, p = 0.0016)"
+        "Users prefer B to A, but error on dev ranks A higher (3.0% for A against 5.0% for B; p = 0.0016)"
         in finding["message"]
     )
 
