@@ -197,7 +197,7 @@ def _why_unsure(aim: Aim, scores: Scores) -> str:
             "the threshold in the config, run again, and read its interval on test in `boresight metrics`."
         )
     said = [
-        f"No threshold meets it with 95% confidence on {scores.dataset}, though one does by its estimate."
+        f"A threshold meets it on {scores.dataset}, but that could be luck: none does with 95% confidence."
     ]
     looser = {name: scores.confidence.strictest(aim, name) for name in aim.limits}
     if offers := [f"{_LIMIT_WORDS[name]} {SHARE.exact(value)}" for name, value in looser.items() if value]:

@@ -148,7 +148,7 @@ def _show_choices(rows: list["ChoiceRow"], measures: Sequence[str]) -> None:
             say(f"It misses the aim on {' and '.join(missed)}.", "yellow")
         if own[0]["kept_by_interval"] is False:
             say(
-                f"It meets the aim on {own[0]['dataset']} so narrowly that new data may well miss it. "
+                f"It meets the aim on {own[0]['dataset']}, but its interval does not, so new data may well miss it. "
                 "--confident leaves room.",
                 "yellow",
             )

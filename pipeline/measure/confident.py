@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from .tallies import Floats, Ints, Mask
-from .thresholds import Aim, Point, TradeOff
+from .thresholds import Aim, Point, TradeOff, unseen_by_share
 
 RISK = 0.05
 """The chance that any limit is broken. The limits of an aim share it."""
@@ -29,6 +29,7 @@ class Confidence:
     def __init__(self, curve: TradeOff, tally: Mapping[str, Floats], unseen: float) -> None:
         """`tally` is what the curve was made from, with squared weights. `unseen` is as for `cautious_wilson`."""
         self._curve, self._tally, self._unseen = curve, tally, unseen
+        self._allowed = unseen_by_share(tally, unseen)
         order = np.argsort(-tally["score"])
         passing = np.searchsorted(-tally["score"][order], -curve.thresholds, side="right")
         # Each has a row of weights and a row of squared weights, and a column for each threshold.
@@ -48,12 +49,12 @@ class Confidence:
         fn, tn = tp[:, -1:] - tp, fp[:, -1:] - fp
         accepted, first = np.ones(tp.shape[1], bool), np.zeros(1, np.int64)
         if aim.min_precision:
-            p_values = self._p_values(tp, fp, aim.min_precision)
+            p_values = self._p_values("precision", tp, fp, aim.min_precision)
             accepted &= _walked(p_values, self._starts(aim.min_precision), risk)
         if aim.min_recall:
-            accepted &= _walked(self._p_values(tp, fn, aim.min_recall)[::-1], first, risk)[::-1]
+            accepted &= _walked(self._p_values("recall", tp, fn, aim.min_recall)[::-1], first, risk)[::-1]
         if aim.max_fpr is not None and aim.max_fpr < 1:
-            accepted &= _walked(self._p_values(tn, fp, 1 - aim.max_fpr), first, risk)
+            accepted &= _walked(self._p_values("fpr", tn, fp, 1 - aim.max_fpr), first, risk)
         return accepted
 
     def strictest(self, aim: Aim, limit: str) -> float | None:
@@ -78,12 +79,12 @@ class Confidence:
                 return times
         return None
 
-    def _p_values(self, hits: Floats, misses: Floats, least: float) -> Floats:
+    def _p_values(self, name: str, hits: Floats, misses: Floats, least: float) -> Floats:
         """Against a share of hits of only `least`: by the exact test or by Wilson's, whichever is more in doubt.
 
         The share and its n are those behind the low end of `cautious_wilson`.
         """
-        half = self._unseen / 2
+        half = self._allowed[name] / 2
         (hit, hit2), (miss, miss2) = hits, (misses[0] + half, misses[1] + half**2)
         with np.errstate(invalid="ignore", divide="ignore"):
             total = hit + miss

@@ -9,7 +9,7 @@ from ...checks.figures import SHARE, Unit
 from .intervals import Design, Interval, Z, cautious_wilson, unseen_weight
 from .matrix import Draws, Margins, Matrix, Parts, margins, matrix_of, ratio
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
-from .tallies import Floats, Rows
+from .tallies import Floats, Rows, Weights
 
 MOST_MOVED = 50_000
 """The entries of the margins that are differentiated at once."""
@@ -141,6 +141,8 @@ class Share(OfMatrix):
     """A share of the examples' weight: the top is part of the bottom. Its interval is Wilson's."""
 
     unit: Unit = SHARE
+    of_predicted: bool = False
+    """Whether the bottom is what was predicted to be of the class, so that its misses are of other classes."""
 
     def support(self, tally: Tally, target: int) -> int:
         _, bottom = _matrix(tally).parts(self.parts)
@@ -154,4 +156,15 @@ class Share(OfMatrix):
         hits, hits2 = max(top.w[entry], 0.0), max(top.w2[entry], 0.0)
         misses, misses2 = max(whole - hits, 0.0), max(whole2 - hits2, 0.0)
         unseen = unseen_weight(n, whole, whole2, matrix.cells.w_max)
+        if self.of_predicted and not unseen and design.most_gain == 1:
+            unseen = _unseen_of_other_side(*tally.sums.one_and_rest(entry), hits / whole)
         return cautious_wilson(hits, misses, hits2, misses2, unseen, design)
+
+
+def _unseen_of_other_side(own: Weights, rest: Weights, precision: float) -> float:
+    """Where one side was sampled down and only the lighter was predicted: how much more one of the heavier weighs."""
+    if 1e-9 < precision < 1 - 1e-9 or not (own.n and rest.n):
+        return 0.0
+    seen, absent = (own, rest) if precision > 0.5 else (rest, own)
+    excess = absent.w / absent.n - seen.w_max
+    return excess if excess > 1e-9 * seen.w_max else 0.0

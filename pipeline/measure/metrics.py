@@ -62,7 +62,7 @@ def _retrieval(name: str, about: str, formula: str, column: str, unit: Unit = PL
 _PRECISION = Share(
     name="precision", about="the share of predicted positives that are positive", formula="TP / (TP + FP)",
     tasks=CLASSIFICATION, better="higher", per_class=True, parts=lambda m: (m.tp, m.predicted),
-    undefined="nothing was predicted to be of the class",
+    undefined="nothing was predicted to be of the class", of_predicted=True,
 )
 _RECALL = Share(
     name="recall", about="the share of positives that were found", formula="TP / (TP + FN)",

@@ -109,11 +109,32 @@ def intervals_at(threshold: float | None, tally: Mapping[str, Floats], unseen: f
     """Of precision, recall and fpr, where they are defined. `tally` has the columns of `score_tallies`."""
     tp, fn, fp, tn = _cells(threshold, tally)
     shares = {"precision": (tp, fp), "recall": (tp, fn), "fpr": (fp, tn)}
+    allowed = unseen_by_share(tally, unseen)
     return {
-        name: cautious_wilson(hits, misses, hits2, misses2, unseen, INDEPENDENT)
+        name: cautious_wilson(hits, misses, hits2, misses2, allowed[name], INDEPENDENT)
         for name, ((hits, hits2), (misses, misses2)) in shares.items()
         if hits2 + misses2 > 0
     }
+
+
+def unseen_by_share(tally: Mapping[str, Floats], unseen: float) -> dict[str, float]:
+    """The `unseen` weight of precision, recall and fpr, from that of all the examples.
+
+    Where one class was sampled down, a false positive weighs far more or less than the true ones beside it, and
+    precision allows for that. Recall and fpr each see one class, so they need nothing where weights go by class alone.
+    """
+    sides = ("positive", "negative")
+    if not (unseen and all(tally[side].any() for side in sides)):
+        return dict.fromkeys(("precision", "recall", "fpr"), unseen)
+    positive, negative = (float(tally[f"{side}_w2"].sum() / tally[side].sum()) for side in sides)
+    within = 0.0 if all(_weigh_alike(tally[side], tally[f"{side}_w2"]) for side in sides) else unseen
+    return {"precision": max(unseen, abs(negative - positive)), "recall": within, "fpr": within}
+
+
+def _weigh_alike(w: Floats, w2: Floats) -> bool:
+    """From sums by score. A single score cannot show it."""
+    each = w2[w > 0] / w[w > 0]
+    return len(each) > 1 and bool(np.allclose(each, each[0], rtol=1e-9, atol=0))
 
 
 def drawn_intervals_at(

@@ -11,6 +11,7 @@ EVEN = [(True, 0.4, 1, 2.5), (False, 0.6, 1, 0)]
 RARE = [(True, 0.02, 1, 4), (False, 0.98, 1, 0)]
 HEAVY = [(True, 0.39, 1, 3), (True, 0.01, 10, 2), (False, 0.58, 1, 0), (False, 0.02, 10, 1)]
 THINNED = [(True, 0.5, 1, 4), (False, 0.5, 20, 0)]  # one negative in twenty was labelled
+RARE_AND_THINNED = [(True, 0.05, 1, 4), (False, 0.95, 20, 0)]
 PRECISE, SENSITIVE, SPECIFIC = (
     Aim("recall", min_precision=0.8),
     Aim("precision", min_recall=0.8),
@@ -49,6 +50,7 @@ def truth(kinds, threshold):
         *((RARE, 3000, aim) for aim in (PRECISE, SENSITIVE)),
         *((HEAVY, 1000, aim) for aim in (PRECISE, SENSITIVE, SPECIFIC)),
         (THINNED, 2000, PRECISE),
+        (RARE_AND_THINNED, 2000, Aim("recall", min_precision=0.3)),
     ],
 )
 def test_the_true_value_meets_the_aim_where_the_estimate_alone_often_misses(kinds, n, aim):
@@ -104,3 +106,24 @@ def test_too_few_labels_get_a_looser_limit_and_a_number_of_labels():
     assert confidence.strictest(Aim("recall", max_fpr=0.01), "max_fpr") == 0.169
     assert confidence.labels_needed(aim) == 4  # 60 are too few, and 73 would do
     assert confidence.labels_needed(Aim("precision", min_recall=1)) is None
+
+
+def test_precision_allows_for_a_false_positive_of_the_class_that_was_sampled_down():
+    """9 positives pass and no negative. Each of those stands for 100, so a single one would leave 9 / 109."""
+    label = np.arange(3000) < 12
+    score = np.where(np.arange(3000) < 9, 1.0, -np.arange(3000.0))
+    confidence, curve, intervals = confidence_of(score, label, np.where(label, 1.0, 100.0))
+    assert confidence.choose(Aim("recall", min_precision=0.5)) is None
+    assert intervals(curve.at(1.0))["precision"][0] < 9 / 109
+
+
+def test_recall_and_fpr_are_plain_shares_where_weights_go_by_class():
+    score, label = np.arange(300.0), np.arange(300) >= 100
+    confidence, curve, intervals = confidence_of(score, label, np.where(label, 1.0, 100.0))
+    assert confidence.accepted(Aim("precision", min_recall=0.9)).argmax() == 189  # as with no weights
+    assert intervals(curve.at(150.0))["recall"] == pytest.approx(
+        stats.binomtest(150, 200).proportion_ci(method="wilson")
+    )
+    assert intervals(curve.at(90.0))["fpr"] == pytest.approx(
+        stats.binomtest(10, 100).proportion_ci(method="wilson")
+    )

@@ -157,3 +157,12 @@ def test_undefined_regression_metrics(tmp_path):
 def test_the_same_night_twice(tmp_path):
     first, second = (run_project(tmp_path, {"label": [0, 1, 1], "score": [0.2, 0.9, 0.1]}) for _ in range(2))
     assert (first.stored, second.stored, second.run_id) == (True, False, first.run_id)
+
+
+@pytest.mark.parametrize(("missed_weighs", "is_wide"), [(1, True), (100, False)])
+def test_precision_with_no_false_positive_where_examples_were_sampled_down(tmp_path, missed_weighs, is_wide):
+    """If weights go by the label, one false positive would leave 9 / 109. If by the prediction, it would weigh 1."""
+    data = {"label": [1] * 12 + [0] * 88, "prediction": [1] * 9 + [0] * 91}
+    data["w"] = [1] * 9 + [missed_weighs] * 3 + [100] * 88
+    low = metric(run_project(tmp_path, data, columns={"sample_weight": "w"}), "precision")["low"]
+    assert low < 9 / 109 if is_wide else low == pytest.approx(9 / (9 + 1.959964**2))
