@@ -1,7 +1,7 @@
 """`split --adopt`: points the project's config at a split or at folds that were dealt, at any time before."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 from ..config import INPUTS, ROLES, Config, Formats
 from ..config.values import as_list
 from ..errors import BoresightError, listing
+from ..figures import counted
 from .adoption import Adopted, Adoption, Trial
 from .config_text import AS_WRITTEN
 from .pool import pooled_by_default
@@ -70,6 +71,7 @@ def adopt_split(path: Path, file: Path, trial: Trial) -> Adopted:
         raise BoresightError(
             f"A split cannot take the place of {live[0]!r}. To draw sets from production, use `boresight resample`."
         )
+    _refuse_unfinished(adoption, pooled)
     shared = _pooled(config, {name: tables[name] for name in pooled})
     shared["splits"] = _entry(file, config, shared)
     parts = {name: _role(name, tables) | shared for name in dealt.sizes}
@@ -77,6 +79,19 @@ def adopt_split(path: Path, file: Path, trial: Trial) -> Adopted:
         del tables[name]
     tables |= parts
     return adoption.write(lambda examples: _refuse_losses(dealt.sizes, examples, file))
+
+
+def _refuse_unfinished(adoption: Adoption, pooled: Sequence[str]) -> None:
+    """The parts have no `min_labels`, so sets that are half labelled would pass for whole."""
+    if not any(adoption.old.datasets[name].min_labels for name in pooled):
+        return
+    for name, n in adoption.lacking().items():
+        if name in pooled:
+            raise BoresightError(
+                f"{adoption.path.name} is as it was, since {name} still lacks {counted(n, 'label')}, which a split "
+                "would hide. Fill them in, or lower its min_labels if they will never come. Then run "
+                "`boresight split --adopt` on the same --out."
+            )
 
 
 def _entry(file: Path, config: Config, table: Mapping[str, Any]) -> str | dict[str, Any]:

@@ -55,25 +55,30 @@ class Adoption:
 
     def write(self, check: Callable[[Mapping[str, int]], None] = lambda examples: None) -> Adopted:
         """`check` is given each dataset's number of examples, and may refuse. The old config is kept as a copy."""
-        text, trial = self._bytes.decode(), self.trial
+        text = self._bytes.decode()
         new_text = with_settings(text, self.settings)
         try:
             config = self.config(self.settings)
-            with flow.opened(config, trial.date, trial.settings, trial.progress) as night:
-                examples = {name: found.n for name, found in night.datasets.items()}
-                labelled = {name: found.n_labelled for name, found in night.datasets.items()}
+            examples, labelled = self._counts(config)
             check(examples)
         except BoresightError as error:
             raise BoresightError(
                 f"{self.path.name} is as it was, since the new sets fail a trial. {error}"
             ) from None
-        waiting = {
-            name: (own.min_labels or 0) - labelled.get(name, 0) for name, own in config.datasets.items()
-        }
         changed = [".".join(keys[:2]) for keys, _ in differences(settings_in(text), self.settings)]
         backup = self._replace(new_text.encode()) if changed else None
-        lacking = {name: n for name, n in waiting.items() if n > 0}
+        lacking = _lacking(config, labelled)
         return Adopted(self.path, list(dict.fromkeys(changed)), backup, examples, labelled, lacking)
+
+    def lacking(self) -> dict[str, int]:
+        """The labels that each dataset's `min_labels` waits for, under the config as it is."""
+        return _lacking(self.old, self._counts(self.old)[1])
+
+    def _counts(self, config: Config) -> tuple[dict[str, int], dict[str, int]]:
+        """By dataset: the examples, and those with a label."""
+        with flow.opened(config, self.trial.date, self.trial.settings, self.trial.progress) as night:
+            found = night.datasets.items()
+            return {name: own.n for name, own in found}, {name: own.n_labelled for name, own in found}
 
     def _replace(self, data: bytes) -> Path:
         path = self.path
@@ -95,3 +100,8 @@ class Adoption:
         except OSError as error:
             raise BoresightError(f"Cannot write {path}: {error.strerror}. It is as it was.") from None
         return backup
+
+
+def _lacking(config: Config, labelled: Mapping[str, int]) -> dict[str, int]:
+    waiting = {name: (own.min_labels or 0) - labelled.get(name, 0) for name, own in config.datasets.items()}
+    return {name: n for name, n in waiting.items() if n > 0}

@@ -95,6 +95,9 @@ def test_sets_that_were_drawn_and_labelled_earlier_are_adopted_into_a_config_tha
     assert after.count(b"\n") == after.count(b"\r\n")
     assert CONFIG.stat().st_mode & 0o777 == 0o640
     assert night().verdict == "inconclusive"
+    assert main(["split", "--adopt", *ON]) == 2
+    assert "which a split would hide" in " ".join(capsys.readouterr().err.split())
+    assert CONFIG.read_bytes() == after
 
     truth = pl.concat([old, live.drop("at")])
     for name in ("dev", "test"):
