@@ -39,7 +39,7 @@ def _is_input(target: Path, config: Config) -> bool:
         for entry in entries:
             if entry.url and entry.url.endswith(f"/{target.name}"):
                 return True
-            for pattern in entry.path or ():
+            for pattern in (path for path in entry.path or () if isinstance(path, str)):  # not frames
                 with suppress(BoresightError):  # a variable that is not set
                     if may_match(pattern, config.folder, target):
                         return True

@@ -68,3 +68,14 @@ def test_the_report_replaces_nothing_of_the_project(result, folder, name, why):
     with pytest.raises(BoresightError, match=why):
         result.report(folder / name)
     assert (folder / name).read_bytes() == before
+
+
+def test_a_config_of_frames_can_write_its_report_again(tmp_path):
+    rows = pl.DataFrame({"label": [1, 0, 1, 0], "prediction": [1, 0, 0, 0]})
+    config = load_config({"task": "binary", "datasets": {"dev": {"predictions": rows}}})
+    result, page = (
+        run_without_catalog(config, date=DATE, store=tmp_path / "results"),
+        tmp_path / "report.html",
+    )
+    page.write_text("an earlier report")
+    assert "<html" in result.report(page).read_text()
