@@ -20,6 +20,12 @@ NOTHING_TO_DRAW = (
 )
 
 
+def draws_reviews(dataset: str, size: int) -> str:
+    """A sentence to follow advice that asks for so many reviews of each model."""
+    words = ["--size", str(max(size, FEWEST_TO_LABEL)), "--dataset", dataset]
+    return f"`boresight sample {shlex.join(words)}` draws them."
+
+
 class Stock(NamedTuple):
     """What a dataset has for `sample` to draw from."""
 
@@ -50,6 +56,8 @@ class Commands:
     production: str | None = None
     needs_reviews: bool = False
     """Whether the primary metric rests on people's reviews, which are then the labels to ask for."""
+    reviewable: Collection[str] = ()
+    """The datasets whose answers `sample` can draw for those reviews."""
 
     def spelled(self, advice: Advice) -> str:
         if isinstance(advice, LabelMore):
@@ -65,13 +73,15 @@ class Commands:
     def _labelling(self, advice: LabelMore) -> str:
         """Of the dataset itself; or where all of that is labelled, of production; or else of examples yet to come."""
         wanted, own = advice.dataset, self.stocks.get(advice.dataset)
-        if self.needs_reviews:
-            return (
-                f"Have people review more graded outputs of {wanted}, chosen at random, and add their values to its "
-                f"`reviews`; where all are reviewed, add examples. {advice.aside}"
-            ).strip()
         size = advice.size or rounded_up(advice.times * (own.labelled if own else 0))
         size = min(max(size, SAMPLE_SIZES[0]), SAMPLE_SIZES[1])
+        if self.needs_reviews:
+            drawing = self.spelled(draws_reviews(wanted, size)) if wanted in self.reviewable else ""
+            told = (
+                f"Have people review more graded outputs of {wanted}, chosen at random, and add their values to its "
+                "`reviews`; where all are reviewed, add examples."
+            )
+            return " ".join(filter(None, [told, drawing, advice.aside]))
         dataset = next((name for name in (wanted, self.production) if name and self._has(name, advice)), None)
         if not dataset and advice.otherwise and self.most > advice.present:
             return self.spelled(advice.otherwise)
@@ -109,6 +119,8 @@ class Commands:
                 words.append("--no-reuse")
         elif name == "split":
             words += ["--out", self.new_split]
+        elif name == "sample":
+            words += ["--out", self.new_sample]
         words += self._options(name, given)
         return f"`boresight {name}{given} {shlex.join(words)}`" if words else f"`boresight {name}{given}`"
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from .commands import draws_reviews
 from .figures import PLAIN, counted, p_text, percents
 from .findings import Finding
 
@@ -102,8 +103,10 @@ def weightless_reviews(dataset: str, model: str, measure: str, n: int) -> Findin
     return Finding("weightless_reviews", "warn", message, action, dataset, model, metric=measure, value=n)
 
 
-def too_few_reviews(dataset: str, model: str, measure: str, n: int, fewest: int, decides: bool) -> Finding:
-    """`decides` says whether the verdict rests on this model's value there."""
+def too_few_reviews(
+    dataset: str, model: str, measure: str, n: int, fewest: int, decides: bool, can_draw: bool = False
+) -> Finding:
+    """`decides` says whether the verdict rests on this model's value there, and `can_draw` whether `sample` serves."""
     message = (
         f"People have reviewed {counted(n, 'output')} of {model} for `{measure}` in {dataset}, and it takes "
         f"{fewest:,} to correct the judge. `{measure}_judge` is the judge's own figure, which nothing has "
@@ -113,6 +116,8 @@ def too_few_reviews(dataset: str, model: str, measure: str, n: int, fewest: int,
         f"Have people review at least {fewest - n:,} more of its outputs in {dataset}, chosen at random, and add "
         "their values to the dataset's `reviews`."
     )
+    if can_draw:
+        action += f" {draws_reviews(dataset, fewest - n)}"
     return Finding(
         "too_few_reviews",
         "warn",

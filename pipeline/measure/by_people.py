@@ -118,7 +118,7 @@ class ByPeople(OfMeasure):
         if not self.uses_judge:
             return "no example has a human value"
         return (
-            f"it takes {FEWEST_REVIEWS} human values to correct the judge, and there are {n}; "
+            f"it takes {FEWEST_REVIEWS} human values to estimate it at all, and there are {n}; "
             f"{self.source.of_judge} is the judge's own figure"
         )
 

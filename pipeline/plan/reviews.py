@@ -144,5 +144,8 @@ def refuse_absent_humans(catalogs: Sequence[Catalog], measures: Sequence[Measure
         return
     for measure, human in humans_of(catalogs[0], measures):
         if measure.human not in found:
-            fix = "Mend the name, or name the file that has it with `reviews`, beside `predictions`."
+            fix = (
+                "Mend the name, or name the file that has it with `reviews`, beside `predictions`. If nobody has "
+                "reviewed anything yet, leave `human` out until then."
+            )
             raise catalogs[0].missing_value(human, f"measures.{measure.name}.human names", fix)

@@ -35,6 +35,8 @@ class Valued:
     seen: Seen
     weightless: Mapping[str, int]
     """The human values that lack their `sample_weight`."""
+    most_tries: int
+    """Of one model at one example."""
 
     def is_like(self, n_labelled: int) -> bool:
         """Whether it is on the very examples that the task's own metrics are."""
@@ -84,6 +86,7 @@ def valued_of(
                 humans=(min(humans, default=math.inf), max(humans, default=-math.inf)),
             ),
             weightless={model.name: row.get(model.column("weightless"), 0) for model in models},
+            most_tries=row["most_tries"] or 0,
         )
 
 

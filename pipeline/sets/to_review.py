@@ -9,10 +9,9 @@ import polars as pl
 
 from ..config import overridden
 from ..errors import BoresightError
-from ..measure.measures import Measure
 from ..plan.layouts import as_names
-from ..plan.review_files import MODEL
 from ..prepare import Examples, Model
+from ..steps.labels.reviewing import why_no_sheet
 from ..steps.night import Night
 from ..tally.sample import sample_of
 from ..tally.shown import shown_columns
@@ -20,7 +19,6 @@ from .candidates import KEY
 from .copies import identified
 from .files import append_csv, written_aside
 from .ids import id_columns
-from .outputs import staged_rows
 from .sheets import with_shown
 
 
@@ -43,6 +41,8 @@ def draw_reviews(
     Each has the same chance, so the file needs no weights, and adds to earlier reviews that were drawn at random. It
     leaves out the judge's grade, which would sway the reviewer.
     """
+    if why := why_no_sheet(night, examples):
+        raise BoresightError(f"The file of `sample` {why}. Draw the answers to review yourself, at random.")
     config = night.config
     columns = overridden(config.columns, config.datasets[examples.name].columns)
     measure = night.plan.task.measures[night.primary.measure or 0]
@@ -64,7 +64,6 @@ def draw_reviews(
         raise BoresightError(
             f"{examples.name!r} has no graded answer that still needs a review. Add answers, or pass another --dataset."
         )
-    _refuse_other_designs(night, examples, measure, human, rows)
     rows = identified(examples, rows).sort("luck", "model")
     to_fill = [human, *as_names(columns.annotator)]
     sheet = rows.select(
@@ -77,23 +76,3 @@ def draw_reviews(
         formulas = append_csv(sheet, scratch / out.name)
     counts = dict(rows.group_by("model").len().sort("model").rows())
     return ToReview(examples.name, measure.name, counts, to_fill, formulas)
-
-
-def _refuse_other_designs(
-    night: Night, examples: Examples, measure: Measure, human: str, rows: pl.DataFrame
-) -> None:
-    plan = night.plan.datasets[examples.name]
-    if MODEL in human:
-        why = f"has a row for each model, and measures.{measure.name}.human asks for a column for each"
-    elif "trial" in plan.aliases and _has_several_tries(night, examples, rows):
-        why = "has a row for each example and model, and cannot say which of several tries to review"
-    elif any(measure.stands_for in values for values in plan.measures.people.values()):
-        why = f"gives every answer the same chance, and the reviews of {examples.name!r} have weights"
-    else:
-        return
-    raise BoresightError(f"The file of `sample` {why}. Draw the answers to review yourself, at random.")
-
-
-def _has_several_tries(night: Night, examples: Examples, rows: pl.DataFrame) -> bool:
-    tries = staged_rows(night, examples, "predictions", rows.select(KEY).unique())
-    return bool(tries.select(pl.selectors.by_name(*KEY, "model", require_all=False)).is_duplicated().any())

@@ -12,6 +12,7 @@ from ..config_file import store_folder
 from ..measure.by_people import ByPeople
 from ..store import layout
 from ..tally.distributions import shared_examples
+from .labels.reviewing import can_draw_reviews
 from .night import Night
 
 USUAL_SIZES = (500, 10_000)
@@ -31,6 +32,7 @@ def commands_of(night: Night, store: Path, draws_sets: bool) -> Commands:
         "${" not in config.store and store_folder(config).resolve() == store.resolve()
     )
     labelled = night.reference.n_labelled if night.reference else 0
+    needs_reviews = isinstance(night.primary, ByPeople)
     return Commands(
         config=_typed(config.path)
         if config.path and config.path != Path("boresight.toml").resolve()
@@ -49,7 +51,12 @@ def commands_of(night: Night, store: Path, draws_sets: bool) -> Commands:
             if night.plan.task.label
         },
         production=config.main_production,
-        needs_reviews=isinstance(night.primary, ByPeople),
+        needs_reviews=needs_reviews,
+        reviewable=[
+            name
+            for name, examples in night.datasets.items()
+            if needs_reviews and can_draw_reviews(night, examples, night.primary.measure)
+        ],
         size=min(max(rounded_up(labelled), USUAL_SIZES[0]), USUAL_SIZES[1]),
         most=_largest_set(night) if draws_sets else LARGEST_SET,
     )

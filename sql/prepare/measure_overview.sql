@@ -22,6 +22,7 @@ select
     {% endif %}
     {% endfor %}
     count(case when counts and graded_{{ measure.number }} = 1 then 1 end) as graded,
+    max(most_tries) as most_tries,
     count(case when counts and not measurable then 1 end) as unlabelled,
     count(case when counts and {{ sample_weight }} is null then 1 end) as unsampled,
     count(case when counts then 1 end) as n

@@ -24,6 +24,7 @@ from ...tally.traffic import traffic_of
 from ..models.metrics import Measured
 from ..night import Night
 from ..output import Output
+from .reviewing import can_draw_reviews
 
 SHARE_OF_ALPHA = 0.2
 """Reviews stay for many nights, and so would a false alarm about them."""
@@ -106,8 +107,9 @@ class _Judge:
                 yield checks.weightless_reviews(examples.name, model.name, name, weightless)
             if counts[model.name] < fewest:
                 decides = is_judged and night.primary.name == name
+                can_draw = can_draw_reviews(night, examples, self.metric.measure)
                 few = checks.too_few_reviews(
-                    examples.name, model.name, name, counts[model.name], fewest, decides
+                    examples.name, model.name, name, counts[model.name], fewest, decides, can_draw
                 )
                 yield self._if_moved(few, model)
             sample = self.sample.scored_by(model)
