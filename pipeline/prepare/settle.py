@@ -79,10 +79,16 @@ class Settler:
             + [(fact, ["k1", "k2"]) for fact in self.facts],
             ranked_by={column.kind: column.alias for column in self.plan.settled_by},
             times=self.plan.aliases("time"),
-            blank_loses=self.name == "labels" and "actual" in self.plan.fields,
+            answers=self._answers(),
         )
         self.dropped[staged] = dropped
         return engine.view("prepare/live", staged=staged, dropped=engine.attach([dropped]))
+
+    def _answers(self) -> list[str]:
+        """The columns that people fill in."""
+        if self.name == "reviews":
+            return [alias for alias, field in self.plan.fields.items() if field.kind == "grade"]
+        return ["actual"] if self.name == "labels" and "actual" in self.plan.fields else []
 
     def account(self, ids: str) -> tuple[Counter[str], Counter[tuple[str | None, str]], pl.DataFrame]:
         """Over all buckets: the dropped rows by outcome, the conflicts by column, and the first of their rows."""

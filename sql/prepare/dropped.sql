@@ -1,5 +1,6 @@
 -- One row per staged row that must not be used: a duplicate, a superseded row, or a side of a conflict.
 -- `dispute` is the position, among the contents and then the facts, of the first column that the sides differ in.
+-- A row in which all `answers` are empty loses to one that is filled in.
 with numbered as (
     select
         *,
@@ -12,7 +13,7 @@ with numbered as (
             partition by {{ key }}
             order by
                 {% for column in times %}{{ column }} desc nulls last, {% endfor %}
-                {% if blank_loses %}actual is null, {% endif %}k1
+                {% if answers %}coalesce({{ answers }}) is null, {% endif %}k1
         ) as age
     from {{ staged }}
     where k1 in (select k1 from {{ suspects }})
@@ -27,7 +28,7 @@ aged as (
             when age > 1 and (
                 age > min(age) over (partition by {{ key }}, content)
                 {% for column in times %} or {{ column }} is not null{% endfor %}
-                {% if blank_loses %} or actual is null{% endif %}
+                {% if answers %} or coalesce({{ answers }}) is null{% endif %}
             ) then 'superseded'
         end as outlived
     from numbered

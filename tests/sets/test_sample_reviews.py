@@ -1,5 +1,6 @@
 """`sample` in a scores task: answers for people to review, which then correct a simulated judge."""
 
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 import pytest
 from boresight.pipeline import load_config
 from boresight.pipeline.cli import main
-from projects import DATE, metric, run_without_catalog
+from projects import DATE, findings, metric, run_without_catalog
 
 CONFIG = """task = "scores"
 show = ["answer"]
@@ -74,12 +75,31 @@ def test_two_rounds_of_reviews_add_up_and_correct_the_judge(answers, capsys):
     assert judge["high"] < corrected["low"] < 0.7 < corrected["high"]
 
 
+def test_the_advised_draw_may_fill_rows_that_an_earlier_file_left_empty(answers):
+    configure()
+    assert main(["sample", "--size", "20", "--out", "empty.csv"]) == 0
+    configure('human = "good_by_people"', 'reviews = "empty.csv"')
+    advice = findings(run_without_catalog(load_config(), date=DATE), "too_few_reviews")[0]["action"]
+    command = shlex.split(next(part for part in advice.split("`") if part.startswith("boresight sample")))
+    out = command[command.index("--out") + 1]
+    rows = reviewed(answers, out, 30, *command[2:])
+    assert rows.join(pl.read_csv("empty.csv"), ["id", "model"]).height == 40
+    configure('human = "good_by_people"', f'reviews = ["empty.csv", "{out}"]')
+    result = run_without_catalog(load_config(), date=DATE)
+    assert not findings(result, "quarantined") + findings(result, "too_few_reviews")
+    assert metric(result, "good_human", model="A")["value"] == pytest.approx(
+        rows.filter(model="A")["truth"].mean()
+    )
+
+
 def test_reviews_with_weights_are_not_mixed_with_a_plain_draw(answers, capsys):
     answers.tail(20).select("id", "model", human="truth", stands_for=20).write_csv("earlier.csv")
     configure('human = "human"', 'reviews = "earlier.csv"\ncolumns.sample_weight = "stands_for"')
     assert main(["sample", "--size", "10", "--out", "more.csv"]) == 2
     assert "have weights" in " ".join(capsys.readouterr().err.split())
     assert not Path("more.csv").exists()
+    advice = findings(run_without_catalog(load_config(), date=DATE), "too_few_reviews")[0]["action"]
+    assert "boresight sample" not in advice
 
 
 def test_several_tries_are_refused_since_a_row_could_not_say_which_to_review(answers, capsys):
