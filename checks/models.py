@@ -63,8 +63,8 @@ def against_chance(auc: Value, positive: str | None) -> Iterator[Finding]:
         unit = PLAIN.within(auc.low, auc.high).apart(auc.value, 0.5)
         action = f"Check the scores: {meant}. They are never flipped for you."
         message = (
-            f"does worse than chance: {_shown(auc, unit)}, and chance gives 0.5. Its scores may point the wrong "
-            "way."
+            f"does worse than chance: {_shown(auc, unit)}, and chance gives 0.5. Its scores may point away from "
+            "the `positive` class."
         )
         yield _about("inverted_scores", auc, message, action, 0.5)
     elif _is_no_better(auc, 0.5, 1.0):
