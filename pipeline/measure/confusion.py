@@ -87,16 +87,25 @@ class OfMatrix(Metric):
         interval = self._interval(tally, covered, design) if design.freedom > 0 else None
         return Estimate.of(value, interval, unweighted, note)
 
-    def linearise(self, rows: Rows, target: int = 1) -> Linear:
+    def value(self, rows: Rows) -> float:
+        return self._of_rows(rows, 1)[0]
+
+    def _of_rows(self, rows: Rows, target: int) -> tuple[float, list[int], Floats]:
+        """As `_value`, with the margins."""
         occupied, cell = rows.cells
         actual, predicted = np.divmod(occupied, len(rows.costs))
-        weights, prices = np.bincount(cell, rows.w).astype(float, copy=False), rows.costs[actual, predicted]
-        point = margins(actual, predicted, weights, prices, len(rows.costs))
+        weights = np.bincount(cell, rows.w).astype(float, copy=False)
+        point = margins(actual, predicted, weights, rows.costs[actual, predicted], len(rows.costs))
         top, bottom = self.parts(Margins(*point))
-        value, covered = self._value(top.tolist(), bottom.tolist(), target)
+        return *self._value(top.tolist(), bottom.tolist(), target), point
+
+    def linearise(self, rows: Rows, target: int = 1) -> Linear:
+        value, covered, point = self._of_rows(rows, target)
         if not covered:
             return Linear.undefined(rows)
-        tp, fn, fp, cost = self._slopes(point, covered)
+        (occupied, cell), (tp, fn, fp, cost) = rows.cells, self._slopes(point, covered)
+        actual, predicted = np.divmod(occupied, len(rows.costs))
+        prices = rows.costs[actual, predicted]
         by_cell = np.where(
             actual == predicted, tp[actual], fn[actual] + fp[predicted] + cost[actual] * prices
         )

@@ -41,7 +41,7 @@ def _thinned(found: Floats, false: Floats) -> Ints:
 
     def way(at: Ints) -> Floats:
         along = found[at] / found[-1] + false[at] / false[-1] + np.log1p(at + 1) / math.log(last + 2) / 2
-        return np.round(along, 9)
+        return np.asarray(np.round(along, 9))
 
     # Each point is first found to within a stride, so that the way is worked out at few of the scores.
     stride = math.isqrt(len(found) // MOST_POINTS)

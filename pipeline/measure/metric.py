@@ -216,6 +216,10 @@ class Metric(ABC):
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
         """The value and interval from sums. `target` is the class of a per-class metric."""
 
+    def value(self, rows: Rows) -> float:
+        """That of `linearise`, where the influences are not wanted."""
+        return self.linearise(rows).value
+
     @abstractmethod
     def linearise(self, rows: Rows, target: int = 1) -> Linear:
         """The value from rows, and their influence on it."""

@@ -63,7 +63,7 @@ def fewest_to_turn(metric: Metric, ahead: Standing, behind: Standing, lines: Int
 
 
 def _value(metric: Metric, rows: Rows, counts: NDArray[np.bool_]) -> float:
-    return metric.linearise(rows.take(counts & (rows.w > 0))).value
+    return metric.value(rows.take(counts & (rows.w > 0)))
 
 
 def _harm(metric: Metric, model: Standing, lines: Ints) -> Floats:

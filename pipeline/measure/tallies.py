@@ -101,21 +101,26 @@ class Sums:
         if target is not None:
             own, others = self.one_and_rest(target)
             return int(min(own.n, others.n))
-        counts = [own.n for own, _ in self._by_class if own.n]
-        return round(len(counts) ** 2 / sum(1 / n for n in counts))
+        counts = self._by_class[0][self._by_class[0] > 0]
+        return round(len(counts) ** 2 / float((1 / counts).sum()))
 
-    def one_and_rest(self, target: int) -> tuple["Weights", "Weights"]:
+    def one_and_rest(self, target: int) -> tuple[Weights, Weights]:
         """Of the examples of a class, and of all the others."""
-        return self._by_class[target]
+        return self._one_and_rest[target]
 
     @functools.cached_property
-    def _by_class(self) -> list[tuple[Weights, Weights]]:
+    def _by_class(self) -> list[NDArray[Any]]:
+        """The fields of `Weights`."""
         actual, heaviest = self.columns["actual"], np.zeros(len(self.costs))
         np.maximum.at(heaviest, actual, self.columns["w_max"])
-        sums = (np.bincount(actual, self.columns[name], len(self.costs)) for name in ("n", "w", "w2"))
-        own, others = zip(
-            *(_with_others(own, operator.add) for own in sums), _with_others(heaviest, max), strict=True
-        )
+        return [
+            *(np.bincount(actual, self.columns[name], len(self.costs)) for name in ("n", "w", "w2")),
+            heaviest,
+        ]
+
+    @functools.cached_property
+    def _one_and_rest(self) -> list[tuple[Weights, Weights]]:
+        own, others = zip(*map(_with_others, self._by_class, [operator.add] * 3 + [max]), strict=True)
         return list(zip(map(Weights, *own), map(Weights, *others), strict=True))
 
     @functools.cached_property

@@ -88,7 +88,7 @@ def sample_of(
 ) -> Sample:
     """Examples with their weights, segments and tags, these models' outputs, and what these metrics need.
 
-    Unless they must be `ordered`, they may come in any order.
+    Unless they must be `ordered`, they may come in any order, and without `u`, `k1` and `k2`.
     """
     columns = ["actual", "w", "b", "s", *sorted(examples.has & {"grp", "fold", "stratum"})]
     columns += [*examples.segments.values(), *examples.tags.values()]
@@ -110,6 +110,7 @@ def sample_of(
     size = min(most or (WHOLE if n <= WHOLE else DRAWN), most_values // width)
     rate = min(size / max(n, 1), 1.0)
     table = _thinned(examples, rate).table
+    ordered = ordered or len(columns) > MOST_IN_A_SCAN  # the rows of several scans must line up
     scans = (
         examples.engine.collect(
             "tally/sample",
@@ -118,10 +119,11 @@ def sample_of(
             terms={} if start else terms,
             rate=rate,
             labelled=labelled,
+            keyed=ordered,
         )
         for start in range(0, len(columns), MOST_IN_A_SCAN)
     )
-    first, *others = map(_in_order, scans) if ordered or len(columns) > MOST_IN_A_SCAN else scans
+    first, *others = (_in_one_piece(scan, ordered) for scan in scans)
     frame = first.hstack([column for part in others for column in part.drop("measurable", "u", "k1", "k2")])
     return Sample(examples, frame, rate, outputs)
 
@@ -149,10 +151,17 @@ def _terms(model: Model, metrics: Sequence[Metric]) -> Iterator[tuple[str, str, 
             yield f"loss_{metric.alias}", model.column(f"loss_{metric.alias}"), metric.loss
 
 
-def _in_order(frame: pl.DataFrame) -> pl.DataFrame:
-    """Sorts by `u`, a column at a time: sorting the whole frame would hold two more copies of it."""
-    order = frame.select(pl.arg_sort_by("u", "k2")).to_series()
-    return pl.DataFrame([column.rechunk().gather(order) for column in frame])
+def _in_one_piece(frame: pl.DataFrame, ordered: bool) -> pl.DataFrame:
+    """So that a column becomes an array without a copy; and if `ordered`, sorted by `u`.
+
+    It empties the frame a few columns at a time: copying the whole at once would hold it three times.
+    """
+    order = frame.select(pl.arg_sort_by("u", "k2")).to_series() if ordered else None
+    names, together, columns = frame.columns, max(WHOLE // max(frame.height, 1), 1), []
+    for start in range(0, len(names), together):
+        some = pl.DataFrame([frame.drop_in_place(name) for name in names[start : start + together]]).rechunk()
+        columns += (some if order is None else some[order]).get_columns()
+    return pl.DataFrame(columns)
 
 
 def _thinned(examples: Examples, rate: float) -> Examples:

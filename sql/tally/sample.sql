@@ -4,6 +4,7 @@ select
     {% for name, sql in terms.items() %}
     case when measurable then {{ sql }} end as {{ name }},
     {% endfor %}
-    measurable, u, k1, k2
+    measurable{% if keyed %}, u, k1, k2{% endif %}
+
 from {{ examples }}
 where u < {{ rate }}{% if labelled %} and measurable{% endif %}

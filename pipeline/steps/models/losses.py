@@ -18,7 +18,6 @@ from ...measure.shares import share_of_loss
 from ...measure.tallies import Rows
 from ...plan.categorised import LOSS, STANDS_FOR
 from ...prepare import Examples, Model
-from ...store.write import conform
 from ...tally.mistakes import losses_of
 from ...tally.slices import ALL, Slice
 from ..night import Night
@@ -124,21 +123,27 @@ class _Losses:
         """Of a primary metric such as F1: each slice's cells of the confusion matrix move to the diagonal."""
         if not self.of_primary or self.primary.loss or not isinstance(self.primary, Share | OfMatrix):
             return {}
-        cells = conform("confusion", [rows for table, rows in self.measured.parts if table == "confusion"])
+        cells, size = self.measured.confusion[self.examples.name, self.model.name], len(self.examples.classes)
         numbers = {name: number for number, name in enumerate(self.examples.classes)}
-        cells = cells.filter(pl.col("weight") > 0, dataset=self.examples.name, model=self.model.name)
-        cells = cells.with_columns(
-            pl.col("actual", "predicted").replace_strict(numbers, return_dtype=pl.Int64)
+        actual, predicted = (
+            pl.col(name).replace_strict(numbers, return_dtype=pl.Int64) for name in ("actual", "predicted")
         )
-        by_slice = {Slice(*key): own for key, own in cells.partition_by(Slice._fields, as_dict=True).items()}
-        whole, mended = by_slice.pop(ALL), {}
-        for slice, own in by_slice.items():
-            moved = [whole, own.with_columns(-pl.col("weight")), own.with_columns(predicted="actual")]
-            matrix = pl.concat(moved).group_by("actual", "predicted").agg(pl.col("weight").sum())
-            matrix = matrix.filter(pl.col("weight") > 1e-12 * self.weight).sort("actual", "predicted")
-            w, actual, predicted = (matrix[name].to_numpy() for name in ("weight", "actual", "predicted"))
-            rows = Rows(w, actual, self.examples.costs, {"predicted": predicted})
-            mended[slice] = self.primary.linearise(rows).value
+        cells = cells.filter(pl.col("weight") > 0).select(
+            *Slice._fields, "weight", cell=actual * size + predicted
+        )
+        by_slice = {
+            Slice(*key): (own["cell"].to_numpy(), own["weight"].to_numpy())
+            for key, own in cells.partition_by(Slice._fields, as_dict=True).items()
+        }
+        (all_cells, all_weights), mended = by_slice.pop(ALL), {}
+        for slice, (own, weights) in by_slice.items():
+            cell, which = np.unique(
+                np.concatenate([all_cells, own, own // size * (size + 1)]), return_inverse=True
+            )
+            w = np.bincount(which, np.concatenate([all_weights, -weights, weights]))
+            left = w > 1e-12 * self.weight
+            rows = Rows(w[left], cell[left] // size, self.examples.costs, {"predicted": cell[left] % size})
+            mended[slice] = self.primary.value(rows)
         return mended
 
 

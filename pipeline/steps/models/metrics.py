@@ -47,6 +47,8 @@ class Measured(Output):
     """By dataset and model, and then by metric and slice, where values are missing."""
     standings: dict[str, Standings]
     """By dataset."""
+    confusion: dict[tuple[str, str], pl.DataFrame]
+    """By dataset and model, its rows of that table."""
 
     def of_model(self, examples: Examples, model: str) -> pl.DataFrame:
         """Its rows of `metrics`."""
@@ -158,6 +160,9 @@ def measure_models(night: Night) -> Measured:
         whole_sums={key: made.sums[night.datasets[key[0]].whole.unweighed] for key, made in done.items()},
         lacking={key: made.at_worst for key, made in done.items()},
         standings=standings,
+        confusion={
+            key: rows for key, made in done.items() for table, rows in made.parts if table == "confusion"
+        },
     )
 
 

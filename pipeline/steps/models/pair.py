@@ -29,6 +29,8 @@ from .scoring import FEWEST_SAMPLED, score
 MOST_SHARED = 2_000_000
 """The values of a sample that serves several pairs."""
 MOST_SHARING = 20
+FEWEST_IN_THREADS = 100_000
+"""With fewer rows, a thread for each model would only wait for the other."""
 
 Values = dict[tuple[Slice, str], tuple[Estimate, int]]
 """A model's estimate and number of examples, by slice and metric."""
@@ -214,7 +216,10 @@ class Pair:
 
     def _linearised(self, slice: Slice, metric: Metric) -> tuple[float, Floats, Floats]:
         rows = [whole if slice == ALL else whole.take(self.positions[slice]) for whole in self.sampled_rows]
-        a, b = map(metric.linearise, rows)
+        is_large = len(rows[0]) >= FEWEST_IN_THREADS
+        a, b = (
+            self.examples.engine.together(metric.linearise, rows) if is_large else map(metric.linearise, rows)
+        )
         return a.value - b.value, a.influence - b.influence, rows[0].w
 
     @cached_property
