@@ -217,9 +217,10 @@ def _standing(field: Field, challenger: str, incumbent: str, contest: Contest) -
 
 def _why_not(field: Field, challenger: str, incumbent: str) -> str:
     if not (contest := field.deciding(challenger, incumbent)):
+        reviewed = ", with enough of their outputs reviewed" if field.commands.needs_reviews else ""
         return (
             f"{challenger} and {incumbent} cannot be compared: no dataset has enough sound results of both on like "
-            "examples. Evaluate both on one dev set."
+            f"examples. Evaluate both on one dev set{reviewed}."
         )
     told = _standing(field, challenger, incumbent, contest)
     if field.is_clear(contest):

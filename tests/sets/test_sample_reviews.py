@@ -79,7 +79,9 @@ def test_the_advised_draw_may_fill_rows_that_an_earlier_file_left_empty(answers)
     configure()
     assert main(["sample", "--size", "20", "--out", "empty.csv"]) == 0
     configure('human = "good_by_people"', 'reviews = "empty.csv"')
-    advice = findings(run_without_catalog(load_config(), date=DATE), "too_few_reviews")[0]["action"]
+    unreviewed = run_without_catalog(load_config(), date=DATE)
+    assert "with enough of their outputs reviewed" in repr(unreviewed)
+    advice = findings(unreviewed, "too_few_reviews")[0]["action"]
     command = shlex.split(next(part for part in advice.split("`") if part.startswith("boresight sample")))
     out = command[command.index("--out") + 1]
     rows = reviewed(answers, out, 30, *command[2:])
