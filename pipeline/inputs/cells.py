@@ -91,9 +91,12 @@ def texts(cells: pl.Series) -> pl.Series:
 
 
 def _canonical(cells: pl.Series) -> pl.Series:
-    lower = CELL.str.to_lowercase()
-    plain = CELL.str.replace(WHOLE, "$1").str.normalize("NFC")
-    return apply(spelled(cells), pl.when(lower.is_in(["true", "false"])).then(lower).otherwise(plain))
+    text = spelled(cells)
+    lower = CELL.str.head(len("false") + 1).str.to_lowercase()
+    plain = CELL.str.replace(WHOLE, "$1")
+    if text.str.len_bytes().sum() > text.str.len_chars().sum():  # ASCII is normal as it is
+        plain = plain.str.normalize("NFC")
+    return apply(text, pl.when(lower.is_in(["true", "false"])).then(lower).otherwise(plain))
 
 
 def _is_plain(cells: pl.Series) -> bool:

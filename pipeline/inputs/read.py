@@ -25,6 +25,8 @@ HEAD_ROWS = 2000
 UNCUT_ROWS = 10_000
 """How many cells of a shown column are held at their full length."""
 MOSTLY = 0.8
+LONGEST_VALUE = 400
+"""In bytes. A longer cell is no number and no time, and patterns are slow to find that out."""
 MAYBE_NOT_A_NAME = r"(?i)\d|inf|∞|nan|^(true|false|yes|no)$"
 """Every number, truth value, vector and time has one of these."""
 BATCHES_A_SLICE = 4
@@ -153,11 +155,12 @@ def _kind(column: pl.Series) -> Kind | None:
         return "text"
     if not text.str.contains(MAYBE_NOT_A_NAME).any():
         return "text"
+    short = text.filter(text.str.len_bytes() <= LONGEST_VALUE)
     tests: dict[Kind, Callable[[], pl.Series]] = {
-        "number": lambda: numbers.is_number(text),
-        "boolean": lambda: text.str.to_lowercase().is_in(["true", "false", "yes", "no"]),
+        "number": lambda: numbers.is_number(short),
+        "boolean": lambda: short.str.to_lowercase().is_in(["true", "false", "yes", "no"]),
         "vector": lambda: numbers.vectors(text).list.len().fill_null(0) > 0,
-        "time": lambda: times.looks_like_time(text),
+        "time": lambda: times.looks_like_time(short),
     }
     return next((kind for kind, test in tests.items() if test().sum() >= MOSTLY * len(text)), "text")
 
