@@ -13,7 +13,7 @@ class Family(NamedTuple):
     """Where one of the `roots` is found, the `effects` in the same place follow from it."""
 
     name: str | None
-    """None where each root keeps its own cause, and the effects take that of the first."""
+    """None where each root keeps its own cause, and an effect takes that of the first that can explain it."""
     roots: tuple[str, ...]
     effects: tuple[str, ...] = ()
     shared: tuple[str, ...] = ("dataset",)
@@ -25,7 +25,7 @@ class Family(NamedTuple):
 
 OUTPUT = "an output"
 """The `subject` of drift in what a model says, which a fault in its inputs would explain."""
-_SHIFTS = ("drift", "drift of an output", "joint_drift", "uncovered")
+_SHIFTS = ("drift", "drift of an output", "joint_drift", "uncovered", "uncovered in a column")
 _MOVES = ("production_gap", "mix_moves_metric")
 _DOWNSTREAM = ("drift of an output", "joint_drift", "uncovered", "winner_changes", "metric_step")
 _UNSURE = ("too_little_data", "too_uncertain", "estimates_disagree")
@@ -74,12 +74,10 @@ def is_root(check_name: str) -> bool:
 
 def with_causes(findings: Sequence[Finding]) -> list[Finding]:
     """Each with a `cause`: that of its family, or else one that it shares only with its like on other datasets."""
-    roots = {
-        (family, family.place(f)): f
-        for family in FAMILIES
-        for f in reversed(findings)
-        if _kind(f) in family.roots
-    }
+    roots: dict[object, list[Finding]] = {}
+    for family in FAMILIES:
+        for root in (finding for finding in findings if _kind(finding) in family.roots):
+            roots.setdefault((family, family.place(root)), []).append(root)
     wordings: dict[str, list[object]] = {}
 
     def numbered(name: str, words: object) -> str:
@@ -90,12 +88,14 @@ def with_causes(findings: Sequence[Finding]) -> list[Finding]:
     def cause(finding: Finding) -> str:
         for family in FAMILIES:
             place = family.place(finding)
-            if not (root := roots.get((family, place))):
+            if (family, place) not in roots:
                 continue
             if family.name and _kind(finding) in family.roots + family.effects:
                 return _named(family.name, *place)
             if _kind(finding) in family.effects:
-                return cause(root)
+                for root in roots[family, place]:
+                    if _can_explain(root, finding):
+                        return cause(root)
         model = None if finding.check_name in _OF_ANY_MODEL else finding.model
         name = _named(*about(finding), model, finding.subject)
         # Each row of a user's check is a finding, however alike they read.
@@ -106,7 +106,15 @@ def with_causes(findings: Sequence[Finding]) -> list[Finding]:
     return [replace(finding, cause=cause(finding)) for finding in findings]
 
 
+def _can_explain(root: Finding, effect: Finding) -> bool:
+    """One model's fault does not move another's metric. It can make another the winner."""
+    return effect.check_name == "winner_changes" or not root.model or effect.model in (None, root.model)
+
+
 def _kind(finding: Finding) -> str:
+    """New values in one column are no effect of a fault in another."""
+    if finding.check_name == "uncovered" and finding.column_name:
+        return "uncovered in a column"
     return f"{finding.check_name} of {OUTPUT}" if finding.subject == OUTPUT else finding.check_name
 
 

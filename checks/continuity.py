@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from .causes import about, wording
-from .findings import Finding
+from .findings import Finding, LabelMore
 from .names import CHECKS, NAMES
 
 DAYS_KEPT = 14
@@ -23,6 +23,7 @@ _FADING = (
     "day_not_ended",
     "freshness",
     "window_gaps",
+    "not_rechecked",
 )
 """These end once the change has become the usual, or its day has passed, which does not resolve them."""
 _ESTIMATES = ("mix_moves_metric", "estimates_disagree")
@@ -36,6 +37,11 @@ _OF_LABELS = (
     "only_positive_labels",
     "classes_differ",
 )
+_BY_LABELS = ("fails_when_served", "production_gap")
+"""Reasons for a verdict that only production's labels can raise, or lay to rest."""
+_OF_SHARES = ("skips_examples", "drift", "uncovered", "broken_column")
+WORSE_TIMES, WORSE_BY = 2.0, 0.1
+"""The `value` of one of those is a share, and is news again once it has grown by both of these in a night."""
 _SEVERITIES = ("info", "warn", "fail")
 
 
@@ -63,6 +69,8 @@ class Earlier:
     def had(self, finding: Finding) -> tuple[Finding, dt.date] | None:
         """The same finding, if it was at least as grave then. One that has grown graver is news."""
         alike = self._by_identity.get(_identity(finding), [])
+        if not alike and finding.check_name == "drift":  # drift of all examples was drift of the slice too
+            alike = self._by_identity.get(_identity(replace(finding, segment=None, slice=None)), [])
         return next(
             (e for e in alike if _same_subject(e[0], finding) and _gravity(e[0]) >= _gravity(finding)), None
         )
@@ -110,18 +118,28 @@ def dated(
 ) -> list[Finding]:
     """Each with its `first_seen`. A warning about a model that is not served is given once, and is then a note.
 
-    Its faults harm nobody, and the decision keeps it from being shipped with them.
+    Its faults harm nobody, and the decision keeps it from being shipped with them. The same goes for a set that cannot
+    tell two models apart.
     """
 
     def of(finding: Finding) -> Finding:
         is_harmless = finding.model in unserved and finding.evidence_for in (None, "unchecked")
-        if is_harmless and finding.severity == "warn" and finding.check_name in CHECKS["Models"]:
+        is_of_a_model = is_harmless and finding.check_name in CHECKS["Models"]
+        if finding.severity == "warn" and (is_of_a_model or finding.check_name == "set_too_small"):
             note = replace(finding, severity="info")
             if (since := first_seen(note, date, earlier)) < date:
                 return replace(note, first_seen=since)
-        return replace(finding, first_seen=first_seen(finding, date, earlier))
+        since = first_seen(finding, date, earlier)
+        return replace(finding, first_seen=since, worsened_from=_worsened_from(finding, earlier))
 
     return [of(finding) for finding in findings]
+
+
+def _worsened_from(finding: Finding, earlier: Sequence[Earlier]) -> float | None:
+    if finding.check_name not in _OF_SHARES or not earlier or not (entry := earlier[0].had(finding)):
+        return None
+    before, now = entry[0].value, finding.value
+    return before if before and now and now >= max(WORSE_TIMES * before, before + WORSE_BY) else None
 
 
 def past(tonight: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], sight: Sight) -> list[Past]:
@@ -129,12 +147,16 @@ def past(tonight: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], 
 
     `tonight` has the findings as the checks gave them.
     """
-    found, tonight = [], dated(tonight, date, earlier)
+    found, tonight = [], [replace(f, first_seen=first_seen(f, date, earlier)) for f in tonight]
     standing: dict[object, list[Finding]] = {}
     for finding in tonight:
         standing.setdefault(_place(finding), []).append(finding)
-    for finding, last_seen in earlier[0].findings if earlier else ():
+    before = earlier[0].findings if earlier else []
+    of_lost_days = {old.cause for old, _ in before if old.check_name == "freshness" and old.cause}
+    for finding, last_seen in before:
         if finding.severity == "info" or finding.check_name in _FADING or not _applies(finding, sight):
+            continue
+        if finding.cause in of_lost_days or any(_replaces(other, finding, sight) for other in tonight):
             continue
         if any(_goes_on_as(finding, other) for other in standing.get(_place(finding), ())):
             continue
@@ -143,7 +165,45 @@ def past(tonight: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], 
             found.append(Past(finding, last_seen, "resolved"))
         elif (date - last_seen).days <= DAYS_KEPT or last_seen == earlier[0].date:
             found.append(Past(finding, last_seen, "not_rechecked"))
-    return found
+    # While a fault may go on, the end of one of its effects is no good news.
+    open_faults = {
+        old.cause
+        for old, _, status in found
+        if status == "not_rechecked" and old.evidence_for == "fix_pipeline" and old.cause
+    }
+    return [old for old in found if old.status == "not_rechecked" or old.finding.cause not in open_faults]
+
+
+def not_rechecked(ended: Sequence[Past], sight: Sight) -> list[Finding]:
+    """A doubt for each model that labels last showed in trouble, and that is still served. Lost labels mend nothing."""
+    doubts: dict[object, Finding] = {}
+    for old, last_seen, status in sorted(ended, key=lambda old: old.finding.evidence_for != "fix_pipeline"):
+        if status != "not_rechecked" or old.check_name not in _BY_LABELS or old.muted or not old.evidence_for:
+            continue
+        if not old.dataset or old.model not in sight.models.get(old.dataset, ()):
+            continue
+        if (old.dataset, old.model, old.metric, "all", "all") in sight.measured:
+            continue
+        message = f"Too few labels have come to show that this is over. On {last_seen}: {old.message}"
+        action = LabelMore(
+            old.dataset, aside="If labels should have come, check their delivery and their ids."
+        )
+        doubt = Finding(
+            "not_rechecked", "warn", message, action, old.dataset, old.model, metric=old.metric,
+            evidence_for="inconclusive", subject=old.check_name,
+        )  # fmt: skip
+        doubts.setdefault((old.dataset, old.model), doubt)
+    return list(doubts.values())
+
+
+def _replaces(new: Finding, old: Finding, sight: Sight) -> bool:
+    """Whether an old finding has lost its meaning: a gap to sets that are gone, or drift in a slice that has spread."""
+    if old.check_name == "production_gap":
+        return new.check_name == "definition_changed" or (
+            new.check_name == "dataset_changed" and new.dataset == sight.reference
+        )
+    is_same_column = (new.dataset, new.column_name) == (old.dataset, old.column_name)
+    return old.check_name == new.check_name == "drift" and is_same_column
 
 
 def _place(finding: Finding) -> tuple[object, ...]:
@@ -206,14 +266,17 @@ def _hides(doubt: Finding, old: Finding, last_seen: dt.date) -> bool:
         is_own and doubt.check_name == old.check_name and doubt.subject
     ):  # it did not run, or is not all listed
         return True
-    if doubt.evidence_for not in ("unchecked", "inconclusive"):
-        return False
     if any(a and b and a != b for a, b in ((doubt.dataset, old.dataset), (doubt.model, old.model))):
+        return False
+    if doubt.check_name == "broken_column" and not doubt.muted:  # estimates rest on the columns
+        return old.check_name in _ESTIMATES
+    if doubt.evidence_for not in ("unchecked", "inconclusive"):
         return False
     if is_own:  # its query may read anything, so all that has gone dark since it was seen counts
         return (doubt.first_seen or last_seen) > last_seen
     if doubt.check_name == old.check_name:
-        return doubt.metric in (None, old.metric) and doubt.slice in (None, old.slice)
+        pairs = ((doubt.metric, old.metric), (doubt.slice, old.slice), (doubt.column_name, old.column_name))
+        return all(ours in (None, theirs) for ours, theirs in pairs)
     if doubt.severity == "fail":
         return old.check_name not in CHECKS["Inputs"]
     if doubt.check_name in ("no_production_labels", "biased_labels") and old.check_name in _ESTIMATES:

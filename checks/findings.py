@@ -89,7 +89,8 @@ class Finding:
     """What tells it from its check's other findings, where the fields above do not. It has no measured number."""
     cause: str | None = None
     first_seen: dt.date | None = None
-    """A check gives neither of these two: `causes.py` and `continuity.py` do."""
+    worsened_from: float | None = None
+    """A check gives none of these three: `causes.py` and `continuity.py` do."""
 
     def __post_init__(self) -> None:
         if self.check_name not in NAMES:

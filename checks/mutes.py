@@ -41,8 +41,23 @@ def applied(
 ) -> list[Finding]:
     """The findings with their marks, and then a finding for each mute that silences nothing."""
     names = NAMES | {name.casefold() for name in own_checks}
-    marked = [muted(finding, mutes, date) for finding in findings]
+    marked = _with_echoes([muted(finding, mutes, date) for finding in findings])
     return marked + [muted(finding, mutes, date) for finding in _idle(mutes, marked, date, names)]
+
+
+def _with_echoes(findings: Sequence[Finding]) -> list[Finding]:
+    """To mute a broken column is to mute its drift. What speaks for a verdict needs a mute of its own."""
+    reasons = {
+        (f.dataset, f.column_name): f.mute_reason
+        for f in findings
+        if f.muted and f.check_name == "broken_column" and not f.slice
+    }
+    return [
+        replace(f, muted=True, mute_reason=reasons[f.dataset, f.column_name])
+        if f.check_name in ("drift", "separating_column") and (f.dataset, f.column_name) in reasons
+        else f
+        for f in findings
+    ]
 
 
 def _idle(

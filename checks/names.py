@@ -104,6 +104,7 @@ CHECKS = {
     "The verdict": {
         "too_little_data": "there are too few labelled examples to judge",
         "too_uncertain": "the change in the metric is known too roughly to judge",
+        "not_rechecked": "labels showed a model in trouble, and too few have come since to show that it is over",
         "mute_expired": "a mute's date has passed",
         "mute_unused": "a mute matches no finding",
     },
@@ -121,7 +122,7 @@ UNSEEN = {
     "not_compared": "drift in {column_name!r}",
     "separating_column": "what {column_name!r} does to the metric",
     "constant_column": "whether {column_name!r} is broken",
-    "gate": "the gate on {model}'s {metric} in {dataset}",
+    "gate": "the gate on {metric} in {dataset}",
     "preference": "a preference against {model}",
 }
 """What a finding that is `unchecked` leaves unknown, in a few words, with the finding's columns filled in."""

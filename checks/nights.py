@@ -134,10 +134,18 @@ def coverage(now: Snapshot, *histories: Sequence[Snapshot], truth: str = "labels
         large = abs(share - usual) >= COVERAGE_STEP or max(share, usual) >= SHARP * min(share, usual)
         return large and abs(share - usual) > BEYOND_NOISE * noise
 
-    if all(map(is_sharp, usuals)):
+    # Labels that come back after an outage are no change.
+    known = (row.n_labelled / row.n for rows in histories for row in rows if row.n)
+    is_back = share > usuals[0] and not all(map(is_sharp, known))
+    if all(map(is_sharp, usuals)) and not is_back:
         tonight, usually = percents(share, usuals[0])
         message = f"{tonight} of {now.dataset}'s examples have {truth}, against a usual {usually}."
-        action = f"Check the {truth}' delivery. If they are late, run this date again when they come."
+        action = (
+            f"Check that {now.dataset}'s {truth} still arrive, and that their ids still match the predictions'. If "
+            "they are late, run this date again when they come."
+        )
+        if share > usuals[0]:
+            action = f"Check that the further {truth} of {now.dataset} are meant to be there."
         yield Finding(
             "label_coverage_changed", "warn", message, action, now.dataset, value=share, bound=usuals[0]
         )
@@ -164,14 +172,13 @@ def departures(now: Snapshot, earlier: Sequence[Snapshot]) -> Iterator[Finding]:
         before: list[str] = next((past[input] for past in histories if past.get(input)), [])
         for name in (name for name in before if names and name.casefold() not in map(str.casefold, names)):
             message = f"The column {name!r} has vanished from {dataset}'s {input}."
-            yield Finding(
-                "column_vanished", "warn", message, "Check what writes the files.", dataset, column_name=name
-            )
+            action = f"Check what writes {dataset}'s {input}."
+            yield Finding("column_vanished", "warn", message, action, dataset, column_name=name)
     models = json.loads(now.models)
     past: list[str] = next(filter(None, (json.loads(row.models) for row in reversed(earlier))), [])
     for name in (name for name in past if models and name not in models):
         message = f"{dataset} no longer has predictions of {name}."
-        yield Finding("model_vanished", "warn", message, "Check that it was retired.", dataset, name)
+        yield Finding("model_vanished", "warn", message, f"Check that {name} was retired.", dataset, name)
 
 
 def steps(

@@ -64,10 +64,11 @@ def unreadable_features(dataset: str, counts: Mapping[str, int]) -> Iterator[Fin
 def no_examples(dataset: str, outcomes: Mapping[str, int], waiting: bool) -> Finding:
     """`waiting`: the fresh window has logs, and only the one that waits for labels has none yet."""
     became = ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in outcomes.items() if n) or "none"
+    why = ": the days whose labels are due have none" if waiting else ""
     return Finding(
         "no_examples",
         "warn" if waiting else "fail",
-        f"{dataset} has no examples to measure. Rows of predictions: {became}.",
+        f"{dataset} has no examples to measure{why}. Rows of predictions: {became}.",
         "Check the paths, `where`, `models` and the run's date.",
         dataset,
         evidence_for="unchecked" if waiting else "inconclusive",

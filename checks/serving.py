@@ -1,6 +1,6 @@
 """What is said of a model because it is served."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,17 +21,28 @@ class Witness(NamedTuple):
 
 
 def fails_when_served(
-    outlook: Outlook, witnesses: Sequence[Witness], inputs_drifted: bool, alpha: float
+    outlook: Outlook,
+    witnesses: Sequence[Witness],
+    inputs_drifted: bool,
+    alpha: float,
+    by_inputs: Callable[[], Sequence[float]],
 ) -> Iterator[Finding]:
-    """A change in the world would hurt the rival too, or show in the inputs. What is left is how the model is run."""
+    """A change in the world would hurt the rival too, or show in the inputs. What is left is how the model is run.
+
+    The estimates go by the model's outputs too, so they foresee its fault. `by_inputs` estimates the change by the
+    inputs alone, which tells a drift that matters from one that only came on the same night.
+    """
     move = outlook.measured
     if not move or not move.has_moved or not move.is_worse:
         return
-    if inputs_drifted and any(estimate.change / move.change >= 0.5 for estimate in outlook.estimated):
-        return
+    is_foreseen = inputs_drifted and any(
+        estimate.change / move.change >= 0.5 for estimate in outlook.estimated
+    )
     for rival, swing, p_value in witnesses:
         holds = not rival.is_worse or abs(rival.change) < abs(move.change) / 4
         if holds and swing > abs(move.change) / 2 and is_significant(p_value, alpha / len(witnesses)):
+            if is_foreseen and max((change / move.change for change in by_inputs()), default=1) >= 0.25:
+                return
             unit = move.digits
             message = (
                 f"{move.model} seems to be broken where it is served. {move.words}. On like traffic, "

@@ -1,5 +1,6 @@
 """From the findings to one word, and what to do next."""
 
+import datetime as dt
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -18,6 +19,14 @@ FAILING: dict[str, tuple[str, ...]] = {
     "never": (),
 }
 """The severities that give exit status 1, by `fail_on`."""
+_OF_DELIVERY = (
+    "label_coverage_changed",
+    "volume_changed",
+    "join_mismatch",
+    "model_vanished",
+    "column_vanished",
+)
+"""Warnings that data has not arrived. They come before work on the model."""
 PIPELINE_FIRST = "Mend the pipeline first: it may be the cause of this."
 
 
@@ -97,12 +106,13 @@ def next_step(verdict: Verdict, decision: Decision | None) -> str:
 
 
 def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, list[Advice]]:
-    """A broken pipeline comes first, since it may be the cause of all else. Sets that wait for labels show nothing.
+    """A broken pipeline comes first, since it may be the cause of all else. The newest fault gets the next step.
 
-    A reason to change something outranks a doubt, unless it was found in data that failed its checks.
+    Sets that wait for labels show nothing. A reason to change something outranks a doubt, unless it was found in data
+    that failed its checks.
     """
     if broken := [finding for finding in findings if finding.evidence_for == "fix_pipeline"]:
-        return "fix_pipeline", _and_again(broken[0])
+        return "fix_pipeline", _and_again(max(broken, key=lambda finding: finding.first_seen or dt.date.min))
     if waiting := [finding for finding in findings if finding.check_name == "labels_missing"]:
         return "inconclusive", _and_again(waiting[0])
     doubts = sorted(
@@ -121,6 +131,9 @@ def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, l
         return "inconclusive", _and_again(doubts[0])
     if any(finding.severity == "fail" for finding in findings):
         return "keep", ["Keep the metric and the sets, and mend what fails: `boresight verdict` lists it."]
+    lost = (f for f in findings if f.check_name in _OF_DELIVERY and f.severity == "warn" and f.action)
+    if finding := next(lost, None):
+        return "keep", ["Keep the metric and the sets.", finding.action or ""]
     return "keep", [
         "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak."
     ]

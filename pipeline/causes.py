@@ -1,20 +1,27 @@
 """Stored findings as people read them: one item for each cause, which says whether it is new."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..checks.causes import BLAMES, is_root
+from ..checks.titles import TITLES
 from .results import EVIDENCE, SEVERITIES, groups, slice_name
 from .store.tables import FindingRow, PastFindingRow
 
 RESOLVED = "Resolved"
 NOT_RECHECKED = "Found earlier, and could not be checked again"
 MOST_NAMED = 4
+_UNNAMED = {"column_name": "a column", "model": "a model", "dataset": "a dataset", "metric": "metric"}
 
 
 def is_new(row: FindingRow) -> bool:
     """False too in a run that was stored without `first_seen`."""
     return row["first_seen"] == row["run_date"]
+
+
+def _is_news(row: FindingRow) -> bool:
+    return is_new(row) or (row["worsened_from"] is not None and "last_seen" not in row)
 
 
 @dataclass(frozen=True)
@@ -37,23 +44,22 @@ class Item:
 
     @property
     def name(self) -> str:
-        """Such as `drift in 'width'`, or `gate of B`."""
-        check, column, model = self.lead["check_name"], self.lead["column_name"], self.lead["model"]
-        if column and check not in BLAMES:
-            return f"{check} in {column!r}"
-        return f"{check} of {model}" if model else check
+        """Such as `drift in 'width', 'age'`, or `examples that B skips`."""
+        checks = [self.lead["check_name"]] if _is_fault(self.lead) else [self.lead["check_name"], "drift"]
+        found = ([row for row in self.rows if row["check_name"] == check] for check in dict.fromkeys(checks))
+        return ", with ".join(_title(rows) for rows in found if rows)
 
     @property
     def news(self) -> "Item | None":
-        """Those of its findings that are new. A new note is no news of a warning."""
+        """Those of its findings that are new, or much worse. A new note is no news of a warning."""
         rows = [
-            row for row in self.rows if is_new(row) and row["severity"] in ("fail", "warn", self.severity)
+            row for row in self.rows if _is_news(row) and row["severity"] in ("fail", "warn", self.severity)
         ]
         return Item(rows) if rows else None
 
     @property
     def age(self) -> str:
-        """`new` or `since DATE`; empty where that was not stored."""
+        """`new`, `since DATE` or `worse, since DATE`; empty where that was not stored."""
         if not (first_seen := self.lead["first_seen"]):
             return ""
         if last_seen := self.lead.get("last_seen"):
@@ -62,7 +68,9 @@ class Item:
                 if first_seen == last_seen
                 else f"seen from {first_seen} to {last_seen}"
             )
-        return "new" if is_new(self.lead) else f"since {first_seen}"
+        if is_new(self.lead):
+            return "new"
+        return f"worse, since {first_seen}" if _is_news(self.lead) else f"since {first_seen}"
 
     @property
     def text(self) -> str:
@@ -78,7 +86,7 @@ class Item:
                 for row in self.rows
                 if row["check_name"] == lead["check_name"]
                 or row["severity"] == "fail"
-                or is_new(row) > is_new(lead)
+                or _is_news(row) > _is_news(lead)
             ]
         )
 
@@ -87,10 +95,20 @@ class Item:
         """Where else the cause shows, as sentences."""
         lead, *rest = self.rows
         alike = [row for row in rest if row["check_name"] == lead["check_name"]]
-        others = [row for row in rest if row["check_name"] != lead["check_name"]]
-        link = "It may also explain:" if _is_fault(lead) else "Same cause:"
-        parts = {"Also": _elsewhere(lead, alike), link: _elsewhere(lead, others)}
-        return " ".join(f"{opening} {words}." for opening, words in parts.items() if words)
+        also = [f"Also {_elsewhere(lead, own)}{mark}." for mark, own in _by_age(lead, alike).items()]
+        # What other checks say of a broken column is that fault over again.
+        others = [
+            row
+            for row in rest
+            if row not in alike and not (_is_fault(lead) and _column(row) and _column(row) == _column(lead))
+        ]
+        titles = [
+            _title(own) + mark
+            for mark, rows in _by_age(lead, others).items()
+            for own in groups(rows, "check_name").values()
+        ]
+        link = "It may explain" if _is_fault(lead) else "Seen with it:"
+        return " ".join([*also, f"{link} {'; '.join(titles)}."] if titles else also)
 
 
 def items(findings: Iterable[FindingRow]) -> list[Item]:
@@ -99,7 +117,9 @@ def items(findings: Iterable[FindingRow]) -> list[Item]:
     for position, row in enumerate(findings):
         causes.setdefault(row["cause"] or position, []).append(row)
     found = [Item(sorted(rows, key=_rank)) for own in causes.values() for rows in _apart(own)]
-    return sorted(found, key=lambda item: (SEVERITIES.index(item.severity), not item.news))
+    return sorted(
+        found, key=lambda item: (SEVERITIES.index(item.severity), not _is_news(item.lead), not item.news)
+    )
 
 
 def reasons_for(verdict: str | None) -> list[str]:
@@ -146,23 +166,45 @@ def _rank(row: FindingRow) -> tuple[int, ...]:
     return SEVERITIES.index(row["severity"]), *(not mark for mark in telling)
 
 
-def _elsewhere(lead: FindingRow, rows: list[FindingRow]) -> str:
-    """Such as `on test`, or `drift in 'width', 'device'; drift in 'age' (new)`."""
-    kinds: dict[tuple[str, bool], list[FindingRow]] = {}
+def _column(row: FindingRow) -> str | None:
+    return None if row["check_name"] in BLAMES else row["column_name"]
+
+
+def _title(rows: Sequence[FindingRow]) -> str:
+    """Of findings of one check."""
+    check = rows[0]["check_name"]
+
+    def names(field: re.Match[str]) -> str:
+        key = field[1]
+        found = dict.fromkeys(str(name) for row in rows if (name := row.get(key)))
+        return some([repr(name) if key == "column_name" else name for name in found]) or _UNNAMED[key]
+
+    if check == "gate" and rows[0]["evidence_for"] == "unchecked":
+        return "a gate that cannot be judged"
+    title = re.sub(r"{(\w+)}", names, TITLES[check]) if check in TITLES else check
+    return f"{title} where {slice_name(rows[0])}" if check == "gate" and slice_name(rows[0]) else title
+
+
+def _by_age(lead: FindingRow, rows: Iterable[FindingRow]) -> dict[str, list[FindingRow]]:
+    """By the mark of those that are news where the lead is not."""
+    found: dict[str, list[FindingRow]] = {}
     for row in rows:
-        kinds.setdefault((row["check_name"], is_new(row) and not is_new(lead)), []).append(row)
-    parts = []
-    for (check, is_news), own in kinds.items():
-        differing = {
-            "in": [] if check in BLAMES else [repr(name) for name in _others(lead, own, "column_name")],
-            "where": [] if check in BLAMES else _others(lead, own, "slice"),
-            "for": _others(lead, own, "model"),
-            "on": _others(lead, own, "dataset"),
-        }
-        words = [] if check == lead["check_name"] else [check]
-        words += [f"{word} {some(names)}" for word, names in differing.items() if names]
-        parts.append((" ".join(words) or f"{len(own):,} more like it") + (" (new)" if is_news else ""))
-    return "; ".join(parts)
+        mark = " (new)" if is_new(row) else " (worse)"
+        found.setdefault(mark if _is_news(row) and not is_new(lead) else "", []).append(row)
+    return found
+
+
+def _elsewhere(lead: FindingRow, rows: list[FindingRow]) -> str:
+    """Where the lead's check found the same: `on test`, or `in 'width', 'device'`."""
+    blames = lead["check_name"] in BLAMES
+    differing = {
+        "in": [] if blames else [repr(name) for name in _others(lead, rows, "column_name")],
+        "where": [] if blames else _others(lead, rows, "slice"),
+        "for": _others(lead, rows, "model"),
+        "on": _others(lead, rows, "dataset"),
+    }
+    words = [f"{word} {some(names)}" for word, names in differing.items() if names]
+    return " ".join(words) or f"{len(rows):,} more like it"
 
 
 def _others(lead: FindingRow, rows: list[FindingRow], column: str) -> list[str]:
@@ -172,6 +214,6 @@ def _others(lead: FindingRow, rows: list[FindingRow], column: str) -> list[str]:
     return [] if names == [ours] else names
 
 
-def some(names: Sequence[str], most: int = MOST_NAMED) -> str:
+def some(names: Sequence[str], most: int = MOST_NAMED, between: str = ", ") -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    return between.join(names[:most]) + rest

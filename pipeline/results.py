@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 AnyRow = TypeVar("AnyRow", bound=Mapping[str, Any])
 
 MEANINGS = {
-    "keep": "nothing that was checked calls for another metric or other dev/test sets",
-    "fix_pipeline": "something is broken in production, and new dev/test sets would only hide it",
+    "keep": "no reason was found to change the metric or the dev/test sets",
+    "fix_pipeline": "something is broken in production",
     "change_metric": "the metric does not rank models as you need",
     "change_sets": "the dev/test sets do not stand for production",
     "change_both": "neither the metric nor the dev/test sets point at what users care about",

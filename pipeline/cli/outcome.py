@@ -90,8 +90,8 @@ class Outcome:
         past = as_rows(PastFindingRow, self.tables["past_findings"]) if self.tables else []
         live = items(row for row in self.findings if row["severity"] != "info" and not row["muted"])
         return {
-            "new": [item.text for item in live if item.news],
-            "continuing": [item.text for item in live if not item.news],
+            "new": [item.news.text for item in live if item.news],
+            "continuing": [item.text for item in live if not item.news or item.news.lead is not item.lead],
             **{
                 state: [item.text for item in past_items(past, state)]
                 for state in ("resolved", "not_rechecked")

@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...checks.figures import listed
 from ...checks.names import UNSEEN
-from ..causes import Item, items, past_items, reasons_for, some
+from ..causes import Item, is_new, items, past_items, reasons_for, some
 from ..figures import counted, metric_name, span
 from ..ranking import digits_of, note, ranked
 from ..results import groups
-from ..store.tables import CountRow, FindingRow, MetricRow, PastFindingRow
+from ..store.tables import CountRow, DatasetRow, FindingRow, MetricRow, PastFindingRow
 from . import verdict
 from .cells import count, estimate
 from .night import Night
@@ -36,18 +37,24 @@ class Room(NamedTuple):
     news: int
     datasets: int
     models: int
+    names: int
+    """Of findings that are only named, in each list."""
     is_terse: bool = False
-    """Whether findings are cut to their opening, and the decision goes without its advice."""
+    """Whether findings are cut to their opening."""
+    has_advice: bool = False
+    """Whether a decision to stay says how many labels would settle it, and how to get them."""
 
 
 ROOMS = (
-    Room(3, 3, 3, 5),
-    Room(3, 3, 2, 4),
-    Room(2, 2, 2, 3),
-    Room(2, 2, 2, 3, is_terse=True),
-    Room(1, 1, 2, 2, is_terse=True),
-    Room(1, 1, 1, 2, is_terse=True),
-    Room(1, 0, 1, 2, is_terse=True),
+    Room(3, 3, 3, 5, 3, has_advice=True),
+    Room(3, 3, 3, 5, 3),
+    Room(3, 3, 2, 4, 3),
+    Room(2, 2, 2, 3, 2),
+    Room(2, 2, 2, 2, 2, is_terse=True),
+    Room(1, 1, 2, 2, 2, is_terse=True),
+    Room(1, 1, 1, 2, 2, is_terse=True),
+    Room(1, 1, 1, 2, 1, is_terse=True),
+    Room(1, 0, 1, 2, 1, is_terse=True),
 )
 """The first that fits is used. A night with much wrong overflows the last, since failures are not left out."""
 
@@ -73,17 +80,25 @@ class _Summary:
         self.told: list[FindingRow] = []
         self.left_out: list[str] = []
         """Counts of what only `verdict` lists."""
+        self.has_details = False
+        """Whether a finding was only named."""
 
     def show(self) -> None:
         reason = self.run["decision_reason"] or ""
-        if self.room.is_terse:
-            reason = " ".join(sentence for sentence in _sentences(reason) if "`boresight " not in sentence)
+        # A nightly job would give the same command every morning.
+        is_nightly = any(row["window_end"] for row in self.night.rows(DatasetRow).dicts())
+        dropped = ["`boresight "] if is_nightly or not self.room.has_advice else []
+        if not self.room.has_advice:
+            dropped.append("It would take about ")
+        reason = " ".join(part for part in _sentences(reason) if not any(words in part for words in dropped))
         verdict.show_outcome(self.run, reason)
         self._show_findings()
         self._show_unchecked()
         more = self._show_ranking()
+        if self.has_details:
+            self.left_out.insert(0, "the details")
         if self.left_out:
-            more.insert(0, f"`boresight verdict` has {', '.join(self.left_out)}.")
+            more.insert(0, f"`boresight verdict` has {listed(self.left_out)}.")
         if unmatched := sum(row["n"] for row in self.night.rows(CountRow).where(outcome=["unmatched"])):
             more.append(f"`boresight validate` has {counted(unmatched, 'row')} with no prediction.")
         if more:
@@ -101,32 +116,41 @@ class _Summary:
         reasons = [item for turn in itertools.zip_longest(*by_kind) for item in turn if item]
         most = max(self.room.reasons, len(by_kind))
         self._list("Fails", failures[:MOST_FAILURES], "red")
-        if hidden := failures[MOST_FAILURES:]:
-            _say("", f"{counted(len(hidden), 'more failure')} ({_checks(hidden)}): see `boresight verdict`.")
+        self._name("", failures[MOST_FAILURES:], "more failure")
         self._list("Why", reasons[:most])
-        self._count(len(reasons[most:]), "more reason")
+        self._name("", reasons[most:], "more reason")
 
         warnings = [item for item in rest if item.severity == "warn" and item not in reasons]
-        news = [item.news for item in warnings if item.news]
+        news = [item.news for item in warnings if item.news and not self._is_in_decision(item)]
         self._list("New", news[: self.room.news], "yellow", dated=False)
-        if hidden := news[self.room.news :]:
-            words = counted(len(hidden), "more warning" if self.room.news else "warning")
-            _say("" if self.room.news else "New", f"{words} ({_checks(hidden)}): see `boresight verdict`.")
-        elif not any(item.news for item in (*failures, *reasons, *warnings)):
+        if self.room.news:
+            self._name("", news[self.room.news :], "more warning", dated=False)
+        else:
+            self._name("New", news, "warning", dated=False)
+        if not any(item.news for item in (*failures, *reasons, *warnings)):
             _say("New", "No new warning or failure.")
-        if going_on := [item for item in warnings if not item.news and item.evidence_for != "unchecked"]:
-            names = [f"{item.name} {item.age}".strip() for item in going_on]
-            _say("Still", some(list(dict.fromkeys(names)), 2) + ".")
-            self._count(len(going_on), "continuing warning")
-        if resolved := past_items(self.past, "resolved"):
-            names = list(dict.fromkeys(f"{item.name} ({item.age})" for item in resolved))
-            _say("Resolved", some(names, 1 if self.room.is_terse else 3) + ".", "green")
-            self._count(len(resolved), "resolved finding")
+        self._name("Still", [item for item in warnings if not item.news and item.evidence_for != "unchecked"])
+        self._name("Resolved", past_items(self.past, "resolved"), style="green")
         told = [item for item in (*failures, *reasons, *news) if item.lead in self.told]
-        self._count(sum(len(item.rows) - len(item.in_brief.rows) for item in told), "related finding")
+        self.has_details |= any(len(item.rows) > len(item.in_brief.rows) for item in told)
         notes = [item for item in rest if item.severity == "info" and not self._is_unchecked(item)]
         self._count(len(notes), "note")
         self._count(sum(bool(row["muted"]) for row in self.findings), "muted finding")
+
+    def _is_in_decision(self, item: Item) -> bool:
+        """Whether the decision has just said that this set cannot tell two models apart."""
+        opening = item.lead["message"].partition(" cannot tell ")[0] + " cannot tell "
+        return item.lead["check_name"] == "set_too_small" and opening in (self.run["decision_reason"] or "")
+
+    def _name(
+        self, label: str, named: Sequence[Item], noun: str = "", style: Style = "bold", *, dated: bool = True
+    ) -> None:
+        """Findings in a few words each, after their count if there is a `noun`."""
+        if named:
+            self.has_details = True
+            names = (f"{item.name} ({item.age})" if dated and item.age else item.name for item in named)
+            opening = f"{counted(len(named), noun)}: " if noun else ""
+            _say(label, f"{opening}{some(list(dict.fromkeys(names)), self.room.names, '; ')}.", style)
 
     def _is_unchecked(self, item: Item) -> bool:
         """With one model there is no ranking, so none goes unchecked for want of preferences."""
@@ -139,10 +163,9 @@ class _Summary:
         phrases = list(dict.fromkeys(_unseen(row) for row in rows if row not in self.told))
         if rest := phrases[MOST_UNCHECKED:]:
             phrases[MOST_UNCHECKED:] = [f"{len(rest):,} more, which `boresight verdict` lists"]
-        if earlier := past_items(self.past, "not_rechecked"):
-            phrases.append(f"{counted(len(earlier), 'earlier finding')} ({_checks(earlier)})")
         if phrases:
             _say("Not checked", "; ".join(phrases) + ".")
+        self._name("Not checked again", past_items(self.past, "not_rechecked"))
 
     def _show_ranking(self) -> list[str]:
         """Returns what it has left out, in words."""
@@ -151,7 +174,11 @@ class _Summary:
         found = groups((row for row in overall if row["class"] is None and row["n"]), "dataset")
         lines: list[Line] = []
         notes, hidden = [], []
-        for dataset, rows in list(found.items())[: self.room.datasets]:
+        # With room for one, it is production, where a crowded night's trouble is.
+        live = [row["dataset"] for row in self.night.rows(DatasetRow).where(role=["production"])]
+        order = sorted(found, key=lambda name: name not in live) if self.room.datasets == 1 else list(found)
+        for dataset in order[: self.room.datasets]:
+            rows = found[dataset]
             unit = digits_of(rows)
             for position, (_, row) in enumerate(ranked(rows)):
                 model = row["model"]
@@ -167,16 +194,17 @@ class _Summary:
             table([str(self.run["run_date"]), "best first", title, "n"], lines, keys=2, grouped=1)
             say(" ".join(notes), "dim")
         rest = [counted(len(set(hidden)), "more model")] if hidden else []
-        if others := list(found)[self.room.datasets :]:
+        if others := order[self.room.datasets :]:
             rest.append(f"on {some(others)}")
         return [f"`boresight compare` also ranks {', and '.join(rest)}."] if rest else []
 
-    def _list(self, label: str, listed: Sequence[Item], style: Style = "bold", *, dated: bool = True) -> None:
-        for position, item in enumerate(listed):
+    def _list(self, label: str, shown: Sequence[Item], style: Style = "bold", *, dated: bool = True) -> None:
+        for position, item in enumerate(shown):
             self.told.append(item.lead)
             is_cut = self.room.is_terse and item.severity != "fail"
             message = _opening(item.lead["message"]) if is_cut else item.lead["message"]
-            marks = [item.lead["check_name"] if item.severity == "fail" else "", item.age if dated else ""]
+            age = item.age if dated or not is_new(item.lead) else ""
+            marks = [item.lead["check_name"] if item.severity == "fail" else "", age]
             mark = f"[{', '.join(filter(None, marks))}]" if any(marks) else ""
             text = " ".join(filter(None, [message, item.in_brief.elsewhere, mark]))
             _say("" if position else label, text, style)
@@ -189,10 +217,6 @@ class _Summary:
 def _say(label: str, text: str, style: Style = "bold") -> None:
     """With no label, a further entry under the one before."""
     say(text, label=f"{label}: ".ljust(_LABEL) if label else "- ".rjust(_LABEL), label_style=style)
-
-
-def _checks(listed: Sequence[Item]) -> str:
-    return some(list(dict.fromkeys(item.lead["check_name"] for item in listed)))
 
 
 def _sentences(text: str) -> list[str]:

@@ -42,7 +42,8 @@ def by_column(
         ]
         if parts:
             share, p_value = min(sum(part.share for part in parts), 1.0), min(part.p_value for part in parts)
-            words = f"{column.name!r} is {', or '.join(part.part for part in parts)}"
+            named = [part.part for part in parts if part.share > share / 20]
+            words = f"{column.name!r} is {', or '.join(named)}"
             found.append(Uncovered(share, p_value, words, column))
     return sorted(found, key=lambda uncovered: -round(uncovered.share, 12))
 

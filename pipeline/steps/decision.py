@@ -29,6 +29,10 @@ def decide_on_model(
     refuted = set(_refuted_by_mix(night, findings, measured))
     overfitted = {finding.model for finding in findings if finding.check_name == "dev_overfitted"}
     broken = {
+        finding.model: f"was broken in {finding.dataset} when its labels last came"
+        for finding in findings
+        if (finding.check_name, finding.subject) == ("not_rechecked", "fails_when_served") and finding.model
+    } | {
         finding.model: f"is broken in {finding.dataset}"
         for finding in findings
         if finding.evidence_for == "fix_pipeline" and finding.model

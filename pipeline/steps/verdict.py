@@ -1,6 +1,7 @@
 """Applies the mutes, dates the findings, and gives the verdict."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from ...checks import continuity, mutes, skipping, verdict
@@ -21,12 +22,15 @@ def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], st
         if dataset.min_labels and night.config.role(name) != "production"
     ]
     findings = skipping.awaiting_predictions(findings, drawn)
-    findings = mutes.applied(findings, night.mutes, night.date, [check.name for check in night.config.checks])
+    own_checks = [check.name for check in night.config.checks]
+    muted = partial(mutes.applied, mutes=night.mutes, date=night.date, own_checks=own_checks)
     earlier = earlier_findings(store, night.date)
     past = []
     if earlier:
-        past = continuity.past(findings, night.date, earlier, sight_of(night, measured, outputs, earlier[0]))
-    findings = continuity.dated(findings, night.date, earlier, unserved(night))
+        sight = sight_of(night, measured, outputs, earlier[0])
+        past = continuity.past(muted(findings), night.date, earlier, sight)
+        findings += continuity.not_rechecked(past, sight)
+    findings = continuity.dated(muted(findings), night.date, earlier, unserved(night))
     draws_sets = any(_may_draw_sets(finding.action) for finding in findings)
     commands = commands_of(night, store, draws_sets)
     return verdict.decide(findings, night.judged.name if night.judged else None, commands)._replace(past=past)

@@ -469,6 +469,9 @@ class FindingRow(Stored):
     first_seen: Annotated[
         dt.date | None, "the date since which it has been found at this severity; `run_date` if it is new"
     ]
+    worsened_from: Annotated[
+        float | None, "its `value` on the date before, where that is a share and has since doubled"
+    ]
 
 
 @table(

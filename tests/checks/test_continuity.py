@@ -4,9 +4,10 @@ import datetime as dt
 from dataclasses import replace
 
 import pytest
-from boresight.checks import own
+from boresight.checks import mutes, own
+from boresight.checks import nights as changes
 from boresight.checks.causes import OUTPUT, with_causes
-from boresight.checks.continuity import DAYS_KEPT, Earlier, Sight, dated, past
+from boresight.checks.continuity import DAYS_KEPT, Earlier, Sight, dated, not_rechecked, past
 from boresight.checks.findings import Finding
 
 
@@ -28,6 +29,10 @@ GATE = found("gate", model="A", metric="error", subject="max 0.1")
 DRIFT = found("drift", column_name="width")
 GAP = found("production_gap", model="A", metric="error", evidence_for="change_sets")
 MIX = replace(GAP, check_name="mix_moves_metric", segment="device", slice="phone")
+BROKEN = found("broken_column", column_name="width", evidence_for="fix_pipeline")
+APART = found("separating_column", column_name="width", evidence_for="unchecked")
+SERVED = replace(GAP, check_name="fails_when_served", evidence_for="fix_pipeline", cause="A")
+SMALL = found("set_too_small", dataset="dev", metric="error")
 MINE = found("mine", dataset=None)
 SIGHT = Sight(
     configured={"dev", "production"},
@@ -59,6 +64,8 @@ UNLABELLED = replace(SIGHT, labelled={"dev"}, measured={("dev", "A", "error", "a
         ({"d8": [replace(GATE, evidence_for="unchecked")]}, GATE, 9),
         ({"d8": [replace(GAP, evidence_for=None)]}, GAP, 9),
         ({"d8": [MIX]}, replace(MIX, slice="watch"), 8),
+        ({"d8": [DRIFT]}, replace(DRIFT, segment="device", slice="phone"), 8),
+        ({"d8": [replace(DRIFT, segment="device", slice="phone")]}, DRIFT, 9),
         ({"d8": [found("new_class")]}, found("new_class"), 9),
         ({"d8": [MINE]}, replace(MINE, message="Off by 2.5e-3."), 8),
         ({"d8": [MINE]}, replace(MINE, message="Late by 1."), 9),
@@ -83,6 +90,11 @@ def test_first_seen(earlier, tonight, since):
         (GAP, [], UNLABELLED, "not_rechecked"),
         (GAP, [found("too_uncertain", evidence_for="inconclusive")], SIGHT, "not_rechecked"),
         (MIX, [found("no_production_labels", "info", evidence_for="unchecked")], UNLABELLED, "resolved"),
+        (MIX, [BROKEN], SIGHT, "not_rechecked"),
+        (GAP, [found("dataset_changed", dataset="dev")], UNLABELLED, None),
+        (SMALL, [SMALL], SIGHT, None),
+        (APART, [replace(APART, column_name="age")], SIGHT, "resolved"),
+        (replace(DRIFT, segment="device", slice="phone"), [DRIFT], SIGHT, None),
         (DRIFT, [], UNLABELLED, "resolved"),
         (DRIFT, [], replace(SIGHT, steady=()), "not_rechecked"),
         (found("broken_column", column_name="width"), [], SIGHT, "resolved"),
@@ -124,6 +136,8 @@ def test_a_model_that_is_not_served_warns_once_and_again_when_it_is():
         ([DRIFT, replace(DRIFT, column_name="age"), found("joint_drift"), MIX], [0, 0, 0, 0]),
         ([DRIFT, replace(DRIFT, column_name="age"), found("broken_column", column_name="width")], [0, 1, 0]),
         ([DRIFT, replace(DRIFT, dataset="europe")], [0, 1]),
+        ([BROKEN, *(found("uncovered", column_name=name) for name in ("width", None, "age"))], [0, 0, 0, 1]),
+        ([SERVED, GAP, replace(GAP, model="B"), found("winner_changes", model="B")], [0, 0, 1, 0]),
         (
             [found("broken_column", column_name="age"), replace(DRIFT, subject=OUTPUT), MIX, DRIFT],
             [0, 0, 0, 1],
@@ -143,3 +157,60 @@ def test_a_model_that_is_not_served_warns_once_and_again_when_it_is():
 def test_causes(findings, causes):
     names = [finding.cause for finding in with_causes(findings)]
     assert [list(dict.fromkeys(names)).index(name) for name in names] == causes
+
+
+def test_a_set_that_is_too_small_warns_once():
+    told = [dated([SMALL], day(2), earlier)[0].severity for earlier in ([], nights(d1=[SMALL]))]
+    assert told == ["warn", "info"]
+
+
+@pytest.mark.parametrize(("before", "now", "told"), [(0.1, 0.7, 0.1), (0.01, 0.05, None), (0.4, 0.6, None)])
+def test_a_share_that_doubles_is_worse(before, now, told):
+    [tonight] = dated([replace(DRIFT, value=now)], day(2), nights(d1=[replace(DRIFT, value=before)]))
+    assert (tonight.worsened_from, tonight.first_seen) == (told, day(1))
+
+
+def test_effects_are_not_resolved_before_their_cause():
+    ended = past([], day(2), nights(d1=[SERVED, replace(MIX, cause="A")]), UNLABELLED)
+    assert [(row.finding.check_name, row.status) for row in ended] == [("fails_when_served", "not_rechecked")]
+    lost = [found(check, cause="missing logs") for check in ("freshness", "too_little_data")]
+    assert past([], day(2), nights(d1=lost), SIGHT) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "sight", "subjects"),
+    [
+        ([GAP, SERVED], UNLABELLED, ["fails_when_served"]),
+        ([GAP], UNLABELLED, ["production_gap"]),
+        ([SERVED], SIGHT, []),
+        ([replace(SERVED, muted=True)], UNLABELLED, []),
+        ([SERVED], replace(UNLABELLED, models={"production": {"B"}}), []),
+        ([BROKEN], replace(UNLABELLED, compared=()), []),
+    ],
+)
+def test_trouble_that_labels_showed_stays_a_doubt_while_they_are_missing(old, sight, subjects):
+    doubts = not_rechecked(past([], day(2), nights(d1=old), sight), sight)
+    assert [(doubt.subject, doubt.evidence_for) for doubt in doubts] == [
+        (s, "inconclusive") for s in subjects
+    ]
+
+
+def test_a_muted_broken_column_takes_its_drift_with_it():
+    uncovered = found("uncovered", column_name="width", evidence_for="change_sets")
+    findings = [BROKEN, DRIFT, APART, replace(DRIFT, column_name="age"), uncovered]
+    marked = mutes.applied(findings, [mutes.Mute("broken_column", "cents", day(1))], day(1))
+    assert [finding.muted for finding in marked] == [True, True, True, False, False]
+
+
+def test_labels_that_come_back_are_no_change():
+    def warns(*labelled):
+        *earlier, now = (
+            changes.Snapshot(
+                day(1), "production", "production", "", None, None, 1000, n, None, "", "", "", ""
+            )
+            for n in labelled
+        )
+        return bool(list(changes.coverage(now, earlier)))
+
+    assert not warns(1000, 0, 0, 0, 1000)
+    assert warns(0, 0, 0, 1000) and warns(0, 1000, 1000, 0)

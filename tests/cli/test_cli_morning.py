@@ -9,6 +9,8 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from boresight.checks.names import NAMES
+from boresight.checks.titles import TITLES
 from boresight.pipeline import query
 from boresight.pipeline.cli import outcome, progress, summary
 from boresight.pipeline.results import MEANINGS
@@ -94,7 +96,8 @@ def test_a_failure_is_new_goes_on_waits_for_labels_and_is_resolved(tmp_path, scr
     assert not night(2, 20).stored
     night(1, 21)
     blind = night(3, 20, labelled=False)
-    assert "earlier findings (gate, " in screen(blind.tables) and news(blind) == ["not_rechecked"]
+    assert "Not checked again: a missed gate on model's error" in screen(blind.tables)
+    assert news(blind) == ["not_rechecked"]
     back = night(5, 22)
     assert "[gate, since 2026-03-01]" in screen(back.tables) and news(back) == ["continuing"]
     assert "gate" not in cli("sql", "new_findings", "--store", store).out
@@ -173,10 +176,38 @@ def test_one_cause_is_one_item_and_its_news_and_failures_still_show(tmp_path, cl
     night = {"run": {"verdict": "fix_pipeline"}, "findings": rows}
     assert (
         "Fails: Rows were set aside. [quarantined, since 2024-03-01] "
-        "Why: Width is broken. It may also explain: uncovered in 'age' (new). [since 2024-03-01]"
+        "Why: Width is broken. It may explain unfamiliar examples in production (new). [since 2024-03-01]"
     ) in screen(tables("2024-03-02", **night))
     add_run(tmp_path, "2024-03-02", **night)
     words = cli("verdict", "--store", tmp_path).words
-    assert "Width is broken. It may also explain: uncovered in 'age' (new); drift. [" in words
+    assert "Width is broken. It may explain unfamiliar examples in production (new). [" in words
     assert "Width has shifted." not in words
+    news = outcome.Outcome(None, tables=tables("2024-03-02", **night)).news
+    assert news["new"] == ["Nothing is like it."] and news["continuing"][1].startswith("Width is broken.")
     assert "Width has shifted." in cli("verdict", "--store", tmp_path, "--all").words
+
+
+def test_a_new_fault_comes_first_and_no_reason_goes_unnamed(screen):
+    def fault(column, day):
+        message = f"{column} is broken. " + "There is much to say of it. " * 6
+        columns = {"column_name": column, "first_seen": dt.date(2024, 3, day), "evidence_for": "fix_pipeline"}
+        return finding("broken_column", "warn", message, **columns)
+
+    rows = [fault("width", 1), fault("height", 1), fault("depth", 1), fault("age", 2)]
+    words = screen(tables("2024-03-02", run={"verdict": "fix_pipeline"}, findings=rows))
+    assert "Why: age is broken." in words
+    assert "1 more reason: the fault in 'depth' (since 2024-03-01)." in words
+
+
+def test_a_finding_that_is_much_worse_is_told_again(screen):
+    columns = {"model": "B", "first_seen": dt.date(2024, 3, 1)}
+    row = finding("skips_examples", "warn", "B skips 70%.", **columns)
+    assert "Still: examples that B skips (since 2024-03-01)." in screen(tables("2024-03-02", findings=[row]))
+    words = screen(tables("2024-03-02", findings=[row | {"worsened_from": 0.1}]))
+    assert "New: B skips 70%. [worse, since 2024-03-01]" in words
+
+
+def test_titles_are_of_checks_and_name_columns_of_findings():
+    assert set(TITLES) <= NAMES
+    fields = {field for title in TITLES.values() for field in re.findall(r"{(\w+)}", title)}
+    assert fields == {"dataset", "model", "metric", "column_name"}

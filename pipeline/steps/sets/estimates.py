@@ -170,6 +170,16 @@ class Estimator:
             )
         )
 
+    def by_inputs(self, name: str) -> list[float]:
+        """Estimates of the change in a model's metric by the inputs alone, with no model's outputs to go by."""
+        joint = Joint(self.pair, self.joint.alarms, without=frozenset(self.pair.other.examples.models))
+        target, model = Target(joint.of_model(name)), self.pair.reference.model(name)
+        if not model or not target.mix:
+            return []
+        projection = target.projection(model, target.mix)
+        found = (projection.reweighted(), target.by_loss_model(model, projection))
+        return [estimate.change.difference for estimate in found if isinstance(estimate, Projected)]
+
     def estimates(self) -> Estimates:
         engine = self.pair.reference.night.prepared.engine
         # What several models share is fitted once, before their threads start.

@@ -1,6 +1,7 @@
 """Makes `estimates` and `gaps`, and has the reference set judged against a production dataset."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ....checks import production as checks
 from ....checks import serving
@@ -45,12 +46,14 @@ def judge_production(
     if other_winner and ranking[0] not in served:  # a shadow that has lost its lead may be run wrongly
         outlook = _outlook(estimator, estimates, ranking[0], trusts_labels)
         witnesses = list(_witnesses(pair, moves, compared, ranking[0]))
-        findings += serving.fails_when_served(outlook, witnesses, inputs_drifted, alpha)
+        by_inputs = partial(estimator.by_inputs, ranking[0])
+        findings += serving.fails_when_served(outlook, witnesses, inputs_drifted, alpha, by_inputs)
     for position, (name, matters) in enumerate(served.items()):
         if name in ranking:
             outlook = _outlook(estimator, estimates, name, trusts_labels)
             witnesses = list(_witnesses(pair, moves, compared, name))
-            own = list(serving.fails_when_served(outlook, witnesses, inputs_drifted, alpha))
+            by_inputs = partial(estimator.by_inputs, name)
+            own = list(serving.fails_when_served(outlook, witnesses, inputs_drifted, alpha, by_inputs))
             own += checks.judge(outlook, None if position else other_winner)
         else:
             own = [serving.not_on_reference(name, pair.reference.name, pair.other.name, metric)]
