@@ -70,11 +70,19 @@ class Levels(NamedTuple):
 
 
 class Bin(NamedTuple):
-    label: str
+    """A category, or a range of numbers."""
+
+    category: str | None
     reference_share: float
     share: float
     lower: float | None = None
     upper: float | None = None
+
+    @property
+    def label(self) -> str:
+        if self.category is not None:
+            return self.category
+        return f"{self.lower:.6g}" if self.lower == self.upper else f"{self.lower:.6g} to {self.upper:.6g}"
 
 
 class Shift(NamedTuple):
@@ -182,10 +190,7 @@ def _ranges(lowest: float, points: Floats, lowest_above: Floats, first: Floats, 
         [after - before for before, after in itertools.pairwise([0.0, *curve[ends].tolist()])]
         for curve in (first, second)
     )
-    return [
-        Bin(f"{lower:.6g}" if lower == upper else f"{lower:.6g} to {upper:.6g}", p, q, lower, upper)
-        for lower, upper, p, q in zip(lowers, uppers, *shares, strict=True)
-    ]
+    return [Bin(None, p, q, lower, upper) for p, q, lower, upper in zip(*shares, lowers, uppers, strict=True)]
 
 
 def _deciles(curve: Floats) -> list[int]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from ..prepare import Examples, Model
+from .patterns import Patterns
 from .slices import Grain
 
 MOST_MEMBERS = 16
@@ -37,7 +38,7 @@ class Stack:
     def collect(
         self,
         examples: Examples,
-        grain: Grain,
+        grain: Grain | Patterns,
         member: Member,
         query: Query,
         what: Hashable,
@@ -52,7 +53,7 @@ class Stack:
         return self._waiting[key].pop(place)
 
     def _for_all(
-        self, examples: Examples, grain: Grain, query: Query, terms: Iterable[str]
+        self, examples: Examples, grain: Grain | Patterns, query: Query, terms: Iterable[str]
     ) -> dict[int, pl.DataFrame]:
         stems = dict.fromkeys(["scored", *re.findall(r"(\w+)\{m\}", " ".join(terms))])
         stand_ins = tuple(

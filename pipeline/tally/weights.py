@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,15 +13,12 @@ from ..measure.intervals import Design
 from ..measure.metric import Metric
 from ..measure.sampling import Sampling
 from ..measure.tallies import Floats, Ints, Mask, Rows
-from ..prepare import Examples, Model
+from ..prepare import Examples
+from .patterns import listed_weights, patterns_of
 from .sample import Sample, as_needed, sample_of
+from .stacks import Member, Stack, stacks_of
 from .sums import pair_sums
 
-TAGS_IN_A_SCAN = 12
-MOST_TAGGED = 50_000
-"""A scan gives a row for each pattern of its tags. So it takes more tags while they are on no more examples."""
-MOST_TAGS_IN_A_SCAN = 50
-"""Each is a bit of a whole number, which holds the level of a weight too."""
 MOST_ROWS = 20_000
 """Of a tag's examples, and of the others, where examples cannot be merged into fewer rows than this."""
 DESIGN_WEIGHTS = (0.1, 1.0, 3.0, 10.0, 30.0, 1000.0)
@@ -33,13 +30,22 @@ def has_sums(metric: Metric) -> bool:
     return bool(metric.loss) and metric.better != "zero"
 
 
+def gaps_of(
+    examples: Examples, metric: Metric, wanted: Mapping[Member, Sequence[str]]
+) -> Iterator[tuple[Member, dict[str, Gap]]]:
+    """Each pair of models, with the gap of each of its tags."""
+    stacks = {pair: stack for stack in stacks_of(examples, wanted) for pair in stack.members}
+    for pair, tags in wanted.items():
+        yield pair, dict(Reweigher(examples, pair, metric, stacks[pair]).gaps(tags))
+
+
 class Reweigher:
     """Gives the gap between two models, or a model and itself, on the measurable examples that both scored."""
 
-    def __init__(self, examples: Examples, a: Model, b: Model, metric: Metric) -> None:
-        self.examples, self.metric = examples, metric
-        self.models = [a] if a == b else [a, b]
-        self.listed = {tag: w for tag, w in examples.weights.items() if examples.tag_counts.get(tag)}
+    def __init__(self, examples: Examples, pair: Member, metric: Metric, stack: Stack) -> None:
+        self.examples, self.pair, self.metric, self.stack = examples, pair, metric, stack
+        self.models = list(dict.fromkeys(pair))
+        self.listed = listed_weights(examples)
 
     def gaps(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
         """Each tag with its gap. A tag that none of the examples has is left out."""
@@ -52,35 +58,23 @@ class Reweigher:
     def _of_means(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
         examples, alias = self.examples, self.metric.alias
         names = ["w", "w2", "w_max", *(f"{alias}_{part}" for part in ("d_w", "d_w2", "d_xw2", "b_w"))]
-        for pack in self._packs(tags):
-            others = {tag: weight for tag, weight in self.listed.items() if tag not in pack}
-            levels = [math.nan, *sorted(set(others.values()))]
-            heaviest_first = sorted(others, key=lambda tag: -others[tag])
-            view = examples.engine.view(
-                "tally/tag_patterns",
-                examples=examples.table,
-                tags=[examples.tags[tag] for tag in pack],
-                others=[(examples.tags[tag], levels.index(others[tag])) for tag in heaviest_first],
-            )
-            cells = pair_sums(examples, self.models[0], self.models[-1], [self.metric], view, "b")
+
+        def query(view: str, pair: Member) -> pl.DataFrame:
+            return pair_sums(examples, pair[0], pair[1], [self.metric], view, "b")
+
+        for patterns in patterns_of(examples, tags):
+            cells = self.stack.collect(examples, patterns, self.pair, query, alias, [self.metric.loss or ""])
             if not cells.height:
                 return
             cell, values = cells["cell"].to_numpy(), cells.select(names).to_numpy().astype(float)
             values[(cells[f"{alias}_n"] != cells["n"]).to_numpy(), 3:] = math.nan
-            flags = {tag: (cell >> bit & 1).astype(bool) for bit, tag in enumerate(pack)}
-            for tag in pack:
-                factors, row = _merged(self._factors(tag, flags, np.array(levels)[cell >> len(pack)]))
+            flags, floors = patterns.flags(cell), patterns.floors(cell)
+            for tag in patterns.tags:
+                factors, row = _merged(self._factors(tag, flags, floors))
                 sums = np.column_stack([np.bincount(row, column) for column in values.T]).astype(float)
                 sums[:, 2] = _largest(row, values[:, 2])
                 step = self.metric.largest_step(examples.costs)
                 yield tag, GapOfMeans(self.metric, factors, sums[:, :6], sums[:, 6], step)
-
-    def _packs(self, tags: Sequence[str]) -> Iterator[Sequence[str]]:
-        while tags:
-            tagged = np.cumsum([self.examples.tag_counts[tag] for tag in tags[:MOST_TAGS_IN_A_SCAN]])
-            size = max(int((tagged <= MOST_TAGGED).sum()), TAGS_IN_A_SCAN)
-            yield tags[:size]
-            tags = tags[size:]
 
     def _of_rows(self, tags: Sequence[str]) -> Iterator[tuple[str, Gap]]:
         sample = self.sample

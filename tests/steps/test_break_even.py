@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from boresight.pipeline.tally import sample, weights
+from boresight.pipeline.tally import patterns, sample, weights
 from projects import findings, run_project
 from rivals import COLUMNS, TASKS, rivals
 from scipy import optimize, stats
@@ -71,8 +71,8 @@ def test_the_chart_covers_the_weight_in_use_and_agrees_with_the_comparison_there
 @pytest.mark.parametrize(("primary", "scans"), [("error", 12), ("error", 1), ("balanced_accuracy", 12)])
 def test_overlapping_tags_can_cross_twice(tmp_path, monkeypatch, primary, scans):
     """A's excess is 20 x + 20 + 70 - 40 max(x, 4): it rises through 0 at 3.5, and falls through it at 4.5."""
-    monkeypatch.setattr(weights, "TAGS_IN_A_SCAN", scans)
-    monkeypatch.setattr(weights, "MOST_TAGS_IN_A_SCAN", scans)
+    monkeypatch.setattr(patterns, "TAGS_IN_A_SCAN", scans)
+    monkeypatch.setattr(patterns, "MOST_TAGS_IN_A_SCAN", scans)
     tags = np.where(ROW < 20, "explicit", np.where(ROW < 60, "explicit;child", ""))
     frame = rivals(wrong={"A": [*range(20), *range(100, 190)], "B": range(20, 60)}, tag=tags)
     result = weighed(tmp_path, frame, primary=primary, weights={"child": 4})

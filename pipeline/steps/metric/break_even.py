@@ -15,7 +15,8 @@ from ...measure.metric import Metric
 from ...prepare import Examples, Model
 from ...prepare.names import OTHER
 from ...tally.slices import ALL
-from ...tally.weights import Reweigher, has_sums
+from ...tally.stacks import Member
+from ...tally.weights import gaps_of, has_sums
 from ..models.baselines import class_weights
 from ..models.comparisons import pairs_to_compare
 from ..models.metrics import Measured
@@ -56,12 +57,11 @@ def _of_dataset(night: Night, measured: Measured, examples: Examples) -> Output:
     metric, primary = ordering_metric(night), night.primary
     wanted = _combinations(night, measured, examples)
     searched = wanted if has_sums(metric) else wanted[:MOST_SEARCHED]
-    tags_by_pair: dict[tuple[Model, Model], list[str]] = defaultdict(list)
+    tags_by_pair: dict[Member, list[str]] = defaultdict(list)
     for tag, pair in searched:
         tags_by_pair[pair].append(tag)
     parts, notes, is_idle = list[Part](), list[Note](), dict[str, bool]()
-    for (a, b), tags in tags_by_pair.items():
-        gaps = dict(Reweigher(examples, a, b, metric).gaps(tags))
+    for (a, b), gaps in gaps_of(examples, metric, tags_by_pair):
         is_idle |= {tag: is_idle.get(tag, True) and _is_idle(gap, primary) for tag, gap in gaps.items()}
         if a != b:
             own_parts, own_notes = _of_pair(night, examples, a.name, b.name, gaps)

@@ -19,8 +19,9 @@ from ...measure.measures import OfMeasure
 from ...plan.conditions import Condition, rule
 from ...prepare import Examples
 from ...tally.slices import Slice
+from ...tally.stacks import Member
 from ...tally.tagging import with_tags
-from ...tally.weights import Reweigher
+from ...tally.weights import gaps_of
 from ..models.comparisons import Compared
 from ..models.metrics import Measured
 from ..night import Night
@@ -133,11 +134,10 @@ class Search:
 
     def _weights(self, tags: Sequence[str], new: Rules) -> Iterator[Change]:
         examples, metric, names = with_tags(self.examples, new), ordering_metric(self.night), [*tags, *new]
-        gaps = {
-            name: dict(Reweigher(examples, examples.models[name], examples.models[name], metric).gaps(names))
-            for name in self.models
-            if names
+        alone: dict[Member, list[str]] = {
+            (examples.models[name],) * 2: names for name in self.models if names
         }
+        gaps = {pair[0].name: own for pair, own in gaps_of(examples, metric, alone)}
 
         def badness(tag: str, weight: float) -> Badness:
             return {

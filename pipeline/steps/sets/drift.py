@@ -237,8 +237,9 @@ def _bins(
     )
     full = a if a.size.n else b
     bins = (shift or _between(full, full)).bins if full.size.n else []
-    rows = [
-        bin._asdict() | {"reference_share": bin.reference_share * ours, "share": bin.share * theirs}
+    rows: list[dict[str, object]] = [
+        {"label": bin.label, "lower": bin.lower, "upper": bin.upper}
+        | {"reference_share": bin.reference_share * ours, "share": bin.share * theirs}
         for bin in bins
     ]
     if has_nulls:

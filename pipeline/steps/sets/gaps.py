@@ -57,10 +57,11 @@ def _levels(pair: Pair, side: Side, name: str, slicings: list[Slicing]) -> list[
     """`by_level` of each slicing; nothing where the side's sample leaves the metric undefined."""
     if not slicings or not (model := side.model(name)):
         return []
-    sample = side.labelled.of_models(model).scored_by(model)
-    rows = pair.rows(sample, model)
+    sample = side.labelled.of_models(model)
+    scored = (sample.frame["measurable"] & sample.frame[model.column("scored")]).to_numpy()
+    rows = pair.rows(sample.where(scored), model)
     if not rows.w.any() or math.isnan((linear := side.night.primary.linearise(rows)).value):
         return []
     return [
-        by_level(linear, slicing.level_of(sample.frame), rows.w, len(slicing.slices)) for slicing in slicings
+        by_level(linear, side.levels(slicing)[scored], rows.w, len(slicing.slices)) for slicing in slicings
     ]

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ...config import Role
 from ...measure.columns import Drawn, DriftColumn
-from ...measure.tallies import Rows
+from ...measure.tallies import Ints, Rows
 from ...prepare import Examples, Model
 from ...tally.distributions import NEARLY_ALL, Population
 from ...tally.sample import MOST_SAMPLED, Sample, as_needed, sample_of
@@ -39,6 +40,7 @@ class Side:
         self.measured = night.datasets.get(self.name)
         """Where its labels are: an earlier window, if it waits for them."""
         self.population = Population(examples, None if self.measured is examples else self.measured)
+        self._levels: dict[Slicing, NDArray[np.int16]] = {}
 
     def population_of(self, column: DriftColumn) -> Population:
         """Labels are tallied in the window that has waited for them, and all else in the fresh one."""
@@ -159,6 +161,12 @@ class Side:
             return self.sample
         models = as_needed(self.measured.models.values(), self.night.primary)
         return sample_of(self.measured, models, [self.night.primary], most=MOST_SAMPLED)
+
+    def levels(self, slicing: Slicing) -> Ints:
+        """Of the rows of `labelled`. Every model needs them, so they are kept."""
+        if slicing not in self._levels:
+            self._levels[slicing] = slicing.level_of(self.labelled.frame).astype(np.int16)
+        return self._levels[slicing].astype(np.int64)
 
     def share_scored(self, name: str) -> float:
         """The share of its sample that a model scored."""
