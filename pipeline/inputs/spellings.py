@@ -11,12 +11,10 @@ GLANCE = 200
 
 def distinct_of(cells: pl.Series) -> pl.Series:
     """The distinct values of a column, without null. A glance at some cells often finds them all."""
-    seen = cells.gather_every(len(cells) // GLANCE + 1).drop_nulls().unique()
-    if (
-        len(seen) <= FEW < len(cells) // GLANCE
-        and sum((cells == value).sum() for value in seen) == cells.count()
-    ):
-        return seen
+    if len(cells) // GLANCE > FEW:
+        seen = cells.gather_every(len(cells) // GLANCE + 1).drop_nulls().unique()
+        if len(seen) <= FEW and sum((cells == value).sum() for value in seen) == cells.count():
+            return seen
     return cells.unique().drop_nulls()
 
 
