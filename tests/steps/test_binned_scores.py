@@ -7,6 +7,7 @@ from boresight.pipeline.steps.models import curves
 from boresight.pipeline.tally import merging, ranks
 from projects import run_project, value
 from scipy import special
+from simulated import two_models
 from sklearn.metrics import roc_auc_score
 
 N = 60_000
@@ -87,3 +88,13 @@ def test_macro_auc_of_many_classes_covers_those_that_a_slice_has(tmp_path, monke
         areas = [roc_auc_score(label[rows] == n, p[rows, n], sample_weight=w[rows]) for n in set(label[rows])]
         assert value(result, "macro_auc", slice=slice) == pytest.approx(np.mean(areas), abs=1e-9)
     assert result.tables["curves"].select("slice", "class").n_unique() == 21
+
+
+def test_long_tallies_are_stored_as_short_ones_are(tmp_path, monkeypatch):
+    def tallies(folder):
+        result = run_project(tmp_path / folder, two_models("binary", 60), segments=["device"])
+        return result.tables["score_tallies"].drop("run_id")
+
+    short = tallies("short")
+    monkeypatch.setattr(curves, "LONG", 25)
+    assert short["slice"].n_unique() > 2 and tallies("long").equals(short)
