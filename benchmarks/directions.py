@@ -37,7 +37,9 @@ def alone(name: str, workload: Workload) -> None:
 
 
 ROWS: dict[str, tuple[Callable[..., None], list[Workload]]] = {
-    "classes": (against_script, [Workload(50_000, classes=1000, role="dev")]),
+    # The script has no slices, so the race has none.
+    "classes": (against_script, [Workload(50_000, classes=1000, role="dev", sliced=False)]),
+    "sliced-classes": (alone, [Workload(50_000, classes=1000, role="dev")]),
     "features": (tenfold, [replace(SMALL, features=n) for n in (50, 500)]),
     "models": (tenfold, [replace(SMALL, models=n) for n in (10, 100)]),
     "tags": (tenfold, [replace(SMALL, tags=n) for n in (20, 200)]),

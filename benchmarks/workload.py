@@ -34,6 +34,8 @@ class Workload:
     """Beside the segments. One in five is a category, and the rest are numbers."""
     tags: int = 1
     """Each is on 5% of the examples, and has a weight."""
+    sliced: bool = True
+    """Whether the config names the segments. If not, they are only features."""
     equal_sides: bool = False
     """The dev set is as large as production. Otherwise it is a tenth of it, up to 100,000 examples."""
 
@@ -69,7 +71,7 @@ class Workload:
             dev = self.examples if self.equal_sides else min(DEV_EXAMPLES, self.examples // 10)
             self._dataset("small", dev, 1, seed=1)
             (self.folder / "done").touch()
-        config = self.folder / f"{self.role}.toml"
+        config = self.folder / f"{self.role}{'' if self.sliced else '-unsliced'}.toml"
         config.write_text(self._config())
         return config
 
@@ -140,16 +142,19 @@ class Workload:
 
     def _config(self) -> str:
         datasets = {self.role: "large"} | ({"dev": "small"} if self.role == "production" else {})
+        slicing = [
+            f"segments = {json.dumps(self.slicings)}",
+            'gates = [{ metric = "error", max = 0.9, segment = "device" }]',
+        ]
         lines = [
             f'task = "{"binary" if self.classes == 2 else "multiclass"}"',
             'champion = "m0"',
-            f"segments = {json.dumps(self.slicings)}",
+            *(slicing if self.sliced else []),
             *(['columns = { probability = "p_{class}" }'] if self.classes > 2 else []),
             *(
                 f"metric.weights.{name} = {TAG_WEIGHT if name == 'explicit' else 1.5}"
                 for name in self.tag_names
             ),
-            'gates = [{ metric = "error", max = 0.9, segment = "device" }]',
             'preferences = [{ better = "m0", worse = "m1" }]',
         ]
         for name, folder in datasets.items():
