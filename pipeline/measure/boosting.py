@@ -106,7 +106,7 @@ class Boosted:
             from sklearn.ensemble import HistGradientBoostingRegressor
 
         x = inputs.x[rows]
-        self.given = ~np.isnan(x).all(axis=0)
+        self.given: Mask = np.asarray(~np.isnan(x).all(axis=0))
         self.mean, self.scale, self.model = float(target.mean()), float(target.std()), None
         self.means: dict[int, Floats] = {}
         if not self.given.any() or np.ptp(target) == 0:

@@ -147,7 +147,7 @@ class Population:
         else:
             distinct, places = np.unique(values[given], return_inverse=True)
             w = np.bincount(places, s[given])
-            size, nulls = (self.size(len(own), own.sum(), own @ own) for own in (s[given], s[~given]))
+            size, nulls = (self.size(len(own), own.sum(), float(own @ own)) for own in (s[given], s[~given]))
         return _distribution(column, distinct, distinct, w.astype(float), size, nulls)
 
     def _binned(

@@ -51,9 +51,8 @@ def compare_sets(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", INEXACT)
         # Drift mostly waits for queries, and the fits need none.
-        drift, (steady, estimators, estimates) = night.prepared.engine.both(
-            lambda: measure_drift(night, pairs), fit, is_heavy(pairs)
-        )
+        drift, fitted = night.prepared.engine.both(lambda: measure_drift(night, pairs), fit, is_heavy(pairs))
+    steady, estimators, estimates = fitted
     made: list[Part | Finding] = [*broken_columns(night, pairs)]
     said: set[tuple[str | None, str | None]] = set()
     for pair, joint in joints.items():
