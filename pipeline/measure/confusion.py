@@ -1,26 +1,50 @@
 """Metrics that are functions of the confusion matrix."""
 
+import functools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ...checks.figures import SHARE, Unit
 from .intervals import Design, Interval, Z, cautious_wilson, unseen_weight
-from .matrix import Draws, Margins, Matrix, Parts, margins, matrix_of, ratio
+from .matrix import Draws, Margins, Matrix, Parts, margins, ratio
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Tally, covering
 from .tallies import Floats, Rows, Weights
 
 MOST_MOVED = 50_000
 """The entries of the margins that are differentiated at once."""
 STEP = 1e-5
+MOST_REMEMBERED = 4096
+"""Matrices, each of at most `SMALL_SLICE` examples and `FEW_CLASSES` classes."""
+SMALL_SLICE = 500
+FEW_CLASSES = 4
 
 
 def _matrix(tally: Tally) -> Matrix:
     if "matrix" not in tally.shared:
-        tally.shared["matrix"] = matrix_of(tally.sums.cells)
+        tally.shared["matrix"] = Matrix(tally.sums.cells)
     matrix: Matrix = tally.shared["matrix"]
     return matrix
+
+
+def _known(tally: Tally) -> dict[object, Any]:
+    """What has been worked out of an equal matrix. A small slice can have only so many, so models often share one."""
+    if "known" not in tally.shared:
+        cells, tally.shared["known"] = tally.sums.cells, {}
+        if cells.classes <= FEW_CLASSES and tally.sums.total("n") <= SMALL_SLICE:
+            arrays = (cells.actual, cells.predicted, cells.n, cells.w, cells.w2, cells.s, cells.costs)
+            tally.shared["known"] = _remembered(
+                tally.classes, cells.w_max, *(array.tobytes() for array in arrays)
+            )
+    known: dict[object, Any] = tally.shared["known"]
+    return known
+
+
+@functools.lru_cache(MOST_REMEMBERED)
+def _remembered(*matrix: object) -> dict[object, Any]:
+    return {}
 
 
 def _draws(tally: Tally, effect: float) -> Draws:
@@ -67,10 +91,7 @@ class OfMatrix(Metric):
         return tally.sums.class_support(target if self.per_class else None)
 
     def estimate(self, tally: Tally, target: int, design: Design) -> Estimate:
-        known, key = (
-            _matrix(tally).estimates,
-            (self.name, self.parts, target, design, self.macro and tally.classes),
-        )
+        known, key = _known(tally), (self.name, self.parts, target, design)
         if key not in known:
             known[key] = self._estimate(tally, target, design)
         estimate: Estimate = known[key]
@@ -154,8 +175,10 @@ class Share(OfMatrix):
     """Whether the bottom is what was predicted to be of the class, so that its misses are of other classes."""
 
     def support(self, tally: Tally, target: int) -> int:
-        _, bottom = _matrix(tally).parts(self.parts)
-        return round(bottom.n[target if self.per_class else 0])
+        known = _known(tally)
+        if self.parts not in known:
+            known[self.parts] = _matrix(tally).parts(self.parts)[1].n
+        return round(float(known[self.parts][target if self.per_class else 0]))
 
     def _interval(self, tally: Tally, covered: list[int], design: Design) -> Interval:
         matrix = _matrix(tally)

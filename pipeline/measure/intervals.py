@@ -1,5 +1,6 @@
 """95% intervals. Weights are costs, not repeat counts, so every variance here is made of squared weights."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -7,6 +8,12 @@ from scipy import special
 
 Interval = tuple[float, float]
 Z = float(special.ndtri(0.975))
+
+
+@functools.lru_cache(4096)
+def _critical_t(freedom: float) -> float:
+    """Kept, since a slice has the same freedom for every metric and model."""
+    return float(special.stdtrit(freedom, 0.975))
 
 
 class Design(NamedTuple):
@@ -20,7 +27,7 @@ class Design(NamedTuple):
     def critical(self, freedom: float = math.inf) -> float:
         """The multiple of a standard error that gives 95%."""
         freedom = min(freedom, self.freedom)
-        return Z if math.isinf(freedom) else float(special.stdtrit(max(freedom, 1.0), 0.975))
+        return Z if math.isinf(freedom) else _critical_t(max(freedom, 1.0))
 
     def p_value(self, statistic: float) -> float:
         if math.isinf(self.freedom):

@@ -1,8 +1,7 @@
 """A confusion matrix as metrics read it: its margins, and seeded draws of those."""
 
-import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +11,6 @@ DRAWS = 2000
 FEWEST_DRAWS = 400
 MOST_DRAWN_CELLS = 400_000
 MOST_DENSE = 2000
-MOST_REMEMBERED = 4096
-MOST_REMEMBERED_CLASSES = 10
 
 
 class Margins:
@@ -80,7 +77,6 @@ class Matrix:
         self.cells, self.prices = cells, cells.costs[cells.actual, cells.predicted]
         sums = np.array([cells.n, cells.w, cells.w2, cells.s]).T
         self.sums = Margins(*margins(cells.actual, cells.predicted, sums, self.prices, cells.classes))
-        self.estimates: dict[object, Any] = {}
         self._parts: dict[Parts, tuple[Summed, Summed]] = {}
 
     def parts(self, parts: Parts) -> tuple[Summed, Summed]:
@@ -89,22 +85,6 @@ class Matrix:
             top, bottom = parts(self.sums)
             self._parts[parts] = Summed(*top.T.tolist()), Summed(*bottom.T.tolist())
         return self._parts[parts]
-
-
-def matrix_of(cells: Cells) -> Matrix:
-    """Equal cells get the same object. A small slice can have only so many matrices, so models often share one."""
-    if cells.classes > MOST_REMEMBERED_CLASSES:
-        return Matrix(cells)
-    arrays = (cells.actual, cells.predicted, cells.n, cells.w, cells.w2, cells.s, cells.costs)
-    found = _remembered(cells.w_max, *(array.tobytes() for array in arrays))
-    if not found:
-        found.append(Matrix(cells))
-    return found[0]
-
-
-@functools.lru_cache(MOST_REMEMBERED)
-def _remembered(*cells: object) -> list[Matrix]:
-    return []
 
 
 class Draws:
