@@ -150,8 +150,10 @@ class OfRanks(Metric):
 
     def _by_class(self, rows: Rows, target: int | None) -> _OfClasses:
         """For one class, or with None for all."""
-        present = np.flatnonzero(np.bincount(rows.actual)).tolist()
-        targets = [number for number in present if target in (None, number)]
+        if target is None:
+            targets = np.flatnonzero(np.bincount(rows.actual)).tolist()
+        else:
+            targets = [target] if (rows.actual == target).any() else []
         values, slopes_of_rows, squares, squared = list[float](), np.zeros(len(rows)), 0.0, rows.w * rows.w
         for places in rows.places(targets) if targets else ():
             tallies, weights, slopes = places.stretches, places.summed(rows.w), []

@@ -9,7 +9,7 @@ import polars as pl
 from ..measure.tallies import Floats, Ints, Ranks
 from ..prepare import Examples, Model
 from .merging import SLOTS, ByBin, ByScore, Tallies
-from .sample import MOST_IN_A_SCAN, sample_of
+from .sample import MOST_IN_A_SCAN, MOST_SAMPLED, sample_of
 from .score_bins import Binned, Target, fewest_edges
 from .slices import ALL, WHOLE, Grain, Slice, Slicing
 from .stacks import Member, Stack
@@ -17,7 +17,6 @@ from .stacks import Member, Stack
 EXACT = 1_000_000
 MOST_ROUNDS = 8
 """Of refining one slice's bins. Each makes the worst of them hundreds of times narrower."""
-KNOT_SAMPLE = 100_000
 MOST_SCORES = 8_000_000
 """Of an exact tally's scan, which reads several classes at once."""
 
@@ -40,7 +39,7 @@ class Ranker:
         self.is_binned = examples.n_labelled > EXACT
         self.targets = [Target(number, column) for number, column in model.score_columns.items()]
         if self.is_binned:
-            frame = sample_of(examples, [model], most=KNOT_SAMPLE).frame.filter(model.column("scored"))
+            frame = sample_of(examples, [model], most=MOST_SAMPLED).frame.filter(model.column("scored"))
             self.targets = [target._replace(edges=_edges(frame, target)) for target in self.targets]
 
     def ranks(self, grain: Grain, sizes: Mapping[Slice, int]) -> Iterator[tuple[Sequence[Slice], int, Ranks]]:
