@@ -71,16 +71,8 @@ def shadows_stray(
         f"so the estimates leave them out. If it is the examples that have changed, {otherwise}."
     )
     action = LabelMore(dataset, aside=f"But first check the version and the inputs of {names} there.")
-    return Finding(
-        "estimates_disagree",
-        "warn",
-        message,
-        action,
-        dataset,
-        model,
-        metric=metric,
-        evidence_for="inconclusive",
-    )
+    finding = Finding("estimates_disagree", "warn", message, action, dataset, model, metric=metric)
+    return replace(finding, evidence_for="inconclusive")
 
 
 def not_on_reference(model: str, reference: str, dataset: str, metric: str) -> Finding:
