@@ -67,7 +67,7 @@ def split(
     group: Annotated[
         str | None,
         typer.Option(
-            metavar="COLUMN", help="With files: a column, such as the user, whose examples stay together."
+            metavar="COLUMN", help="With files: a column, such as the user, whose rows stay together."
         ),
     ] = None,
     date: options.RunDate = None,
