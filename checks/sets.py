@@ -130,8 +130,8 @@ def labels_missing(dataset: str, labelled: int, wanted: int | None) -> Iterator[
             "labels_missing",
             "warn",
             f"{dataset} is still missing {wanted - labelled:,} of its {wanted:,} labels.",
-            f"Label the examples of {dataset} where needs_label is true. If the rest will never come, set its "
-            f"min_labels to {labelled}.",
+            f"Label the rest of {dataset}; in a file from `resample`, needs_label marks them. If they will never come, "
+            f"set its min_labels to {labelled}.",
             dataset,
             value=wanted - labelled,
             bound=wanted,

@@ -117,9 +117,12 @@ def items(findings: Iterable[FindingRow]) -> list[Item]:
     for position, row in enumerate(findings):
         causes.setdefault(row["cause"] or position, []).append(row)
     found = [Item(sorted(rows, key=_rank)) for own in causes.values() for rows in _apart(own)]
-    return sorted(
-        found, key=lambda item: (SEVERITIES.index(item.severity), not _is_news(item.lead), not item.news)
-    )
+    return sorted(found, key=_urgency)
+
+
+def _urgency(item: Item) -> tuple[int, ...]:
+    marks = (_is_news(item.lead), item.news, _is_fault(item.lead))
+    return SEVERITIES.index(item.severity), *(not mark for mark in marks)
 
 
 def reasons_for(verdict: str | None) -> list[str]:

@@ -64,7 +64,11 @@ def decide_on_model(
         examples=night.counted,
     )
     decision = checks.decide(field)
-    if decision and decision.name == "promote" and verdict.name != "keep":
+    # Any order of the models may turn under another metric, or once a champion's trouble shows again.
+    is_shaky = verdict.name in ("change_metric", "change_both") or any(
+        finding.check_name == "not_rechecked" for finding in findings
+    )
+    if decision and (is_shaky or (decision.name == "promote" and verdict.name != "keep")):
         return decision._replace(reason=f"{decision.reason} See to the verdict first: it may change this.")
     return decision
 

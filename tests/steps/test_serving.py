@@ -44,6 +44,9 @@ def test_a_broken_model_is_neither_cleared_nor_promoted_when_labels_stop(tmp_pat
     unlabelled = rows(2, lambda _: 1.8).with_columns(label=None)
     blind = night(tmp_path, dev, unlabelled, "A", "2026-03-02")
     assert (blind.verdict, blind.decision) == ("inconclusive", "stay")
+    assert blind.tables["runs"]["decision_reason"][0].endswith(
+        "See to the verdict first: it may change this."
+    )
     assert "B seems to be broken" in findings(blind, "not_rechecked")[0]["message"]
     mended = night(tmp_path, dev, rows(2, lambda _: 1.8), "A", "2026-03-02")
     assert (mended.verdict, mended.decision) == ("keep", "promote")
