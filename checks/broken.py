@@ -80,6 +80,15 @@ def recoded(place: Place, old: str, new: str, share: float) -> Finding:
     return _finding(place, message, share)
 
 
+def swapped(place: Place, other: str) -> Finding:
+    message = (
+        f"{place.column!r} and {other!r} have changed places: in {place.words}, each has the values that the other "
+        f"has in {place.reference}."
+    )
+    action = f"Mend the order of the columns in {place.dataset}: `boresight drift` shows the change."
+    return _finding(place, message, 1.0, action)
+
+
 def unbounded(place: Place, before: float, after: float) -> Finding:
     message = (
         f"{place.column!r} has changed its unit, as between probabilities and logits: it is below 0 or above 1 in "
@@ -107,9 +116,15 @@ def invalid_outputs(
         )  # fmt: skip
 
 
-def _finding(place: Place, message: str, share: float) -> Finding:
-    action = (
-        f"Mend what writes {place.column!r} in {place.dataset}: `boresight drift` shows the change. If it is meant, "
+def _finding(place: Place, message: str, share: float, action: str = "") -> Finding:
+    # An output breaks when the model's inputs do.
+    source = (
+        f"writes {place.column!r}"
+        if place.model is None
+        else f"feeds the model or writes its {place.column!r}"
+    )
+    action = action or (
+        f"Mend what {source} in {place.dataset}: `boresight drift` shows the change. If it is meant, "
         "put the column under drift.ignore."
     )
     finding = Finding(

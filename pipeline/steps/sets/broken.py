@@ -11,6 +11,7 @@ from ...measure.columns import Drawn, DriftColumn
 from ...measure.faults import Compared, Fault, plain
 from ...measure.piles import NEARLY_ALL, Pile
 from ...measure.spellings import Recoded
+from ...measure.swaps import swaps
 from ...measure.tallies import Mask
 from ...measure.units import Rescaled
 from ...plan.attributes import matching
@@ -61,6 +62,9 @@ def _of_pair(pair: Pair) -> Iterator[Finding]:
         return
     reference, production = (plain(side.drawn, columns, MOST_ROWS) for side in pair.sides)
     everything = Compared(reference, production, columns, config.alarms.min_n)
+    for first, second in list(swaps(reference, production, wanted)) if everything.has_enough else ():
+        yield checks.swapped(checks.Place(pair.reference.name, pair.other.name, first.name), second.name)
+        wanted = [column for column in wanted if column not in (first, second)]
     familiar = everything.familiar()
     overall = dict(everything.where(np.ones(len(reference.w), bool), familiar).faults(wanted))
     partial = [column for column in wanted if column not in overall or _share(overall[column]) < NEARLY_ALL]
