@@ -77,6 +77,8 @@ def inspect(
             sample |= {"metadata": {"topic": ["law", "art"][number % 2]}, "working_time": number / 2}
             sample["model_usage"] = {model: {"total_tokens": 12}, "mockllm/grader": {"total_tokens": 500}}
             sample["scores"] = {scorer: {"value": value} for scorer, value in (values or {}).items()}
+            for score in sample["scores"].values():
+                score["answer"] = f"{model} answers {number}"
             samples.append(sample | ({"error": {"message": "RuntimeError()"}} if values is None else {}))
     spec = {"created": f"2026-03-{day:02}T10:00:00+00:00", "task": task, "model": model}
     spec |= {"model_generate_config": config or {}, "config": {"epochs": len(epochs)}}

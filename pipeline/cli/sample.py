@@ -146,7 +146,10 @@ def _show_reviews(made: "ToReview", config: "Config", out: Path, form: Format) -
         )
     warn_of_formulas(made.formulas)
     if not config.show:
-        note("The file has only ids. To put the questions and answers in it, name their columns with `show`.")
+        note(
+            "The file has only ids. To put the questions and answers in it, list their columns at the top of the "
+            'config, as in show = ["question", "answer"], and draw again.'
+        )
     step = _naming(out, "reviews", made.dataset, config)
     if not config.measures[made.measure].human:
         step += f", set human = {toml_text(made.to_fill[0])} under [measures.{toml_key(made.measure)}]"

@@ -48,7 +48,7 @@ def _pairs(request: Request, ways: list[Join]) -> Iterator[tuple[Join, Label | N
                 yield join, label
     if request.role != "production" and not is_chosen:
         for join in ways:
-            for label in labels.by_values(join):
+            for label in labels.by_values(join, request.served):
                 yield join, label
     if request.role not in ("dev", "test") and not is_labelled:
         for join in ways:
@@ -213,13 +213,15 @@ def _try_outputs(
     guess.is_last_resort = not label.is_named
     if not label.is_named:
         guess.notes.append(
-            f"No column is called a label. {label.column.name!r} is taken for the truth, as the prediction follows "
+            f"No column is called a label. {label.column.name!r} is taken for the truth, as the model follows "
             "it. If it is a feature, pass --label."
         )
     if not guess.outputs.is_named:
+        taken = [column.name for column in guess.outputs.columns]
+        which, doubt = ("Each of ", "some are features") if len(taken) > 1 else ("", "it is a feature")
         guess.notes.append(
-            f"No column is called a prediction or a score. Each of {listing(c.name for c in guess.outputs.columns)} "
-            "is taken for a model, as it follows the truth. If some are features, pass --prediction or --score."
+            f"No column is called a prediction or a score. {which}{listing(taken)} is taken for a model, as it "
+            f"follows the truth. If {doubt}, pass --prediction or --score."
         )
     if truth:
         guess.doubt = trial.doubt_of_outputs(guess, task, truth, is_plain=is_plain)
@@ -251,7 +253,9 @@ def _why_not(request: Request, ways: list[Join], others: list[Sample]) -> Boresi
         return unclear([predictions], "a model's output from the truth, in files with the same columns", fix)
     if next(_pairs(request, ways), None):
         return unclear(
-            [predictions], "which column holds a model's output", "Name it with --prediction or --score"
+            [predictions, *others],
+            "which column holds a model's output",
+            "Name it with --prediction or --score",
         )
     if others and not any(join.joined for join in ways):
         what = "which id joins the files, and their lengths differ, so they cannot be matched by line"
@@ -261,7 +265,6 @@ def _why_not(request: Request, ways: list[Join], others: list[Sample]) -> Boresi
     if not likely:
         fix += ", pass --task scores if these are grades"
     else:
-        fix = (
-            f"The prediction follows {listing(dict.fromkeys(likely))}, but it may follow a feature too. {fix}"
-        )
+        output = "prediction" if named(predictions)[0] else "score"
+        fix = f"The {output} follows {listing(dict.fromkeys(likely))}, but it may follow a feature too. {fix}"
     return unclear([predictions, *others], "which column holds the truth", fix)

@@ -38,6 +38,9 @@ class Guess:
     derive: dict[str, str] = field(default_factory=dict)
     segments: list[list[str]] = field(default_factory=list)
     """Those that the reading itself calls for. An inner list crosses its columns."""
+    show: list[str] = field(default_factory=list)
+    arm: str | None = None
+    """A column that may name the model of an A/B test."""
     is_last_resort: bool = False
     """Whether it rests on so little that a reading with a doubt, which may be right, comes first."""
     doubt: Doubt | None = None
@@ -56,6 +59,7 @@ class Guess:
         )
         taken = {*map(fold, given), *(fold(column.name) for column in self.outputs.columns)}
         taken |= {fold(name) for measure in self.measures for name in measure.columns}
+        taken |= {fold(name) for name in [*self.show, self.arm] if name}
         # A column of the predictions wins, since only its rows are those of the outputs.
         columns: dict[str, SampledColumn] = {}
         for column in itertools.chain(*self.samples):

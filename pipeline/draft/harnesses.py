@@ -38,6 +38,7 @@ def readings(request: Request) -> Iterator[Guess]:
 
     guess = Guess("scores", {"predictions": request.samples}, {"id": ["task", tool.id]}, where="is_latest")
     guess.segments = [["task"]]
+    guess.show = [name for name in tool.texts if any(fold(name) in layout.positions for layout in standing)]
     if tool.trial:
         guess.columns["trial"] = tool.trial
     if tool.filter:

@@ -1,6 +1,6 @@
 """The columns that may hold the truth, the likeliest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -13,6 +13,7 @@ from .outputs import named
 from .sample import MOST_FILES, Sample, SampledColumn, called, share
 
 MOST_CONFLICTS = 0.01
+ENDINGS = ("", "d", "ed", "s")
 
 
 @dataclass(frozen=True)
@@ -63,31 +64,58 @@ def by_name(join: Join, earlier: str) -> list[Label]:
 
 
 def resembling(join: Join) -> list[Label]:
-    """The columns that the prediction follows, the closest first."""
+    """The columns that the prediction follows, or else a probability, the closest first."""
     predictions, scores = named(join.predictions)
-    if not predictions:
+    if not predictions and not (scores and scores[0].is_probability):
         return []
-    predicted, task = predictions[0], task_of(None, predictions)
     skills = {}
     for label in _plain_columns(join):
         if label.column not in [*predictions, *scores]:
             truth = join.aligned(label.column, label.holder)
-            is_alike = predicted.has_fractions or share(truth.keys.is_in(list(predicted.classes))) > 0.8
-            if is_alike and (found := task.skill(predicted, truth)) > skill.by_luck(truth):
+            found = _of_prediction(predictions, truth) if predictions else _of_score(scores[0], truth)
+            if found > skill.by_luck(truth):
                 skills[label] = found
     return sorted(skills, key=lambda label: -skills[label])
 
 
-def by_values(join: Join) -> list[Label]:
+def _of_prediction(predictions: list[SampledColumn], truth: SampledColumn) -> float:
+    predicted = predictions[0]
+    is_alike = predicted.has_fractions or share(truth.keys.is_in(list(predicted.classes))) > 0.8
+    return task_of(None, predictions).skill(predicted, truth) if is_alike else 0
+
+
+def _of_score(score: SampledColumn, truth: SampledColumn) -> float:
+    if truth.has_fractions or truth.cells.drop_nulls().n_unique() != 2:
+        return 0
+    return max((skill.of_scores(score, truth, key) for key in truth.classes), default=0)
+
+
+def by_values(join: Join, served: Sequence[Sample]) -> list[Label]:
     """The column that the prediction follows most, if more than that speaks for it.
 
     A model may follow a feature more closely than the truth. So the column must stand where tools put the
-    truth, next to the outputs or last in a file of its own; or be alone in having classes with such names.
+    truth, next to the outputs or last in a file of its own; or be alone in having classes with such names;
+    or be the only one that production, whose files are `served`, lacks. A score says less than a prediction,
+    so there only production counts, or the name: `churn_probability` is that of `churned`.
     """
     labels = resembling(join)
     if not labels:
         return []
-    best, predicted = labels[0], named(join.predictions)[0][0]
+    predictions, scores = named(join.predictions)
+    if any(sample.has([(predictions or scores)[0].name]) for sample in served):
+        unserved = [
+            label for label in labels if not any(sample.has([label.column.name]) for sample in served)
+        ]
+        has_features = any(
+            sample.has([label.column.name]) and not label.column.words & names.ID_WORDS
+            for label in _plain_columns(join)
+            for sample in served
+        )
+        if len(unserved) == 1 and has_features:
+            return unserved
+    if not predictions:
+        return [label for label in labels if _is_named_after(label.column, scores[0])][:1]
+    best, predicted = labels[0], predictions[0]
     columns = [label.column for label in _plain_columns(join) if label.holder is best.holder]
     places = {column.name: place for place, column in enumerate(best.holder)}
     if best.holder is join.predictions:
@@ -97,6 +125,12 @@ def by_values(join: Join) -> list[Label]:
         neighbours = columns[-1:]
     has_own_classes = predicted.kind == "text" and len(labels) == 1
     return [best] if best.column in neighbours or has_own_classes else []
+
+
+def _is_named_after(column: SampledColumn, score: SampledColumn) -> bool:
+    stems = score.words - names.PLAIN_OUTPUT_WORDS - names.FLAG_WORDS
+    own = column.words - names.FLAG_WORDS
+    return bool(own) and own <= {stem + ending for stem in stems for ending in ENDINGS}
 
 
 def _plain_columns(join: Join) -> Iterator[Label]:

@@ -17,6 +17,9 @@ LABELS = _words(
 TAGS = _words("tag tags")
 MODELS = _words("model model_name model_id model_version classifier algorithm system")
 GRADED_MODELS = (*MODELS, *_words("llm agent checkpoint candidate variant"))
+ARMS = _words(
+    "arm variant ab ab_group ab_variant ab_test test_group experiment_group experiment_arm treatment_group"
+)
 METRICS = _words("metric metric_name measure scorer evaluator")
 FOLDS = _words("fold cv_fold fold_id kfold resample")
 SPLITS = _words("split set subset partition dataset data_split data_type phase stage")
@@ -37,6 +40,7 @@ SCORE_WORDS = set(
     _words("score scores p prob probs proba probability probabilities confidence logit similarity")
 )
 FILLER_WORDS = {"y", "label", "class", "value", "model", "positive", "point"}
+FLAG_WORDS = {"is", "has", "was", "did", "will"}
 BOUND_WORDS = {"lower", "upper", "lwr", "upr", "lo", "hi"}
 ASIDE_WORDS = BOUND_WORDS | set(
     _words(

@@ -30,20 +30,37 @@ def guess_datasets(
     """A guess for each role, and why any is left out: after the first, one that is unclear or has another task."""
     guesses: dict[str, Guess] = {}
     reasons = []
-    for role, samples in _members(by_role).items():
+    members = _members(by_role)
+    served = members.get("production", [])
+    for role, samples in members.items():
         lead = next(iter(guesses.values()), None)
         try:
-            guess = guess_dataset(Request(samples, role, choices, lead))
+            guess = guess_dataset(Request(samples, role, choices, lead, served))
         except BoresightError as error:
             if lead is None:
                 raise
             reasons.append(f"The dataset {role} is left out. {error}")
         else:
             if lead is None or guess.task == lead.task:
+                guess = _with_arm(guess) if role == "production" else guess
                 guesses[role] = guess if role == "train" else _without_training_rows(guess)
             else:
                 reasons.append(f"The dataset {role} is left out, as its task seems to be {guess.task}.")
     return guesses, reasons
+
+
+def _with_arm(guess: Guess) -> Guess:
+    """The log of an A/B test, read as one model's, would pool the two. The column may be a feature too."""
+    column = called(guess.spare, names.ARMS)
+    has_patterns = any("{model}" in value for value in guess.columns.values())
+    has_models = "model" in guess.columns or guess.file_per_model or has_patterns
+    if not column or has_models or not 2 <= len(column.classes) <= MOST_SLICES:
+        return guess
+    note = (
+        f"All of production is taken for one model's. If {column.name!r} says which model served, uncomment "
+        "`columns.model`, and name the model to beat as `champion`."
+    )
+    return replace(guess, arm=column.name, notes=[*guess.notes, note])
 
 
 def _without_training_rows(guess: Guess) -> Guess:
@@ -66,7 +83,9 @@ def _members(by_role: dict[str | None, list[Sample]]) -> dict[str, list[Sample]]
     common = by_role.get(None, [])
     own: dict[str, list[Sample]] = {role: by_role[role] for role in ORDER if role in by_role}
     predicting = {role: samples for role, samples in own.items() if _predicts(samples)}
-    if common and (not predicting or _predicts(common)):
+    # An id and one more column are no dataset alone, but may be the labels of production's log.
+    are_labels = "production" in own and all(len(sample.columns) == 2 for sample in common)
+    if common and (_predicts(common) or not (predicting or are_labels)):
         free = [role for role in ORDER[:2] if role not in predicting]
         # Predictions with no role belong with the labels that have one: submission.csv and test_labels.csv.
         chosen = ([role for role in free if role in own] or free)[:1]

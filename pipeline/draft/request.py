@@ -1,5 +1,6 @@
 """What a reader is given: the files of one dataset, and what is known of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from . import names
@@ -16,6 +17,8 @@ class Request:
     choices: Choices
     like: Guess | None
     """An earlier dataset, whose task and names are tried first."""
+    served: Sequence[Sample] = ()
+    """Production's files. A feature is among their columns, and the truth often is not."""
 
     @property
     def predictions(self) -> Sample:

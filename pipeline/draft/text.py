@@ -65,7 +65,7 @@ def draft(given: Sequence[str], folder: Path, choices: Choices, store: str | Non
             [] if lead.outputs.has_threshold else [_line("primary", "auc", "the scores have no threshold")],
         ),
         _section("drift", drift),
-        _left_out(guesses, segments, sources, folder),
+        _left_out(guesses, segments, sources, folder, is_compared=bool(drift)),
     ]
     days = [day for guess in guesses.values() for day in paths.days(guess.inputs["predictions"][0].layouts)]
     text = "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
@@ -105,6 +105,8 @@ def _top(
         yield _line("champion", champion, "guess: it serves most of production")
     if segments:
         yield _line("segments", segments, "guess: columns to slice by")
+    if lead.show:
+        yield _line("show", lead.show, "for reviewers; the report shows a few too")
     if store:
         yield _line("store", store)
 
@@ -136,10 +138,16 @@ def _measure(measure: GuessedMeasure) -> list[str]:
 
 
 def _left_out(
-    guesses: dict[str, Guess], segments: list[str | list[str]], sources: list[Source], folder: Path
+    guesses: dict[str, Guess],
+    segments: list[str | list[str]],
+    sources: list[Source],
+    folder: Path,
+    *,
+    is_compared: bool,
 ) -> list[str]:
     """Comments that name the columns that no metric uses, and the files that no dataset does."""
     lines = []
+    roles: dict[str, list[str]] = {}
     for role, guess in guesses.items():
         outputs = [column for column in guess.outputs.used if column.rule]
         vectors = {column.name.rpartition("_")[0] for column in outputs}
@@ -148,7 +156,10 @@ def _left_out(
             c.name for c in [*unused, *guess.spare] if not c.rule and c.name not in [*segments, *vectors]
         ]
         if columns:
-            lines += _comments(f"Columns of {role} left out of the metrics", [", ".join(map(repr, columns))])
+            roles.setdefault(", ".join(map(repr, columns)), []).append(role)
+    use = "that only [drift] can use" if is_compared else "left out of the metrics"
+    for text, some in roles.items():
+        lines += _comments(f"Columns of {' and '.join(some)} {use}", [text])
     used = {
         layout.source.location for guess in guesses.values() for s in guess.samples for layout in s.layouts
     }
@@ -204,6 +215,8 @@ def _dataset(role: str, guess: Guess, lead: Guess, choices: Choices, folder: Pat
         )
         lines.append(_line("window_days", window, "guess: the days up to the run's date that count"))
     lines += _columns(guess.columns, lead.columns, choices, "columns.")
+    if guess.arm:
+        lines.append(_line("# columns.model", guess.arm, "if it says which model served"))
     return _section(f"datasets.{role}", lines)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from boresight.pipeline.cli import main
 from drafts import frame
+from harness_logs import graded, inspect
 
 ID, P = pl.col("id"), pl.col("p")
 
@@ -182,3 +183,46 @@ def test_hive_folders_are_columns(write):
         "segments": ["device"],
         "datasets": {"dev": {"predictions": "logs/model=*/device=*/0.parquet"}},
     }
+
+
+@pytest.mark.parametrize(("truth", "score"), [("churned", "churn_probability"), ("is_fraud", "p_fraud")])
+def test_a_score_is_named_after_its_truth(init, truth, score):
+    config = init({"a.csv": frame("id", feature=P > 0.5, **{truth: "bit", score: "p"})})
+    assert config["columns"] == {"label": truth, "score": score}
+
+
+def test_the_truth_is_the_column_that_production_lacks(init):
+    dev = frame("id", exited="bit", feature=P > 0.5, score="p", noise="noise")
+    files = {"dev.csv": dev, "prod.csv": dev.drop("exited").with_columns(ID + 1000)}
+    assert init(files, outcomes=("used", "unlabelled"))["columns"] == {"label": "exited"}
+    assert "Columns of dev and production that only [drift] can use: 'noise'" in drafted_text()
+
+
+def test_a_lone_score_names_the_columns_that_may_be_its_truth(refusal):
+    message = refusal({"a.csv": frame("id", "device", exited="bit", score="p")})
+    assert "The score follows 'exited', but" in message
+
+
+def test_a_log_is_not_dropped_for_its_labels(init):
+    files = {"prod_log.csv": frame("id", "device", flagged="guessed"), "checked.csv": frame("id", spam="bit")}
+    config = init(files)
+    assert config["datasets"] == {"production": {"predictions": "prod_log.csv", "labels": "checked.csv"}}
+    assert config["columns"] == {"label": "spam", "prediction": "flagged"}
+
+
+def test_the_arms_of_a_test_are_not_pooled_in_silence(init):
+    arm = pl.when(ID % 3 == 0).then(pl.lit("new")).otherwise(pl.lit("control"))
+    config = init({"prod.csv": frame("id", "device", label="bit", score="p", arm=arm)})
+    assert config["segments"] == ["device"]
+    assert "If 'arm' says which model served" in drafted_text()
+    uncommented = tomllib.loads(drafted_text().replace("# columns.model", "columns.model"))
+    assert uncommented["datasets"]["production"]["columns"] == {"model": "arm"}
+
+
+def test_the_sheet_of_a_harness_has_each_models_own_answer(write):
+    for model in ("a", "b"):
+        inspect(model, "quiz", [graded("CI" * 6)])
+    assert main(["init", "logs"]) == main(["sample", "--size", "10", "--out", "sheet.csv"]) == 0
+    sheet = pl.read_csv("sheet.csv")
+    assert set(sheet["input"]) == {"What is it?"}
+    assert list(sheet["answer"]) == [f"{model} answers {id}" for model, id in sheet["model", "id"].rows()]

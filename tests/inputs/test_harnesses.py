@@ -1,6 +1,7 @@
 """The logs of eval harnesses, as tables."""
 
 import gzip
+import json
 import math
 from pathlib import Path
 
@@ -141,3 +142,18 @@ def test_runs_with_other_settings_are_other_models_or_tasks():
         ("c (temperature=0.2)", "t", "true"),
         ("c (temperature=0.8)", "t", "true"),
     ]
+
+
+def test_a_reviewer_gets_the_whole_question_and_the_completion():
+    path = inspect("a/b", "quiz", [graded("CI")], kind="json")
+    log = json.loads(path.read_text())
+    parts = [{"type": "text", "text": "Why? " * 100}]
+    log["samples"][0] |= {
+        "input": [{"id": "x", "role": "system", "content": "Be brief."}, {"role": "user", "content": parts}],
+        "output": {"completion": "So. " * 2000},
+    }
+    path.write_text(json.dumps(log))
+    (question, answer), other = table("input", "answer").rows()
+    assert question.strip() == "system: Be brief.\nuser: " + ("Why? " * 100).strip()
+    assert answer == "So. " * 1250 + "…"
+    assert other == ("What is it?", "a/b answers 2")

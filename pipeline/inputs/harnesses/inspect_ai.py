@@ -28,7 +28,13 @@ else:
 
 COSTS = ("working_time", "total_tokens", "total_cost")
 TOOL = Tool(
-    "Inspect", "id", ("*.eval", "*_*_*.json", "*.json"), trial="epoch", costs=COSTS, described_by="metadata."
+    "Inspect",
+    "id",
+    ("*.eval", "*_*_*.json", "*.json"),
+    trial="epoch",
+    costs=COSTS,
+    described_by="metadata.",
+    texts=("input", "target", "answer"),
 )
 HEADERS = ("header.json", "_journal/start.json")
 """A run that was killed has only the second."""
@@ -36,6 +42,8 @@ GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 SPREADS = re.compile(r"stderr|std|var$")
 LONGEST_TEXT = 200
+LONGEST_TO_REVIEW = 5000
+"""About what Inspect's own summaries keep of an input."""
 LARGEST_JSON = 1 << 29
 LARGEST_SUMMARIES = 200 << 20
 """Inspect writes a longer member in several frames, of which `zipfile` reads only the first."""
@@ -148,12 +156,37 @@ def _row(sample: Json, model: str) -> Json:
         usage = within(sample, "model_usage", model)
         row |= {key: sample[key] for key in ("total_time", "working_time") if key in sample}
         row |= {key: usage[key] for key in ("input_tokens", "output_tokens", *COSTS) if key in usage}
-    texts = {key: sample.get(key) for key in ("input", "target")}
-    texts |= {f"metadata.{key}": value for key, value in within(sample, "metadata").items()}
+    read = {"input": _question(sample.get("input")), "target": sample.get("target")}
+    if answer := _answer(sample):
+        read["answer"] = answer
+    row |= {key: _cut(_text(value)) for key, value in read.items()}
+    texts = {f"metadata.{key}": value for key, value in within(sample, "metadata").items()}
     texts["error"] = error.get("message", "") if isinstance(error, dict) else error
     return row | {
         key: text and text[:LONGEST_TEXT] for key, value in texts.items() for text in [_text(value)]
     }
+
+
+def _question(input: object) -> object:
+    """Of a list of messages, the text of each after its role."""
+    if not isinstance(input, list):
+        return input
+    lines = []
+    for message in map(within, input):
+        content = message.get("content", "")
+        parts = [within(part).get("text", "") for part in content] if isinstance(content, list) else [content]
+        lines.append(f"{message.get('role', 'user')}: {' '.join(map(str, parts))}")
+    return "\n".join(lines)
+
+
+def _answer(sample: Json) -> object:
+    """A summary has no completion, only what each scorer recorded of it."""
+    recorded = [str(within(score).get("answer") or "") for score in within(sample, "scores").values()]
+    return within(sample, "output").get("completion") or max(recorded, key=len, default=None)
+
+
+def _cut(text: str | None) -> str | None:
+    return f"{text[:LONGEST_TO_REVIEW]}…" if text and len(text) > LONGEST_TO_REVIEW else text
 
 
 def _number(value: object) -> float | None:

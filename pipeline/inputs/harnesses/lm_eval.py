@@ -13,7 +13,15 @@ from ..json_records import JsonRecords
 from ..source import MOST_ROWS, Source
 from .log import Figure, Log, Run, Tool, within
 
-TOOL = Tool("lm-evaluation-harness", "doc_id", ("samples_*.jsonl",), filter="filter", described_by="doc.")
+QUESTIONS = ("doc.question", "doc.problem", "doc.prompt", "doc.input", "doc.query")
+TOOL = Tool(
+    "lm-evaluation-harness",
+    "doc_id",
+    ("samples_*.jsonl",),
+    filter="filter",
+    described_by="doc.",
+    texts=(*QUESTIONS, "target", "filtered_resps"),
+)
 SAMPLES = re.compile(r"(?i)samples_(?P<task>.+?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]*\d))?\.jsonl(?:\.gz)?")
 OWN_KEYS = (
     "doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics",

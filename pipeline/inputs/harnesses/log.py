@@ -24,6 +24,8 @@ class Tool:
     """The columns of what an answer took."""
     described_by: str = ""
     """What the columns that describe an example start with."""
+    texts: tuple[str, ...] = ()
+    """The columns that may hold what a reviewer must read: the question, the target and the answer."""
 
 
 @dataclass(frozen=True)
