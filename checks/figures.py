@@ -108,6 +108,13 @@ class Unit:
             decimals += 1
         return replace(self, decimals=decimals)
 
+    def roughly(self, *values: float | None) -> "Unit":
+        """As `apart`, for measured values that have no interval: large ones keep three digits, not all."""
+        sizes = [abs(self._scaled(v)) for v in values if v and math.isfinite(v)]
+        if self.decimals is None and sizes and min(sizes) >= 1000:
+            return replace(self, decimals=_place_of(min(sizes), 3)).apart(*values)
+        return self.apart(*values)
+
     def _are_apart(self, a: Decimal, b: Decimal) -> bool:
         coarser = min(self._decimals(a), self._decimals(b))
         return not (a and b) or _rounded(a, coarser) != _rounded(b, coarser)

@@ -16,7 +16,7 @@ class Pocket(NamedTuple):
 
 def weak_slice(pocket: Pocket, dataset: str, model: str, metric: str, unit: Unit = PLAIN) -> Finding:
     """Only a note: every real model has weak slices, and whether one matters is for its users to say."""
-    inside, outside = map(unit.apart(pocket.value, pocket.rest).value, (pocket.value, pocket.rest))
+    inside, outside = map(unit.roughly(pocket.value, pocket.rest).value, (pocket.value, pocket.rest))
     message = (
         f"{model} is weak on the {pocket.n:,} examples of {dataset} where {pocket.rule}: its {unit.named(metric)} is "
         f"{inside} there, against {outside} on the rest."

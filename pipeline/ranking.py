@@ -31,13 +31,17 @@ def badness(row: Mapping[str, Any], value: float | None) -> float:
     return {"lower": value, "higher": -value, "zero": abs(value)}[better]
 
 
+def ranked_by(row: Mapping[str, Any], column: str = "value") -> float | None:
+    value: float | None = row[column] if row.get("comparable") is None else row["comparable"]
+    return value
+
+
 def ranked(rows: list[AnyRow], column: str = "value") -> list[tuple[int | None, AnyRow]]:
     """Rows of one metric, best first, with their places. Ties share one; an undefined value has none.
 
     Models that scored different examples are ranked by their `comparable` values.
     """
-    values = (row[column] if row.get("comparable") is None else row["comparable"] for row in rows)
-    scores = dict(enumerate(badness(row, value) for row, value in zip(rows, values, strict=True)))
+    scores = dict(enumerate(badness(row, ranked_by(row, column)) for row in rows))
     return [
         (place if math.isfinite(scores[number]) else None, rows[number])
         for number, place in places(scores).items()
@@ -96,6 +100,11 @@ def win_in_words(winner: str, own: MetricRow | None, rival: MetricRow | None) ->
 def is_weighted(rows: list[MetricRow]) -> bool:
     """Whether the unweighted values would show anything else."""
     return any(_if_other(row, row["unweighted"]) for row in rows)
+
+
+def is_adjusted(rows: list[MetricRow]) -> bool:
+    """Whether the models scored examples so unlike that their own values do not compare."""
+    return any(_if_other(row, row["comparable"]) for row in rows)
 
 
 def fold_standing(row: CvRow, folds: int, alpha: float) -> str:

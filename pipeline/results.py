@@ -1,6 +1,7 @@
 """Rows of the store's tables, grouped and named as the terminal and the report both show them."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
@@ -79,8 +80,12 @@ def in_reading_order(datasets: Iterable[DatasetRow], run: RunRow) -> list[Datase
 
 
 def slice_name(row: Mapping[str, Any]) -> str:
-    """Such as `device = ios`, for a row of any table that has slices. Empty for the overall row."""
-    return "" if row["segment"] in (None, "all") else f"{row['segment']} = {row['slice']}"
+    """Such as `device = ios` or `age < 18`, for a row of any table that has slices. Empty for the overall row."""
+    if row["segment"] in (None, "all"):
+        return ""
+    if end_bin := re.fullmatch(r"(<|>=)(-?\d[\d.e+-]*)", row["slice"] or ""):
+        return f"{row['segment']} {end_bin[1]} {end_bin[2]}"
+    return f"{row['segment']} = {row['slice']}"
 
 
 def shown_in(row: Mapping[str, Any]) -> dict[str, str | None]:

@@ -42,7 +42,7 @@ def add_full_run(store, name, *, models=2, slices=3, classes=3, columns=2, findi
         metrics=[
             *(spread(0.1 + who.index(whose["model"]) / 200, **whose, **{"class": None}) for whose in scored),
             *(
-                spread(0.2 + n / 2 / slices, **whose, **part)
+                spread(0.2 + n / 2 / slices, **whose, **part, n=50)
                 for whose in drawn
                 for n, part in enumerate(parts)
             ),
@@ -171,12 +171,13 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.elements, self.texts, self.tables = [], [], {}
-        self._open, self._heading, self._row = None, "", []
+        self._open, self._heading, self._row, self._in_code = None, "", [], False
         self.feed(html)
         self.words = " ".join("".join(self.texts).split())
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))
+        self._in_code |= tag == "code"
         if tag in ("style", "h3", "td"):
             self._open, self._start = tag, len(self.texts)
         elif tag == "tbody":
@@ -190,10 +191,11 @@ class Page(HTMLParser):
             elif tag == "td":
                 self._row.append(text)
             self._open = None
+        self._in_code &= tag != "code"
         if tag == "tr" and self._row:
             self.tables[self._heading][-1].append([cell for cell in self._row if cell])
             self._row = []
-        if tag not in ("code", "b"):
+        if tag not in ("code", "b") and not (tag == "span" and self._in_code):
             self.texts.append(" ")
 
     def handle_data(self, data):

@@ -21,7 +21,7 @@ def largest(losses: Rows[LossRow], limit: int) -> Rows[LossRow]:
 def show_losses(found: list[LossRow]) -> None:
     for rows in groups(found, "dataset", "model", "drawn").values():
         first = rows[0]
-        unit = unit_of(first["metric"]).apart(first["value"], first["mended"])
+        unit = unit_of(first["metric"]).roughly(first["value"], first["mended"])
         about = f"{first['drawn']:,} drawn mistakes, scaled to all" if first["drawn"] else "where the loss is"
         heading(f"{title(first, 'dataset', 'model')}: {about}")
         lines: list[Line] = [

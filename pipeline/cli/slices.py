@@ -121,7 +121,7 @@ def _show_weak(rows: list[WeakSliceRow], limit: int) -> None:
     say("Found on half of the examples and confirmed on the rest. A rule can be pasted under [tags].", "dim")
     for own in groups(rows, "dataset", "model").values():
         for row in own[:limit]:
-            unit = unit_of(row["metric"]).apart(row["value"], row["rest"])
+            unit = unit_of(row["metric"]).roughly(row["value"], row["rest"])
             say()
             say(
                 f"{title(row, 'dataset', 'model')}: {row['metric']} is {unit.value(row['value'])} on these "

@@ -134,14 +134,17 @@ def lines(
 def heatmap(title: str, names: Sequence[str], cells: Sequence[Json], note: str) -> Chart:
     """A square of `cells`, each with the positions `row` and `column`, a `share` and its `text`."""
     many = len(names) > 5
-    room = 12 if many else 40 // len(names)
+    upright = 30 // len(names)
+    slanted = many or max(map(cell_len, names)) > upright
+    room = 12 if slanted else max(upright, 12)
+    height = 320 if many else 110 + 30 * len(names) + (50 if slanted else 0)
     values = [
-        {**cell, "x": _slot(names, cell["column"], room), "y": _slot(names, cell["row"], 12)}
+        {**cell, "x": _slot(names, cell["column"], room), "y": _slot(names, cell["row"], room)}
         for cell in cells
     ]
     with alt.utils.schemapi.debug_mode(False):
         base = layer_of(values).encode(
-            x=alt.X("x:O", title="predicted", axis=_slots(-45 if many else 0)),
+            x=alt.X("x:O", title="predicted", axis=_slots(-45 if slanted else 0)),
             y=alt.Y("y:O", title="actual", axis=_slots()),
         )
         shade = alt.Scale(type="sqrt", domain=[0, 1], range=["#f6f8fb", COLOURS[0]], interpolate="rgb")
@@ -152,7 +155,7 @@ def heatmap(title: str, names: Sequence[str], cells: Sequence[Json], note: str) 
             ),
             base.mark_text(fontSize=11 if many else 13).encode(text="text:N", color=ink),
         ]
-        return Chart(title, to_svg(layers, NARROW, 320 if many else 110 + 30 * len(names)), note=note)
+        return Chart(title, to_svg(layers, NARROW, height), note=note)
 
 
 def histogram(

@@ -6,6 +6,7 @@ from typing import Literal
 from ..results import alarm, groups
 from ..store.tables import CalibrationRow, CurveRow, MetricRow, ResidualRow
 from .charts import COLOURS, Axis, Guide, Line, Point, lines
+from .models import unlike
 from .page import Block, Chart, left_out, once, short
 from .source import Source
 
@@ -37,6 +38,8 @@ def _scores(source: Source) -> Block:
             readings.append(
                 "Probabilities can be trusted where calibration follows the diagonal; below it, they are too high."
             )
+        if curves and source.is_adjusted(dataset):
+            notes.append(unlike(dataset))
         if curves or bins:
             notes += left_out(len(source.standings[dataset]), len(models), "model", "metrics")
     return Block("Thresholds and calibration", " ".join(once(readings)), charts=charts, notes=once(notes))

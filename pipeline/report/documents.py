@@ -48,7 +48,7 @@ def html(source: Source) -> str:
         for title, parts in SECTIONS.items()
     }
     environment = _environment(autoescape=True)
-    environment.filters["prose"] = escapes.html_prose
+    environment.filters |= {"prose": escapes.html_prose, "name": escapes.html_name}
     return environment.get_template("report.html.jinja").render(
         run=source.run,
         positive=source.run["positive"] and short(source.run["positive"]),
@@ -60,7 +60,11 @@ def html(source: Source) -> str:
 
 def markdown(source: Source) -> str:
     environment = _environment(autoescape=False)
-    environment.filters |= {"prose": escapes.markdown_prose, "fence": escapes.fence}
+    environment.filters |= {
+        "prose": escapes.markdown_prose,
+        "sentence": escapes.markdown_sentence,
+        "fence": escapes.fence,
+    }
     return environment.get_template("report.md.jinja").render(
         run=source.run,
         verdict=verdict(source, MOST_IN_MARKDOWN),

@@ -24,10 +24,12 @@ def blocks(source: Source) -> Iterator[Block]:
         tables.append(_table(source, short(dataset), rows, folds))
         notes += left_out(len(own), MOST_MODELS, "model", "cv")
         notes += left_out(len(groups(folds, "slice")), MOST_FOLDS, "fold", "cv")
-    reading = (
-        "Each ring is one fold, and the dot is their mean. Models are tested against the best by the corrected "
-        "t-test, which allows for folds sharing their training data."
-    )
+    reading = "Each ring is one fold, and the dot is their mean. Pooled is the value on all folds together."
+    if any(len(table.rows) > 1 for table in tables):
+        reading += (
+            " Models are tested against the best by the corrected t-test, which allows for folds sharing their "
+            "training data."
+        )
     notes += left_out(len(found), MOST_DETAILED, "dataset", "cv")
     yield Block("Across folds", reading, tables, notes=once(notes))
 

@@ -24,10 +24,12 @@ def blocks(source: Source) -> Iterator[Block]:
     datasets = list(dict.fromkeys([*sorted(source.production), *source.detailed[:1]]))[-MOST_CHARTS:]
     found = source.history(dataset=datasets, model=source.featured)
     charts = [chart for name in datasets if (chart := _chart(source, name, found.filter(dataset=name)))]
-    reading = (
-        f"Each run's {source.named}, in the band of its 95% interval. A line breaks at an upright rule, where "
-        "the metric's definition or a fixed dataset changed: values on either side do not compare."
-    )
+    reading = f"Each run's {source.named}, at the run's date, in the band of its 95% interval."
+    if found["changed"].count():
+        reading += (
+            " A line breaks at an upright rule, where the metric's definition or a fixed dataset changed: "
+            "values on either side do not compare."
+        )
     notes = left_out(len(source.standings[source.detailed[0]]), len(source.featured), "model", "history")
     yield Block("Run by run", reading, charts=charts, notes=notes)
 

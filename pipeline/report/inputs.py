@@ -24,26 +24,31 @@ _OUTCOMES = {
 def blocks(source: Source) -> Iterator[Block]:
     datasets = source.datasets[:MOST_DATASETS]
     counts = groups(source.rows(CountRow), "dataset")
-    tables = [_table(row, counts[row["dataset"]]) for row in datasets if row["dataset"] in counts]
+    tables = [_table(source, row, counts[row["dataset"]]) for row in datasets if row["dataset"] in counts]
     seen = {row["outcome"] for rows in counts.values() for row in rows if row["n"]}
     terms = "".join(
-        f" {outcome.capitalize()}: {about}." for outcome, about in _OUTCOMES.items() if outcome in seen
+        f" {_in_words(outcome).capitalize()}: {about}."
+        for outcome, about in _OUTCOMES.items()
+        if outcome in seen
     )
     notes = left_out(len(source.datasets), MOST_DATASETS, "dataset", "validate")
     yield Block("Where every row went", f"Each input row is counted once.{terms}", tables, notes=notes)
     yield _quarantine(source)
 
 
-def _table(dataset: DatasetRow, counts: list[CountRow]) -> Table:
+def _in_words(outcome: str) -> str:
+    return outcome.replace("_", " ")
+
+
+def _table(source: Source, dataset: DatasetRow, counts: list[CountRow]) -> Table:
     lines = []
     for kind, rows in groups(counts, "input").items():
         rest = {row["outcome"]: row["n"] for row in rows if row["n"]}
         total, used = sum(rest.values()), rest.pop("used", 0)
-        others = ", ".join(f"{n:,} {outcome}" for outcome, n in rest.items())
+        others = ", ".join(f"{n:,} {_in_words(outcome)}" for outcome, n in rest.items())
         share = percent(used / total) if rest else None
         lines.append([Cell(kind), count(total), Cell(whole(used), share, "number"), Cell(others or "none")])
-    window = f" · {dataset['window_start']} to {dataset['window_end']}" if dataset["window_end"] else ""
-    title = f"{short(dataset['dataset'])} · {whole(dataset['n'])} examples{window}"
+    title = source.dated(dataset["dataset"], f"{short(dataset['dataset'])} · {whole(dataset['n'])} examples")
     return Table(["input", "rows", "used", "the rest"], lines, title)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ..figures import span
-from ..ranking import digits_of, ranked
+from ..ranking import digits_of, is_adjusted, ranked
 from ..results import groups
 from ..store.tables import MetricRow
+from .models import unlike
 from .page import Block, Cell, Table, count, estimate, left_out, once, short
 from .source import Source
 
@@ -15,6 +16,7 @@ MOST_METRICS = 24
 
 def blocks(source: Source) -> Iterator[Block]:
     tables, notes, measures = [], [], {measure.name for measure in source.task.measures}
+    warnings = []
     for dataset in source.detailed:
         models = list(source.overall(dataset))[:MOST_MODELS]
         rows = source.rows(MetricRow, dataset=dataset, model=models, segment="all", class_=None)
@@ -22,6 +24,8 @@ def blocks(source: Source) -> Iterator[Block]:
         defined = [own for own in by_metric.values() if any(row["value"] is not None for row in own)]
         lines = [_line(source, own, models) for own in defined[:MOST_METRICS]]
         tables.append(Table(["metric", *map(source.name, models)], lines, short(dataset)))
+        if any(map(is_adjusted, defined)):
+            warnings.append(unlike(dataset))
         notes += left_out(len(defined), MOST_METRICS, "metric", "metrics")
         notes += left_out(len(source.standings[dataset]), len(models), "model", "metrics")
         for reason, own in groups((row for row in rows if row["value"] is None), "reason").items():
@@ -34,15 +38,15 @@ def blocks(source: Source) -> Iterator[Block]:
     reading = "Brackets hold the 95% interval."
     if source.run["positive"]:
         reading += f" The positive class is {short(source.run['positive'])}."
-    if len(source.featured) > 1:
-        reading += " Each row's best value is bold, whether or not its lead is clear."
-    yield Block("On all examples", reading, tables, notes=once(notes))
+    if any(cell.strong for table in tables for line in table.rows for cell in line):
+        reading += " A bold value is the best of its row, whether or not its lead is clear."
+    yield Block("On all examples", " ".join([reading, *warnings]), tables, notes=once(notes))
 
 
 def _line(source: Source, rows: list[MetricRow], models: list[str]) -> list[Cell]:
-    unit = digits_of(rows)
+    unit, comparable = digits_of(rows), len(rows) > 1 and not is_adjusted(rows)
     cells = {
-        row["model"]: estimate(span(row), unit, strong=place == 1 and len(rows) > 1)
+        row["model"]: estimate(span(row), unit, strong=place == 1 and comparable)
         for place, row in ranked(rows)
     }
     declared = source.task.metric(rows[0]["metric"])

@@ -24,7 +24,7 @@ def blocks(source: Source) -> Iterator[Block]:
         numbers = [column for column in _NUMBERS if found[column].count()]
         lines = [
             [
-                *_cells(source, {column: row[column] for column in columns}),
+                *_cells(source, {column: row[column] for column in columns}, row["score"]),
                 *(figure(row[column]) for column in numbers),
             ]
             for row in as_rows(MistakeRow, found)
@@ -39,10 +39,14 @@ def blocks(source: Source) -> Iterator[Block]:
     yield Block("Costliest examples", reading, tables)
 
 
-def _cells(source: Source, texts: Mapping[str, str | None]) -> list[Cell]:
+def _cells(source: Source, texts: Mapping[str, str | None], score: float | None) -> list[Cell]:
     """The store keeps labels and predictions as text, with every digit."""
     values = [
         source.task.read_shown(text) if text and column != "id" else text for column, text in texts.items()
     ]
     unit = PLAIN.apart(*(value for value in values if isinstance(value, float)))
-    return [figure(value, unit) if isinstance(value, float) else name(value or "") for value in values]
+    small = {"predicted": None if score is None else f"score {PLAIN.value(score)}"}
+    return [
+        figure(value, unit) if isinstance(value, float) else name(value or "", small.get(column))
+        for column, value in zip(texts, values, strict=True)
+    ]

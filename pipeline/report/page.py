@@ -9,6 +9,8 @@ from markupsafe import Markup
 from ..figures import PLAIN, Span, Unit, counted, whole
 from ..store.tables import ComparisonRow, WeightGapRow
 
+LONG_NAME = 24
+"""A longer word or number crowds a table that has half the page."""
 LONGEST_NAME = 60
 LONGEST_SENTENCE = 900
 
@@ -66,6 +68,13 @@ class Table:
         ]
 
     @property
+    def is_crowded(self) -> bool:
+        cells = [cell for row in self.rows for cell in row]
+        words = [word for text in (*self.headers, *(cell.text for cell in cells)) for word in text.split()]
+        intervals = [cell.small or "" for cell in cells if cell.kind == "number"]
+        return any(len(text) > LONG_NAME for text in (*words, *intervals))
+
+    @property
     def written(self) -> list[int]:
         """The positions of the columns that are not drawings."""
         return [at for at, header in enumerate(self.headers) if header]
@@ -93,7 +102,9 @@ class Block:
 
     @property
     def is_single(self) -> bool:
-        """Whether the answer leaves room for the question beside it."""
+        """Whether the answer is one column, with the question beside it."""
+        if not self.charts and any(table.is_crowded for table in self.tables):
+            return True
         return len(self.tables) + len(self.charts) <= 1 and not any(chart.wide for chart in self.charts)
 
 

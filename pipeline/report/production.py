@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..figures import Span, percent, span
+from ..figures import Span, Unit, percent, span
 from ..ranking import digits_of_gaps, largest_gaps
 from ..results import GAP_PARTS, GAP_READING, METHODS, groups, slice_name
 from ..store.tables import EstimateRow, GapRow
@@ -11,6 +11,7 @@ from .source import MOST_FEATURED, Source
 
 MOST_SPLIT = 2
 MOST_GAPS = 6
+Stage = tuple[Cell, Span, Unit | None]  # its name, its value, and any digits of its own
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -23,12 +24,12 @@ def _estimates(source: Source) -> Block:
     order = {model: at for at, model in enumerate(source.featured)}
     shown = sorted(found, key=lambda key: order.get(key[2], len(order)))[:MOST_FEATURED]
     stages = [_stages(source, found[key]) for key in shown]
-    drawn = iter(bars([figures for own in stages for _, figures in own]))
-    unit = source.unit.column(figures for own in stages for _, figures in own)
+    drawn = iter(bars([figures for own in stages for _, figures, _ in own]))
+    unit = source.unit.column(figures for own in stages for _, figures, _ in own)
     tables = [
         Table(
             ["dataset", _measure(source, found[key]), ""],
-            [[stage, estimate(figures, unit), next(drawn)] for stage, figures in own],
+            [[stage, estimate(figures, digits or unit), next(drawn)] for stage, figures, digits in own],
             source.name(key[2]),
         )
         for key, own in zip(shown, stages, strict=True)
@@ -55,20 +56,20 @@ def _measure(source: Source, estimates: list[EstimateRow]) -> str:
     return f"unweighted {source.named}" if unweighted else source.named
 
 
-def _stages(source: Source, rows: list[EstimateRow]) -> list[tuple[Cell, Span]]:
+def _stages(source: Source, rows: list[EstimateRow]) -> list[Stage]:
     """A model's value as measured on the reference, as estimated for production, and as measured there."""
     first = rows[0]
 
-    def measured(dataset: str, value: float | None) -> tuple[Cell, Span]:
-        """With the ranking's interval, where that is of the same value."""
+    def measured(dataset: str, value: float | None) -> Stage:
+        """With the ranking's interval and digits, where that is of the same value."""
         ranked = (row for _, row in source.standings.get(dataset, []) if row["model"] == first["model"])
         same = next((span(row) for row in ranked if row["value"] == value), (value, None, None))
-        stage = name(dataset, "not measured" if value is None else "measured")
-        return stage, same
+        stage = name(dataset, "not measured" if value is None else source.dated(dataset, "measured"))
+        return stage, same, None if same[1] is None else source.digits(dataset)
 
-    def estimated(row: EstimateRow) -> tuple[Cell, Span]:
+    def estimated(row: EstimateRow) -> Stage:
         how = f"estimated {METHODS.get(row['method'], row['method'])}"
-        return name(row["dataset"], how), span(row)
+        return name(row["dataset"], how), span(row), None
 
     return [
         measured(first["reference"], first["reference_value"]),

@@ -8,13 +8,13 @@ import duckdb
 import polars as pl
 
 from ... import sql
-from ..figures import unit_of
+from ..figures import Unit, unit_of
 from ..measure.measures import Measure
-from ..ranking import ranked
+from ..ranking import digits_of, is_adjusted, ranked
 from ..results import AnyRow, as_rows, groups, in_reading_order
 from ..store.read import Params, Store
 from ..store.schema import TABLE_NAMES
-from ..store.tables import DatasetRow, MetricRow, RunRow
+from ..store.tables import CvRow, DatasetRow, MetricRow, RunRow
 from ..tasks import TASKS
 from .page import short
 
@@ -98,6 +98,26 @@ class Source:
         """The featured models that a dataset scored, with their primary metric."""
         rows = {row["model"]: row for _, row in self.standings[dataset]}
         return {model: rows[model] for model in self.featured if model in rows}
+
+    def digits(self, dataset: str) -> Unit:
+        """Those of the dataset's ranking, so that one value is written in one way all over the page."""
+        rows = [row for _, row in self.standings.get(dataset, [])]
+        return digits_of(rows) if rows else self.unit
+
+    def is_adjusted(self, dataset: str) -> bool:
+        return is_adjusted([row for _, row in self.standings[dataset]])
+
+    def folds(self, dataset: str) -> set[str]:
+        """The segments that hold folds, which are no kind of example."""
+        return set(self.frame(CvRow, dataset=dataset)["segment"].drop_nulls())
+
+    def dated(self, dataset: str, text: str) -> str:
+        """The text, and the days that the dataset is measured on. Late labels put them before the run's date."""
+        row = next((row for row in self.datasets if row["dataset"] == dataset), None)
+        if row is None or not row["window_end"]:
+            return text
+        days = dict.fromkeys(str(day) for day in (row["window_start"], row["window_end"]) if day)
+        return f"{text}, {' to '.join(days)}"
 
     def name(self, model: str) -> str:
         return short(model) + (" (champion)" if model == self.run["champion"] else "")

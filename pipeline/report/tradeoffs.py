@@ -39,10 +39,12 @@ def blocks(source: Source) -> Iterator[Block]:
             if values.get(metric, {}).keys() & values.get(source.metric, {}).keys():
                 plotted.append((dataset, metric, values[metric], values[source.metric], own_gates))
     charts = [_chart(source, *plot) for plot in plotted[:MOST_CHARTS]]
-    reading = (
-        f"Each dot is a model, with its 95% intervals. Ship the best by {source.metric} among those that keep "
-        "every limit. The tinted side of a limit misses it."
-    )
+    reading = "Each dot is a model, with its 95% intervals."
+    if gates:
+        reading += (
+            f" Ship the best by {source.metric} among those that keep every limit. "
+            "The tinted side of a limit misses it."
+        )
     notes = left_out(len(plotted), MOST_CHARTS, "chart", "metrics")
     notes += left_out(max((len(plot[2]) for plot in plotted), default=0), MOST_DOTS, "model", "metrics")
     yield Block("What are the trade-offs?", reading, charts=charts, notes=notes)

@@ -59,7 +59,8 @@ class Verdict:
 def verdict(source: Source, most: int) -> Verdict:
     """The verdict and its lists of findings, each cut to the worst `most`."""
     run, findings, past = source.run, source.rows(FindingRow), source.rows(PastFindingRow)
-    findings = [row | {"action": None} if row["action"] == run["next_step"] else row for row in findings]
+    said = run["next_step"] or ""
+    findings = [row | {"action": None} if (row["action"] or "") in said else row for row in findings]
     live = items(row for row in findings if not row["muted"])
     muted = items(
         row | {"action": f"Muted: {row['mute_reason']}", "proposal": None} for row in findings if row["muted"]

@@ -3,9 +3,10 @@
 import shutil
 
 import pytest
-from boresight.pipeline.report import write_report
+from boresight.pipeline.report import render, write_report
 from playwright.sync_api import sync_playwright
-from reports import SECRET, add_earlier_run, add_full_run
+from reports import SECRET, add_earlier_run, add_full_run, spread
+from stores import add_run
 
 CHROMIUM = shutil.which("chromium")
 QUIET = [
@@ -112,3 +113,21 @@ def test_markup_shows_as_text_and_quarantined_values_do_not_show(visit):
     assert "<u>segment0</u>" in text
     assert any(label.startswith("<u>class") for label in page.locator("svg text").all_text_contents())
     assert SECRET not in page.content()
+
+
+@pytest.mark.parametrize("width", [390, LAPTOP])
+def test_large_numbers_are_not_cut_off(visit, tmp_path, width):
+    """The mse of house prices is in billions."""
+    rung = {"metric": "mse", "value": 2.39e9, "low": 2.23e9, "high": 2.56e9}
+    step = {"gap": 1.49e9, "gap_low": 1.3e9, "gap_high": 1.68e9, "cause": "shift in production"}
+    rungs = [rung | {"rung": "test", "value": 9e8}, rung | step | {"rung": "production"}]
+    add_run(
+        tmp_path,
+        run={"primary_metric": "mse"},
+        metrics=[spread(2.39e9, metric="mse", model=model) for model in "AB"],
+        ladder=[row | {"model": model} for model in "AB" for row in rungs],
+    )
+    page = visit[0].context.browser.new_page(offline=True, viewport={"width": width, "height": 800})
+    page.set_content(render(tmp_path))
+    assert page.get_by_text("+1,490,000,000").count() == 2
+    assert not any(page.locator(".table").evaluate_all("all => all.map(t => t.scrollWidth > t.clientWidth)"))

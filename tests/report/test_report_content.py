@@ -13,7 +13,7 @@ def page(store, date=None):
 
 
 def part(name):
-    return {"segment": "device", "slice": name, "slice_keys": f'{{"device": "{name}"}}'}
+    return {"segment": "device", "slice": name, "slice_keys": f'{{"device": "{name}"}}', "n": 50}
 
 
 def finding(message, severity="warn", **columns):
@@ -64,7 +64,7 @@ def test_one_noisy_check_hides_no_other(tmp_path):
 def test_models_run_best_first_and_slices_worst_first(tmp_path, name, values, best_first):
     rows = [metric(value, metric=name, model=model) for model, value in zip("ABC", values, strict=True)]
     rows += [metric(row["value"], metric=name, model=best_first[0], **part(row["model"])) for row in rows]
-    rows.append(metric(0.99, metric=name, model=best_first[0], n=5, **part("tiny")))
+    rows.append(metric(0.99, metric=name, model=best_first[0], **part("tiny") | {"n": 5}))
     add_run(tmp_path, run={"primary_metric": name}, metrics=rows)
     found = page(tmp_path)
     assert "".join(row[1] for row in found.tables["Ranking"][0]) == best_first
@@ -80,8 +80,9 @@ def test_a_winner_is_named_only_where_the_adjusted_p_is_small(tmp_path, p, resul
     pair = {"dataset": "dev", "metric": "error", "model_a": "A", "model_b": "B", "paired": True, **ALL}
     pair |= {"difference": 0.1, "low": 0.01, "high": 0.19, "p_value": 0.001, "p_adjusted": p}
     add_run(tmp_path, metrics=[metric(0.2), metric(0.1, model="B")], comparisons=[pair])
-    assert page(tmp_path).tables["Are the differences real?"][0][0][1:] == [
-        "+10 points (+1 to +19)",
+    assert page(tmp_path).tables["Are the differences real?"][0][0] == [
+        "B \N{MINUS SIGN} A",  # the leader comes first
+        "-10 points (-19 to -1)",
         result,
     ]
 
