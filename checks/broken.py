@@ -82,7 +82,7 @@ def recoded(place: Place, old: str, new: str, share: float) -> Finding:
 
 def swapped(place: Place, other: str) -> Finding:
     message = (
-        f"{place.column!r} and {other!r} have changed places: in {place.words}, each has the values that the other "
+        f"{place.column!r} has changed places with {other!r}: in {place.words}, it has the values that {other!r} "
         f"has in {place.reference}."
     )
     action = f"Mend the order of the columns in {place.dataset}: `boresight drift` shows the change."

@@ -66,10 +66,15 @@ def _read(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise BoresightError(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise BoresightError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, paths need forward slashes, "
-            "and each key and [table] may stand once."
-        ) from None
+        raise BoresightError(f"{path} is not valid TOML: {error}. {_toml_advice(str(error))}") from None
+
+
+def _toml_advice(error: str) -> str:
+    if error.startswith("Cannot declare"):
+        return "That [heading] stands higher up too. Move its lines under the first, and delete the second."
+    if error.startswith("Cannot overwrite a value"):
+        return "That key is set higher up too. Keep one of the two."
+    return "Text needs straight quotes, and paths need forward slashes."
 
 
 def _validated(settings: Mapping[str, Any], name: str) -> Config:

@@ -70,6 +70,8 @@ class Rows(Generic[AnyRow]):
             if not alike:
                 missing.append(f"No rows have the {column} {name!r}.{suggestion(name, known)}")
         why = " ".join([*missing, f"To choose from: {listing(known)}."])
+        if column == "segment" and any(not suggestion(name, known) for name in wanted if name not in known):
+            why += " To slice by another column, list it under `segments` or [bins], and run again."
         if kept and missing:
             note(why)
         return replace(self, frame=self.frame.filter(self.frame[column].is_in(kept)), why_empty=why)

@@ -62,6 +62,7 @@ def test_a_filter_that_matches_nothing_lists_the_choices(ask):
     assert ask("metrics", "--segment", "devise").err == (
         "No rows have the segment 'devise'. Did you mean 'device'? To choose from: 'all', 'device', 'fold'.\n"
     )
+    assert "list it under `segments`" in ask("metrics", "--segment", "age").err
     partly = ask("metrics", "--model", "A", "--model", "Z")
     assert "3.0% (1.0% to 8.0%)" in partly.out
     assert "No rows have the model 'Z'" in partly.err

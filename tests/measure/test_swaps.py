@@ -60,7 +60,6 @@ def test_a_run_names_both_and_asks_for_the_pipeline_to_be_mended():
     )
     live = live.drop("label").with_columns(tenure="calls", calls="tenure")
     night = Outcome({"dev": dev, "production": live}, drift=EVERY_COLUMN)
-    (finding,) = night.rows("findings", check_name="broken_column")
-    assert "'tenure'" in finding["message"]
-    assert "'calls'" in finding["message"]
+    said = {row["message"].partition(":")[0] for row in night.rows("findings", check_name="broken_column")}
+    assert said == {"'tenure' has changed places with 'calls'", "'calls' has changed places with 'tenure'"}
     assert night.verdict == "fix_pipeline"

@@ -108,3 +108,17 @@ def test_the_definition_follows_the_target_and_nothing_else(tmp_path):
     assert definition() == definition(
         positive="Cat", segments=["device"], champion="model", gates=[{"metric": "AUC", "min": 0}]
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[columns]\nid = 'a'\n[columns]\ngroup = 'b'", "Move its lines under the first"),
+        ("task = 'binary'\ntask = 'scores'", "Keep one of the two"),
+        ("task = “binary”", "straight quotes"),
+    ],
+)
+def test_a_fault_of_toml_gets_its_own_advice(tmp_path, text, said):
+    (tmp_path / "a.toml").write_text(text, "utf-8")
+    with pytest.raises(BoresightError, match=said):
+        load_config(tmp_path / "a.toml")

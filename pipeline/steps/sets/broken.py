@@ -62,9 +62,11 @@ def _of_pair(pair: Pair) -> Iterator[Finding]:
         return
     reference, production = (plain(side.drawn, columns, MOST_ROWS) for side in pair.sides)
     everything = Compared(reference, production, columns, config.alarms.min_n)
-    for first, second in list(swaps(reference, production, wanted)) if everything.has_enough else ():
-        yield checks.swapped(checks.Place(pair.reference.name, pair.other.name, first.name), second.name)
-        wanted = [column for column in wanted if column not in (first, second)]
+    partners = dict(swaps(reference, production, wanted)) if everything.has_enough else {}
+    partners |= {second: first for first, second in partners.items()}
+    for column, other in partners.items():
+        yield checks.swapped(checks.Place(pair.reference.name, pair.other.name, column.name), other.name)
+    wanted = [column for column in wanted if column not in partners]
     familiar = everything.familiar()
     overall = dict(everything.where(np.ones(len(reference.w), bool), familiar).faults(wanted))
     partial = [column for column in wanted if column not in overall or _share(overall[column]) < NEARLY_ALL]
