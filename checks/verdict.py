@@ -27,6 +27,12 @@ _OF_DELIVERY = (
     "column_vanished",
 )
 """Warnings that data has not arrived. They come before work on the model."""
+_WORK_ON_THE_MODEL = (
+    "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak."
+)
+_NO_WINNER = (
+    "Keep the metric and the sets. No model has won yet: `boresight compare` shows how far apart they are."
+)
 PIPELINE_FIRST = "Mend the pipeline first: it may be the cause of this."
 
 
@@ -96,8 +102,11 @@ def decide(findings: Sequence[Finding], reference: str | None, commands: Command
 def next_step(verdict: Verdict, decision: Decision | None) -> str:
     """Where neither the verdict nor a failure asks for anything, a decision to change models is what to do next."""
     has_failed = any(finding.severity == "fail" and not finding.muted for finding in verdict.findings)
-    if verdict.name != "keep" or has_failed or not decision or decision.name == "stay":
+    if verdict.name != "keep" or has_failed or not decision:
         return verdict.next_step
+    if decision.name == "stay":
+        is_open = not decision.model and verdict.next_step == verdict.commands.spelled(_WORK_ON_THE_MODEL)
+        return verdict.commands.spelled(_NO_WINNER) if is_open else verdict.next_step
     if decision.name == "promote":
         step = f"Ship {decision.model}, and make it the config's champion."
         return f"{step} {verdict.commands.spelled('`boresight slices` shows where it is weak.')}"
@@ -134,9 +143,7 @@ def _decided(findings: Sequence[Finding], reference: str | None) -> tuple[str, l
     lost = (f for f in findings if f.check_name in _OF_DELIVERY and f.severity == "warn" and f.action)
     if finding := next(lost, None):
         return "keep", ["Keep the metric and the sets.", finding.action or ""]
-    return "keep", [
-        "Keep the metric and the sets, and work on the model: `boresight slices` shows where it is weak."
-    ]
+    return "keep", [_WORK_ON_THE_MODEL]
 
 
 def _and_again(finding: Finding) -> list[Advice]:

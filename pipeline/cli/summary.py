@@ -169,7 +169,7 @@ class _Summary:
 
     def _show_ranking(self) -> list[str]:
         """Returns what it has left out, in words."""
-        metric, champion = self.run["primary_metric"], self.run["champion"]
+        metric = self.run["primary_metric"]
         overall = self.night.rows(MetricRow).where(metric=[metric], segment=["all"])
         found = groups((row for row in overall if row["class"] is None and row["n"]), "dataset")
         lines: list[Line] = []
@@ -182,7 +182,7 @@ class _Summary:
             unit = digits_of(rows)
             for position, (_, row) in enumerate(ranked(rows)):
                 model = row["model"]
-                if position >= self.room.models and model not in (champion, self.run["decision_model"]):
+                if position >= self.room.models and not self._is_at_stake(model):
                     hidden.append(model)
                     continue
                 lines.append([dataset, self.night.marked(model), estimate(span(row), unit), count(row["n"])])
@@ -197,6 +197,11 @@ class _Summary:
         if others := order[self.room.datasets :]:
             rest.append(f"on {some(others)}")
         return [f"`boresight compare` also ranks {', and '.join(rest)}."] if rest else []
+
+    def _is_at_stake(self, model: str) -> bool:
+        """The champion, the decision's model, and a rival that the decision cannot tell from the best."""
+        is_rival = f" from {model}: " in (self.run["decision_reason"] or "")
+        return is_rival or model in (self.run["champion"], self.run["decision_model"])
 
     def _list(self, label: str, shown: Sequence[Item], style: Style = "bold", *, dated: bool = True) -> None:
         for position, item in enumerate(shown):

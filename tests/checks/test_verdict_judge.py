@@ -4,9 +4,10 @@ import datetime as dt
 
 import pytest
 from boresight.checks import mutes
+from boresight.checks.decision import Decision
 from boresight.checks.drift import POOL
 from boresight.checks.findings import Finding
-from boresight.checks.verdict import decide, exit_status
+from boresight.checks.verdict import decide, exit_status, next_step
 
 METRIC = Finding("preference", "warn", "", dataset="dev", evidence_for="change_metric")
 SETS = Finding("shared_ids", "warn", "", POOL, "test", evidence_for="change_sets")
@@ -61,3 +62,8 @@ def test_a_mute_holds_until_its_date():
 def test_the_exit_status(findings, statuses):
     verdict = decide(findings, "dev").name
     assert [exit_status(findings, verdict, on) for on in ("fail", "verdict", "warn", "never")] == statuses
+
+
+def test_with_no_champion_and_no_winner_the_next_step_says_so():
+    steps = [next_step(decide([], "dev"), Decision("stay", model, "")) for model in (None, "A")]
+    assert "No model has won yet" in steps[0] and "work on the model" in steps[1]

@@ -211,3 +211,9 @@ def test_titles_are_of_checks_and_name_columns_of_findings():
     assert set(TITLES) <= NAMES
     fields = {field for title in TITLES.values() for field in re.findall(r"{(\w+)}", title)}
     assert fields == {"dataset", "model", "metric", "column_name"}
+
+
+def test_the_ranking_keeps_the_rival_that_the_decision_names(screen):
+    run = {"decision": "stay", "decision_reason": "dev's 100 examples cannot tell m0 from m8: m0 is ahead."}
+    words = screen(tables(run=run, metrics=[metric(0.1 + i / 100, model=f"m{i}") for i in range(10)]))
+    assert "m8 18.0%" in words and "m7" not in words
