@@ -77,7 +77,8 @@ CHECKS = {
         "no_preferences": "no `[[preferences]]` say which model users prefer, so the ranking is not checked",
     },
     "The sets": {
-        "broken_column": "a feature or an output has turned null, constant or into a placeholder, or changed its unit",
+        "broken_column": "a feature or an output has turned null, constant or into a placeholder, changed its unit, "
+        "or changed places with another",
         "constant_column": "a feature has one value throughout production, and nothing shows whether that is a fault",
         "labels_missing": "a dataset has fewer labelled examples than its `min_labels`, as new sets do at first",
         "drift": "a column has shifted, significantly and by `min_drift`",

@@ -77,7 +77,7 @@ class Config(Section):
     """The columns to slice by. An inner list crosses its columns. Every tag is a slice too."""
     show: Annotated[Names, Field(max_length=20)] = []
     """Columns to show beside an example in lists of mistakes and files to label, such as its text or URL.
-    They are cut to 500 characters, and never used as features."""
+    They are cut to 500 characters, or 5,000 for reviewers, and never used as features."""
     store: Name = "results"
     """The folder where results are stored."""
     timezone: Name = "UTC"

@@ -24,6 +24,8 @@ MISSING = [
 ]  # fmt: skip
 CELL = pl.first()
 LONGEST_SHOWN = 500
+LONGEST_TO_REVIEW = 5000
+"""People who grade an answer must read all of it."""
 
 
 def spelled(cells: pl.Series) -> pl.Series:
@@ -43,10 +45,10 @@ def spelled(cells: pl.Series) -> pl.Series:
     return text.set(empty.fill_null(False), None) if empty.any() else text
 
 
-def shown(cells: pl.Series) -> pl.Series:
+def shown(cells: pl.Series, longest: int = LONGEST_TO_REVIEW) -> pl.Series:
     """Cells as the text that they hold. A long one is cut, and ends in an ellipsis."""
-    is_long = CELL.str.len_chars() > LONGEST_SHOWN
-    kept = CELL.str.head(pl.when(is_long).then(LONGEST_SHOWN - 1).otherwise(LONGEST_SHOWN))
+    is_long = CELL.str.len_chars() > longest
+    kept = CELL.str.head(pl.when(is_long).then(longest - 1).otherwise(longest))
     # Adding makes a copy. A slice alone would keep the whole text in memory.
     return apply(spelled(cells), kept + pl.when(is_long).then(pl.lit("…")).otherwise(pl.lit("")))
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..config import overridden
 from ..errors import BoresightError
+from ..inputs.cells import LONGEST_TO_REVIEW
 from ..plan.layouts import as_names
 from ..prepare import Examples, Model
 from ..steps.labels.reviewing import why_no_sheet
@@ -71,7 +72,7 @@ def draw_reviews(
         pl.col("model").alias(columns.model or "model"),
         *(pl.lit(None, pl.String).alias(name) for name in to_fill),
     )
-    sheet = with_shown(sheet, shown_columns(examples, rows))
+    sheet = with_shown(sheet, shown_columns(examples, rows, LONGEST_TO_REVIEW))
     with written_aside(out.parent) as scratch:
         formulas = append_csv(sheet, scratch / out.name)
     counts = dict(rows.group_by("model").len().sort("model").rows())

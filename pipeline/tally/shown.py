@@ -4,11 +4,12 @@ import json
 
 import polars as pl
 
+from ..inputs import cells
 from ..inputs.classes import code
 from ..prepare import Examples
 
 
-def shown_columns(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:
+def shown_columns(examples: Examples, rows: pl.DataFrame, longest: int = cells.LONGEST_SHOWN) -> pl.DataFrame:
     """The shown columns that the dataset has, as text, for each row of a bounded frame that has `k1` and `k2`.
 
     Where the frame names a `model` too, a column of the predictions comes from that model's own row.
@@ -26,7 +27,9 @@ def shown_columns(examples: Examples, rows: pl.DataFrame) -> pl.DataFrame:
         found = found.join(own, "place", "left", maintain_order="left")
     names = {alias: name for shown in examples.shown for name, alias in shown.aliases.items()}
     in_order = sorted(names, key=lambda alias: int(alias.removeprefix("shown_")))
-    return pl.DataFrame({names[alias]: found[alias].cast(pl.String) for alias in in_order})
+    return pl.DataFrame(
+        {names[alias]: cells.shown(found[alias].cast(pl.String), longest) for alias in in_order}
+    )
 
 
 def shown_as_json(examples: Examples, rows: pl.DataFrame) -> pl.Series:

@@ -220,9 +220,11 @@ def test_the_arms_of_a_test_are_not_pooled_in_silence(init):
 
 
 def test_the_sheet_of_a_harness_has_each_models_own_answer(write):
+    question = "Why?" * 300
     for model in ("a", "b"):
-        inspect(model, "quiz", [graded("CI" * 6)])
+        log = inspect(model, "quiz", [graded("CI" * 6)], kind="json")
+        log.write_text(log.read_text().replace("What is it?", question))
     assert main(["init", "logs"]) == main(["sample", "--size", "10", "--out", "sheet.csv"]) == 0
     sheet = pl.read_csv("sheet.csv")
-    assert set(sheet["input"]) == {"What is it?"}
+    assert set(sheet["input"]) == {question}
     assert list(sheet["answer"]) == [f"{model} answers {id}" for model, id in sheet["model", "id"].rows()]

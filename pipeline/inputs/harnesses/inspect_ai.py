@@ -14,6 +14,7 @@ from typing import Any
 import polars as pl
 
 from ...errors import BoresightError, listing
+from ..cells import LONGEST_TO_REVIEW
 from ..columnar import Columnar
 from ..files import open_bytes
 from ..source import Source
@@ -42,8 +43,6 @@ GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 SPREADS = re.compile(r"stderr|std|var$")
 LONGEST_TEXT = 200
-LONGEST_TO_REVIEW = 5000
-"""About what Inspect's own summaries keep of an input."""
 LARGEST_JSON = 1 << 29
 LARGEST_SUMMARIES = 200 << 20
 """Inspect writes a longer member in several frames, of which `zipfile` reads only the first."""
