@@ -25,7 +25,10 @@ from .source import MOST_DATASETS, Source
 
 MOST_MODELS = 10
 MOST_PAIRS = 6
-_BASES = {True: "on the examples that both scored", False: "each on its own examples, as in an A/B test"}
+_BASES = {
+    True: "on the examples that both scored",
+    False: "in an A/B test, allowing for their different traffic",
+}
 _BETTER = {"lower": "lower is better", "higher": "higher is better", "zero": "nearer zero is better"}
 
 
