@@ -76,6 +76,8 @@ class DuckDB(Engine):
         self.connection.sql("set disabled_optimizers = 'join_order,build_side_probe_side'")
         yield
         self.connection.sql("reset disabled_optimizers")
+        # Setting the limit, even to what it is, makes DuckDB hand the joins' freed memory back to the system.
+        self.connection.sql(f"set memory_limit = '{int(self.memory)}B'")
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """Compares the rows' sorted hashes, which takes a tenth of the time that grouping the rows does."""
