@@ -48,6 +48,7 @@ from .steps.own_checks import run_own_checks, validate_checks
 from .steps.record import Clock, tables_of
 from .steps.sets.compare import compare_sets
 from .steps.verdict import give_verdict
+from .store.packing import Tables
 from .store.write import publish, workspace
 
 Progress = Callable[[str], None]
@@ -78,9 +79,9 @@ def run(
             outputs, verdict, decision = _steps(night, store, clock, settings.name)
         tables = tables_of(night, outputs, clock, settings.name, verdict, decision, fail_on)
         clock("Storing")
-        run_id = publish(store, tables)
+        run_id = publish(store, tables.data)
     row = tables["runs"].row(0, named=True)
-    tables = {name: table.with_columns(run_id=pl.lit(run_id)) for name, table in tables.items()}
+    tables = Tables({name: table.with_columns(run_id=pl.lit(run_id)) for name, table in tables.data.items()})
     return Result(
         run_id,
         night.date,
@@ -132,7 +133,7 @@ def _steps(
     decision = decide_on_model(night, measured, compared, fairness, vetted, verdict)
     if night.config.checks:  # they read all the above, and add to the verdict's findings
         tables = tables_of(night, outputs, clock, engine, verdict, decision)
-        outputs.append(clock.run("Running your checks", run_own_checks, night, store, tables))
+        outputs.append(clock.run("Running your checks", run_own_checks, night, store, tables.data))
         verdict = give_verdict(night, measured, outputs, store)
     return outputs, verdict, decision
 
@@ -146,7 +147,7 @@ def findings_of_sets(night: Night) -> list[Finding]:
 
 def validate(
     config: Config, *, date: dt.date | str | None = None, progress: Progress | None = None, **engine: Any
-) -> dict[str, pl.DataFrame]:
+) -> Tables:
     """The tables of a run that stops after its inputs. It stores nothing."""
     settings, clock = Settings(**engine), Clock(progress)
     validate_checks(config)
@@ -161,7 +162,7 @@ def what_if(
     *,
     date: dt.date | str | None = None,
     progress: Progress | None = None,
-) -> dict[str, pl.DataFrame]:
+) -> Tables:
     """The metrics and comparisons under other weights of tags. It stores nothing."""
     kept = {
         name: w

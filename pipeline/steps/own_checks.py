@@ -14,6 +14,7 @@ from ...checks.names import NAMES
 from ..config import Check, Config
 from ..errors import BoresightError
 from ..store import damage, disk, layout
+from ..store.packing import PACKED
 from ..store.read import OnDamage, Runs
 from ..store.write import write_table
 from .inputs.earlier_nights import findings_of_damage
@@ -72,7 +73,9 @@ def _written(night: Night, tables: Mapping[str, pl.DataFrame], folder: Path) -> 
             table = table.filter(~pl.col("check_name").is_in(["mute_unused", "mute_expired"]))
         if name == "past_findings":  # and so is what these checks no longer find
             table = table.filter(pl.col("check_name").is_in(sorted(NAMES)))
-        write_table(table.sort(pl.exclude(pl.Float64), pl.col(pl.Float64)), run.file(name))
+        if name not in PACKED:
+            table = table.sort(pl.exclude(pl.Float64), pl.col(pl.Float64))
+        write_table(table, run.file(name))
     return run
 
 

@@ -6,7 +6,7 @@ import platform
 import time
 from collections.abc import Callable, Sequence
 from importlib import metadata
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 import polars as pl
 
@@ -14,6 +14,7 @@ from ...checks.causes import with_causes
 from ...checks.decision import Decision
 from ...checks.verdict import FailOn, Verdict, exit_status, next_step
 from ..plan.target import definition
+from ..store.packing import PACKED, Tables
 from ..store.tables import TABLES
 from ..store.write import conform, new_run_id
 from .night import Night
@@ -57,7 +58,7 @@ def tables_of(
     verdict: Verdict | None = None,
     decision: Decision | None = None,
     fail_on: FailOn = "fail",
-) -> dict[str, pl.DataFrame]:
+) -> Tables:
     """Every table of the store. The verdict's findings are the outputs', after the mutes."""
     findings = verdict.findings if verdict else [found for output in outputs for found in output.findings]
     timings, plan = clock.timings(), night.plan
@@ -92,15 +93,15 @@ def tables_of(
         part("past_findings", [past.row() for past in verdict.past] if verdict else []),
         part("runs", [row]),
     ]
-    run = {
+    run: dict[str, Any] = {
         "run_id": new_run_id(),
         "run_date": night.date,
         "definition": definition(night.config, plan.task, plan.primary),
     }
-    tables = {name: conform(name, [rows for table, rows in parts if table == name], **run) for name in TABLES}
     directions = {metric.name: metric.better for metric in plan.metrics}
     better = pl.col("metric").replace_strict(directions, default=None, return_dtype=pl.String)
-    return {
-        name: table.with_columns(better=better) if "better" in table.columns else table
-        for name, table in tables.items()
-    }
+    tables = Tables()
+    for name in TABLES:
+        whole = conform(name, [rows for table, rows in parts if table == name], packed=name in PACKED, **run)
+        tables[name] = whole.with_columns(better=better) if "better" in whole.columns else whole
+    return tables

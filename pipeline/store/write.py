@@ -16,6 +16,7 @@ from ...checks.commands import COMMAND
 from ..errors import BoresightError
 from . import damage, disk, layout, views
 from .disk import workspace
+from .packing import AS_TEXT, PACKED
 from .tables import TABLES
 
 __all__ = ["conform", "new_run_id", "publish", "relink", "workspace", "write_table"]
@@ -29,6 +30,8 @@ DTYPES: dict[str, pl.DataType] = {
     "TIMESTAMP": pl.Datetime("us"),
 }
 _ABOUT_THE_RUN = ("run_id", "started_at", "seconds", "timings", "engine", "versions")
+COMPARED_AT_ONCE = 250_000
+"""The rows of a packed table that are held against those of an earlier run."""
 
 
 def new_run_id() -> str:
@@ -36,9 +39,11 @@ def new_run_id() -> str:
     return f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%S%f}-{secrets.token_hex(3)}"
 
 
-def conform(name: str, frames: Iterable[pl.DataFrame], **run_columns: object) -> pl.DataFrame:
+def conform(
+    name: str, frames: Iterable[pl.DataFrame], *, packed: bool = False, **run_columns: object
+) -> pl.DataFrame:
     """One table from its parts, with the declared columns in their order and types. NaN becomes null."""
-    schema, empty = _declared(name)
+    schema, empty = _declared(name, packed)
     parts = [empty]
     for frame in frames:
         if undeclared := {*frame.columns, *run_columns} - schema.keys():
@@ -47,16 +52,20 @@ def conform(name: str, frames: Iterable[pl.DataFrame], **run_columns: object) ->
             parts.append(frame.cast({column: schema[column] for column in frame.columns}))
     if len(parts) == 1:
         return empty.clone()
-    table = pl.concat(parts, how="diagonal").with_columns(pl.col(pl.Float64).fill_nan(None))
+    table = pl.concat(parts, how="diagonal")
+    # Only where there is one, since it copies the column.
+    with_nan = [column.name for column in table if column.dtype.is_float() and column.is_nan().any()]
     return table.with_columns(
-        pl.lit(value).cast(schema[key]).alias(key) for key, value in run_columns.items()
+        pl.col(with_nan).fill_nan(None),
+        *(pl.lit(value).cast(schema[key]).alias(key) for key, value in run_columns.items()),
     )
 
 
 @functools.cache
-def _declared(name: str) -> tuple[dict[str, pl.DataType], pl.DataFrame]:
+def _declared(name: str, packed: bool) -> tuple[dict[str, pl.DataType], pl.DataFrame]:
     """A table's types, and the table with no rows. Kept, since making it costs more than filling it."""
-    schema = {column.name: DTYPES[column.type] for column in TABLES[name].columns}
+    types = DTYPES | {"VARCHAR": pl.Categorical()} if packed else DTYPES
+    schema = {column.name: types[column.type] for column in TABLES[name].columns}
     return schema, pl.DataFrame(schema=schema)
 
 
@@ -121,7 +130,7 @@ def _set_aside(store: Path, runs: Iterable[layout.Run]) -> None:
 
 def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> None:
     encoded = io.BytesIO()  # so that a full disk is Python's own OSError
-    table.write_parquet(encoded, metadata=metadata)
+    table.lazy().with_columns(AS_TEXT).sink_parquet(encoded, metadata=metadata)
     path.write_bytes(encoded.getbuffer())
     disk.sync(path)
 
@@ -149,12 +158,22 @@ def _commit(store: Path, staged: layout.Run, run: layout.Run, scratch: Path) -> 
 
 def _says_the_same(run: layout.Run, tables: Mapping[str, pl.DataFrame]) -> bool:
     try:
-        return all(_equal(pl.read_parquet(run.file(name).read_bytes()), tables[name]) for name in TABLES)
+        return all(_holds(run.file(name), tables[name], in_order=name in PACKED) for name in TABLES)
     except (FileNotFoundError, pl.exceptions.PolarsError):
         return False
 
 
-def _equal(old: pl.DataFrame, new: pl.DataFrame) -> bool:
+def _holds(file: Path, table: pl.DataFrame, in_order: bool) -> bool:
+    """Whether the file has the table's rows. Those that come in a fixed order are compared a stretch at a time."""
+    stored, step = pl.scan_parquet(file.read_bytes()), COMPARED_AT_ONCE if in_order else table.height + 1
+    # The last stretch reaches past the table's end, so it meets any further row of the file.
+    return all(
+        _equal(stored.slice(start, step).collect(), table.slice(start, step).with_columns(AS_TEXT), in_order)
+        for start in range(0, table.height + 1, step)
+    )
+
+
+def _equal(old: pl.DataFrame, new: pl.DataFrame, in_order: bool) -> bool:
     if old.schema != new.schema or old.height != new.height:
         return False
     # A command's options say where the run was started from and which folders were free, and not what it found.
@@ -162,9 +181,10 @@ def _equal(old: pl.DataFrame, new: pl.DataFrame) -> bool:
     old, new = old.with_columns(bare), new.with_columns(bare)
     numbers = [name for name, dtype in new.schema.items() if dtype.is_float() and name not in _ABOUT_THE_RUN]
     exact = [name for name in new.columns if name not in numbers and name not in _ABOUT_THE_RUN]
-    # Rounded, so that noise in one number cannot reorder rows that a later number tells apart.
-    order = [*exact, *(pl.col(name).round_sig_figs(7) for name in numbers), *numbers]
-    old, new = old.sort(order), new.sort(order)
+    if not in_order:
+        # Rounded, so that noise in one number cannot reorder rows that a later number tells apart.
+        order = [*exact, *(pl.col(name).round_sig_figs(7) for name in numbers), *numbers]
+        old, new = old.sort(order), new.sort(order)
     return old.select(exact).equals(new.select(exact)) and all(
         old[name].is_null().equals(new[name].is_null())
         and old[name].is_close(new[name], rel_tol=1e-9, abs_tol=1e-12).all()

@@ -83,9 +83,9 @@ class Curves:
 
     def _frame(self, kept: Kept, keys: list[tuple[Slice, int]]) -> pl.DataFrame:
         classes = [self.examples.task.class_of_curve(self.examples.classes, target) for _, target in keys]
-        names = pl.DataFrame([slice._asdict() for slice, _ in keys])
-        if any(name is not None for name in classes):  # even a null takes 16 bytes in each row
-            names = names.with_columns(pl.Series("class", classes, pl.String))
+        names = pl.DataFrame([slice._asdict() for slice, _ in keys]).cast(pl.Categorical)
+        if any(name is not None for name in classes):  # even a null takes room in each row
+            names = names.with_columns(pl.Series("class", classes, pl.Categorical))
         if len(keys) == 1:
             constants = (pl.lit(column.item(), column.dtype).alias(column.name) for column in names)
             return pl.DataFrame(kept[keys[0]]).with_columns(constants)
