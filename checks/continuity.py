@@ -114,18 +114,23 @@ def first_seen(finding: Finding, date: dt.date, earlier: Sequence[Earlier]) -> d
 
 
 def dated(
-    findings: Sequence[Finding], date: dt.date, earlier: Sequence[Earlier], unserved: Collection[str] = ()
+    findings: Sequence[Finding],
+    date: dt.date,
+    earlier: Sequence[Earlier],
+    unserved: Collection[str] = (),
+    warnings_fail: bool = False,
 ) -> list[Finding]:
     """Each with its `first_seen`. A warning about a model that is not served is given once, and is then a note.
 
     Its faults harm nobody, and the decision keeps it from being shipped with them. The same goes for a set that cannot
-    tell two models apart.
+    tell two models apart. Where `warnings_fail` a job, they stay warnings, or it would pass with nothing mended.
     """
 
     def of(finding: Finding) -> Finding:
         is_harmless = finding.model in unserved and finding.evidence_for in (None, "unchecked")
         is_of_a_model = is_harmless and finding.check_name in CHECKS["Models"]
-        if finding.severity == "warn" and (is_of_a_model or finding.check_name == "set_too_small"):
+        is_told_once = is_of_a_model or finding.check_name == "set_too_small"
+        if finding.severity == "warn" and is_told_once and not warnings_fail:
             note = replace(finding, severity="info")
             if (since := first_seen(note, date, earlier)) < date:
                 return replace(note, first_seen=since)

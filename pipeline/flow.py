@@ -76,7 +76,7 @@ def run(
     with workspace(store) as scratch:
         late = ["sklearn.ensemble"] if len(config.datasets) > 1 else []  # it compares sets
         with opened(config, date, settings, clock, scratch, naming_only_labelled, late) as night:
-            outputs, verdict, decision = _steps(night, store, clock, settings.name)
+            outputs, verdict, decision = _steps(night, store, clock, settings.name, fail_on)
         tables = tables_of(night, outputs, clock, settings.name, verdict, decision, fail_on)
         clock("Storing")
         run_id = publish(store, tables.data)
@@ -97,7 +97,7 @@ def run(
 
 
 def _steps(
-    night: Night, store: Path, clock: Clock, engine: str
+    night: Night, store: Path, clock: Clock, engine: str, fail_on: FailOn
 ) -> tuple[list[Output], Verdict, Decision | None]:
     accounted = clock.run("Checking the inputs", account_for_inputs, night)
     measured = clock.run("Measuring", measure_models, night)
@@ -129,12 +129,12 @@ def _steps(
         vetted,
         clock.run("Comparing the sets", compare_sets, night, measured, compared, fairness, human),
     ]
-    verdict = clock.run("Giving the verdict", give_verdict, night, measured, outputs, store)
+    verdict = clock.run("Giving the verdict", give_verdict, night, measured, outputs, store, fail_on)
     decision = decide_on_model(night, measured, compared, fairness, vetted, verdict)
     if night.config.checks:  # they read all the above, and add to the verdict's findings
         tables = tables_of(night, outputs, clock, engine, verdict, decision)
         outputs.append(clock.run("Running your checks", run_own_checks, night, store, tables.data))
-        verdict = give_verdict(night, measured, outputs, store)
+        verdict = give_verdict(night, measured, outputs, store, fail_on)
     return outputs, verdict, decision
 
 

@@ -13,7 +13,9 @@ from .night import Night
 from .output import Output
 
 
-def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], store: Path) -> verdict.Verdict:
+def give_verdict(
+    night: Night, measured: Measured, outputs: Sequence[Output], store: Path, fail_on: verdict.FailOn
+) -> verdict.Verdict:
     findings = [finding for output in outputs for finding in output.findings]
     findings += _too_little_data(night, measured)
     drawn = [
@@ -30,7 +32,7 @@ def give_verdict(night: Night, measured: Measured, outputs: Sequence[Output], st
         sight = sight_of(night, measured, outputs, earlier[0])
         past = continuity.past(muted(findings), night.date, earlier, sight)
         findings += continuity.not_rechecked(past, sight)
-    findings = continuity.dated(muted(findings), night.date, earlier, unserved(night))
+    findings = continuity.dated(muted(findings), night.date, earlier, unserved(night), fail_on == "warn")
     draws_sets = any(_may_draw_sets(finding.action) for finding in findings)
     commands = commands_of(night, store, draws_sets)
     return verdict.decide(findings, night.judged.name if night.judged else None, commands)._replace(past=past)

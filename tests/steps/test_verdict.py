@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from boresight.pipeline import load_config, run
 from projects import DATE, findings, run_project
 from rivals import COLUMNS, PREFER_B, TASKS, rivals
 
@@ -164,3 +165,31 @@ def test_a_mute_that_has_ended_or_matches_nothing_says_so(tmp_path):
         "mute[2] of 'gates' matches no finding of this run. Did you mean 'gate'?",
         "mute[3] of 'gate' matches no finding of this run.",
     ]
+
+
+def test_a_job_that_fails_on_warnings_stops_an_unserved_challenger_on_every_date(tmp_path):
+    labels = [n % 2 for n in range(400)]
+    right = pl.DataFrame({"id": range(400), "model": "live", "label": labels, "prediction": labels})
+    worse = right.with_columns(
+        model=pl.lit("new"),
+        prediction=pl.when(pl.col("id") < 80).then(1 - pl.col("label")).otherwise("label"),
+    )
+    config = load_config(
+        {
+            "task": "binary",
+            "champion": "live",
+            "gates": [{"metric": "error", "max_worsening": 0.01}],
+            "datasets": {
+                "dev": {"predictions": pl.concat([right, worse])},
+                "production": {"predictions": right.with_columns(pl.col("id") + 1000)},
+            },
+        }
+    )
+
+    def night(day, fail_on):
+        result = run(config, date=f"2026-03-0{day}", store=tmp_path, fail_on=fail_on)
+        gates = result.tables["findings"].filter(check_name="gate", model="new")
+        return result.exit_status, gates["severity"].to_list()
+
+    assert night(1, "warn") == night(2, "warn") == (1, ["warn"])
+    assert night(3, "fail") == (0, ["info"])
