@@ -3,6 +3,7 @@
 CHECKS = {
     "Inputs": {
         "quarantined": "rows were set aside; it fails past `max_quarantined`",
+        "repeated_id": "one id has far more repeated rows than the others, and may be a placeholder",
         "unreadable_feature": "cells of a feature are not of its type, and count as null",
         "free_text": "a feature holds long text, and is left out of drift and weak slices",
         "no_examples": "a dataset has nothing to measure",

@@ -11,7 +11,12 @@ from .valid_rows import NO_CLASS
 FEWEST_TAGGED = 10
 LOW_MATCH = 0.05
 MOST_OF_ONE_ID = 100
-"""An id with more conflicting rows than this is named, since it may be a placeholder."""
+"""An id with more conflicting or repeated rows than this is named, since it may be a placeholder."""
+
+
+def _wanted_rows(outcomes: Mapping[str, int]) -> int:
+    """Rows that the config leaves out do not water a share down."""
+    return sum(n for outcome, n in outcomes.items() if outcome not in ("excluded", "outside_window"))
 
 
 def quarantined(
@@ -22,10 +27,9 @@ def quarantined(
     most: float,
     commonest_id: tuple[str, int] | None = None,
 ) -> Iterator[Finding]:
-    """Rows that the config leaves out do not water the share down."""
     if not (bad := outcomes.get("quarantined", 0)):
         return
-    total = sum(n for outcome, n in outcomes.items() if outcome not in ("excluded", "outside_window"))
+    total = _wanted_rows(outcomes)
     (column, reason), count = min(reasons.items(), key=lambda item: (-item[1], str(item[0])))
     share = SHARE.apart(bad / total, most).value(bad / total)
     too_many = bad / total > most
@@ -50,6 +54,35 @@ def quarantined(
         bound=most,
         evidence_for="inconclusive" if too_many else None,
     )
+
+
+def repeated_id(
+    dataset: str,
+    input: str,
+    outcomes: Mapping[str, int],
+    n_examples: int,
+    most_repeated: tuple[str, int] | None,
+    most: float,
+) -> Iterator[Finding]:
+    """A placeholder's rows need not conflict: they may agree, or their times may settle it. Then one stands for all.
+
+    Logs may repeat every id, so this one must stand far out from the others.
+    """
+    if not most_repeated:
+        return
+    (id, n), total = most_repeated, _wanted_rows(outcomes)
+    usual = (outcomes.get("duplicate", 0) + outcomes.get("superseded", 0) - n) / max(n_examples - 1, 1)
+    if n / total > most and n > MOST_OF_ONE_ID * usual:
+        yield Finding(
+            "repeated_id",
+            "warn",
+            f"{n:,} of {total:,} rows of {dataset}'s {input} ({SHARE.value(n / total)}) were left out as repeats of "
+            f"the id {id[:100]!r}, which may be a placeholder.",
+            "Give each example an id of its own. If all these rows are of one example, nothing is lost.",
+            dataset,
+            value=n / total,
+            bound=most,
+        )
 
 
 def unreadable_features(dataset: str, counts: Mapping[str, int]) -> Iterator[Finding]:

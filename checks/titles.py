@@ -2,6 +2,7 @@
 
 TITLES = {
     "quarantined": "invalid rows in {dataset}",
+    "repeated_id": "an id on very many rows of {dataset}",
     "unreadable_feature": "unreadable values of {column_name}",
     "no_examples": "no examples to measure in {dataset}",
     "no_labels": "no labels in {dataset}",

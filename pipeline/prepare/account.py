@@ -38,6 +38,8 @@ class Account:
     example_id: str | None
     commonest_id: tuple[str, int] | None
     """Among the conflicts, with the number of its rows."""
+    most_repeated: tuple[str, int] | None
+    """An id with many duplicate or superseded rows, and their number."""
 
 
 def accounts(engine: Engine, staged: StagedDataset, joined: Joined, ids: str) -> Iterator[Account]:
@@ -72,6 +74,7 @@ def accounts(engine: Engine, staged: StagedDataset, joined: Joined, ids: str) ->
             found.unreadable,
             found.lowest_id,
             joined.settlers[name].commonest_id,
+            joined.settlers[name].most_repeated,
         )
 
 

@@ -34,6 +34,8 @@ class Settler:
         """The rows that do not stand, by the staged table that they are of."""
         self.commonest_id: tuple[str, int] | None = None
         """After `account`: of the first conflicts' ids, the one with the most quarantined rows, and their number."""
+        self.most_repeated: tuple[str, int] | None = None
+        """After `account`: the id with the most duplicate or superseded rows, and their number, if they are many."""
         self.keys = self.plan.aliases("key")
         """What, beside the id, tells rows apart that may both stand."""
         if len(self.models) > 1 or (name == "reviews" and dataset.plan.reviews_name_models):
@@ -102,6 +104,9 @@ class Settler:
             outcomes[outcome] += n
             if outcome == "quarantined":
                 reasons[columns.get(dispute), CONFLICT] += n
+        if outcomes["duplicate"] + outcomes["superseded"] > MOST_OF_ONE_ID:
+            n, pos = self.engine.collect("prepare/most_repeated", dropped=dropped).row(0)
+            self.most_repeated = (self._id_at(pos), n) if n > MOST_OF_ONE_ID else None
         sides = self.engine.collect("prepare/conflicts", dropped=dropped, ids=ids, most=MOST_QUARANTINED)
         sides = self._with_commonest_id(sides).select("pos", "dispute", "id")
         rows = [(pos, columns.get(dispute), id and f"id {id}", CONFLICT) for pos, dispute, id in sides.rows()]
@@ -113,11 +118,14 @@ class Settler:
             return sides
         pos, id, n, k1 = sides.sort("n", "id", -pl.col("pos")).select("pos", "id", "n", "k1").row(-1)
         if id is None and n > MOST_OF_ONE_ID:
-            file, row = divmod(pos, 2**ROW_BITS)
-            id = id_at(self.plan.readings[file], row, self.timezone)
+            id = self._id_at(pos)
             sides = sides.with_columns(id=pl.when(k1=k1).then(pl.lit(id)).otherwise("id"))
         self.commonest_id = None if id is None else (id, n)
         return sides
+
+    def _id_at(self, pos: int) -> str:
+        file, row = divmod(pos, 2**ROW_BITS)
+        return id_at(self.plan.readings[file], row, self.timezone)
 
 
 def _agreeing_on(column: str, key: list[str]) -> list[str]:

@@ -53,8 +53,7 @@ placed as (
 
 judged as (
     select
-        pos,
-        lost,
+        *,
         case
             when lost is not null then null
             {% for column, among in agreements %}
@@ -62,12 +61,16 @@ judged as (
                 <> max({{ column }}) over (partition by {{ among }}, lost) then {{ loop.index0 }}
             {% endfor %}
             when count(*) over (partition by {{ key }}, lost) > 1 then -1
-        end as dispute,
-        k1,
-        k2
+        end as own_dispute
     from placed
+),
+
+with_copies as (
+    -- No row stands for the copies of a side, so they are lost with it. A placeholder id has few sides and many copies.
+    select pos, k1, k2, lost, max(own_dispute) over (partition by {{ key + contents + times }}) as dispute
+    from judged
 )
 
-select pos, k1, k2, coalesce(lost, 'quarantined') as outcome, dispute
-from judged
+select pos, k1, k2, case when dispute is null then lost else 'quarantined' end as outcome, dispute
+from with_copies
 where lost is not null or dispute is not null

@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from boresight.checks import quality
 from boresight.pipeline import BoresightError
 from projects import findings, metric, outcomes, run_project, value
 
@@ -278,3 +279,30 @@ def test_a_placeholder_id_is_named_in_whichever_input_alone_has_it(tmp_path, inp
     [message] = tables["findings"].filter(pl.col("message").str.contains("placeholder"))["message"]
     assert f"dev's {input}" in message and "have the id 'unknown'" in message
     assert set(tables["quarantine"]["value"]) == {"id unknown"}
+
+
+def test_the_copies_of_a_placeholder_ids_few_answers_are_quarantined_too(tmp_path):
+    ids = [*map(str, range(300)), "0", *["unknown"] * 1000]
+    answers = [row % 2 for row in range(len(ids))]
+    result = run_project(tmp_path, {"id": ids, "label": answers, "prediction": answers})
+    assert outcomes(result) == {"used": 300, "duplicate": 1, "quarantined": 1000}
+    (found,) = findings(result, "quarantined")
+    assert found["severity"] == "fail" and "1,000 have the id 'unknown'" in found["message"]
+
+
+def test_a_placeholder_id_is_named_where_times_settle_its_rows(tmp_path):
+    ids = [*map(str, range(40)), *["unknown"] * 200]
+    answers, times = [row % 2 for row in range(240)], [1_700_000_000 + row for row in range(240)]
+    rows = {"id": ids, "label": answers, "prediction": answers, "at": times}
+    result = run_project(tmp_path, rows, columns={"time": "at"})
+    assert outcomes(result) == {"used": 41, "superseded": 199}
+    (found,) = findings(result, "repeated_id")
+    assert "199 of 240 rows" in found["message"] and "'unknown'" in found["message"]
+
+
+@pytest.mark.parametrize(
+    ("used", "superseded", "is_named"), [(50, 200, True), (50, 50 * 200, False), (50_000, 200, False)]
+)
+def test_a_repeated_id_must_stand_out_and_matter(used, superseded, is_named):
+    counts = {"used": used, "superseded": superseded}
+    assert bool(list(quality.repeated_id("dev", "predictions", counts, used, ("a", 200), 0.01))) == is_named

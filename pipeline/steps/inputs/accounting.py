@@ -98,6 +98,9 @@ def _judged(night: Night, name: str, dataset: PreparedDataset) -> Iterator[Findi
             found += quality.poor_join(
                 name, account.input, account.outcomes, examples.n, ids, bool(plan.window)
             )
+            found += quality.repeated_id(
+                name, account.input, account.outcomes, examples.n, account.most_repeated, most
+            )
         yield from (replace(finding, subject=account.input) for finding in found)
     yield from sets.labels_missing(
         name, examples.n_labelled if examples else 0, night.config.datasets[name].min_labels
