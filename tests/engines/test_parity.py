@@ -154,8 +154,8 @@ def drawn():
 
 
 def defaulted():
-    """Most examples have the default label. One label is invalid, and two conflict."""
-    labels = {"id": [0, 1, 2, 2, 3], "label": ["1", "1", "1", "0", "x"]}
+    """Most examples have the default label. One label is invalid, three conflict, and one has many copies."""
+    labels = {"id": [0, 1, 2, 2, 2, 3, *[4] * 110], "label": ["1", "1", "1", "0", "0", "x", *["1"] * 110]}
     dev = {"predictions": {"id": range(20), "prediction": [1, 0] * 10}, "labels": labels, "default_label": 0}
     return {"classes": [0, 1], "datasets": {"dev": dev}}
 
