@@ -77,7 +77,7 @@ def run(
         late = ["sklearn.ensemble"] if len(config.datasets) > 1 else []  # it compares sets
         with opened(config, date, settings, clock, scratch, naming_only_labelled, late) as night:
             outputs, verdict, decision = _steps(night, store, clock, settings.name, fail_on)
-        tables = tables_of(night, outputs, clock, settings.name, verdict, decision, fail_on)
+            tables = tables_of(night, outputs, clock, settings.name, verdict, decision, fail_on)
         clock("Storing")
         run_id = publish(store, tables.data)
     row = tables["runs"].row(0, named=True)

@@ -110,13 +110,13 @@ def contradict(inputs: Inputs, reference: Drawn, production: Drawn, ratio: Float
 
 def _standardised(inputs: Inputs, shares: Floats, target: Floats) -> tuple[Columns, Columns, int]:
     """Each side's columns, and the degrees of freedom of the differences in their means."""
-    x, freedom = np.zeros(inputs.x.shape, np.float32, order="F"), 0
+    x, freedom = np.zeros((len(inputs.fold), len(inputs.values)), np.float32, order="F"), 0
     both = np.append(shares, target) / 2
     for place, column in enumerate(inputs.columns):
         if column.kind in ("category", "coded"):
             values, levels = _log_ratios(inputs, place, shares, target)
         else:
-            values, levels = _normal_scores(inputs.x[:, place]), 2
+            values, levels = _normal_scores(inputs.values[place]), 2
         values -= both @ values
         if (spread := np.sqrt(both @ values**2)) > 1e-9:
             x[:, place] = values / spread
@@ -139,7 +139,7 @@ def _normal_scores(values: Floats) -> Floats:
 
 def _log_ratios(inputs: Inputs, place: int, shares: Floats, target: Floats) -> tuple[Floats, int]:
     """A category stands as the log of how much commoner it is in production. Also counts those that are not rare."""
-    codes, size = inputs.x[:, place].astype(np.int64), MOST_CATEGORIES + 1
+    codes, size = inputs.values[place].astype(np.int64), MOST_CATEGORIES + 1
     ours, theirs = inputs.sides(codes)
     here, there = np.bincount(ours, shares, size), np.bincount(theirs, target, size)
     common = (np.bincount(ours, minlength=size) >= FEWEST_IN_A_LEVEL) & (here > 0) & (there > 0)

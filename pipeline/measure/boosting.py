@@ -21,15 +21,18 @@ PRIOR_ROWS = 10
 COMPONENTS = 24
 """An embedding is cut down to its first principal components."""
 MOST_FOR_COMPONENTS = 4000
+MOST_PREDICTED = 2_000_000
+"""The values that are copied for the trees at once."""
 
 
 @dataclass(frozen=True)
 class Inputs:
     """The reference's rows, and then the other dataset's, as numbers."""
 
-    x: Floats
+    values: list[Floats]
+    """Column by column, so that several choices of columns can share them."""
     columns: list[DriftColumn]
-    """Where each column of `x` comes from."""
+    """Where each of `values` comes from."""
     is_other: Mask
     fold: Ints
     """0 or 1. Rows that share an id or a group share a fold, so that nothing is learnt by heart."""
@@ -38,21 +41,33 @@ class Inputs:
         return values[~self.is_other], values[self.is_other]
 
     def only(self, kept: Sequence[bool]) -> Self:
-        return replace(self, x=self.x[:, kept], columns=list(itertools.compress(self.columns, kept)))
+        values, columns = (itertools.compress(own, kept) for own in (self.values, self.columns))
+        return replace(self, values=list(values), columns=list(columns))
+
+    def rows(self, places: Ints) -> Floats:
+        """Some rows, as a matrix."""
+        x = np.empty((len(self.values), len(places)))
+        for column, values in zip(x, self.values, strict=True):
+            column[:] = values[places]
+        return x.T
 
 
-def inputs_of(reference: Drawn, other: Drawn, columns: Sequence[DriftColumn]) -> Inputs:
-    """Columns that never vary are left out."""
-    parts = [
-        (column, values)
-        for column in columns
-        for values in _encoded(pl.concat([side.frame[column.alias] for side in (reference, other)]), column)
-        if not np.isnan(values).all() and not (values == values[0]).all()
-    ]
+def inputs_of(
+    reference: Drawn, other: Drawn, columns: Sequence[DriftColumn], known: dict[DriftColumn, list[Floats]]
+) -> Inputs:
+    """Columns that never vary are left out. `known` keeps each column's numbers, for later calls on these rows."""
+    for column in columns:
+        if column not in known:
+            both = pl.concat([side.frame[column.alias] for side in (reference, other)])
+            known[column] = [
+                values
+                for values in _encoded(both, column)
+                if not np.isnan(values).all() and not (values == values[0]).all()
+            ]
+    parts = [(column, values) for column in columns for values in known[column]]
     is_other = np.repeat([False, True], [len(reference.w), len(other.w)])
-    x = np.column_stack([np.empty((len(is_other), 0)), *(values for _, values in parts)])
     fold = np.concatenate([_fold(side.frame) for side in (reference, other)])
-    return Inputs(x, [column for column, _ in parts], is_other, fold)
+    return Inputs([values for _, values in parts], [column for column, _ in parts], is_other, fold)
 
 
 def _fold(frame: pl.DataFrame) -> Ints:
@@ -105,7 +120,7 @@ class Boosted:
         with IMPORTING:
             from sklearn.ensemble import HistGradientBoostingRegressor
 
-        x = inputs.x[rows]
+        x = inputs.rows(rows)
         self.given: Mask = np.asarray(~np.isnan(x).all(axis=0))
         self.mean, self.scale, self.model = float(target.mean()), float(target.std()), None
         self.means: dict[int, Floats] = {}
@@ -131,8 +146,9 @@ class Boosted:
         with _threads().limit(limits=1):
             self.model.fit(self.encoded(x), target)
 
-    def predict(self, x: Floats) -> Floats:
-        return self.predict_encoded(self.encoded(x))
+    def predict(self, inputs: Inputs, rows: Ints) -> Floats:
+        batches = np.array_split(rows, len(rows) * len(inputs.values) // MOST_PREDICTED + 1)
+        return np.concatenate([self.predict_encoded(self.encoded(inputs.rows(own))) for own in batches])
 
     def predict_encoded(self, x: Floats) -> Floats:
         if self.model is None or not len(x):

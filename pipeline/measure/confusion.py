@@ -57,9 +57,9 @@ def _draws(tally: Tally, effect: float) -> Draws:
 
 def _in_the_tail(values: Floats, upper: bool) -> float | None:
     """The value with 2.5% of the others beyond it, leaving out NaN."""
-    rising = np.sort(values)
-    n = int(rising.searchsorted(np.nan))
-    return float(rising[n - 1 - n // 40 if upper else n // 40]) if n else None
+    n = len(values) - int(np.count_nonzero(np.isnan(values)))
+    place = n - 1 - n // 40 if upper else n // 40
+    return float(np.partition(values, place)[place]) if n else None
 
 
 @dataclass(frozen=True, kw_only=True)

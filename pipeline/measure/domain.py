@@ -44,7 +44,7 @@ class Domain:
         inputs, model, random = self.inputs, self.models[0], np.random.default_rng(0)
         rows = [np.flatnonzero((inputs.fold == 0) & (inputs.is_other == side)) for side in (False, True)]
         first, second = (part[: MOST_SHUFFLED // 2] for part in rows)
-        x = model.encoded(inputs.x[np.append(first, second)])
+        x = model.encoded(inputs.rows(np.append(first, second)))
         order = random.permutation(len(x))
 
         def separation() -> float:
@@ -69,12 +69,12 @@ def classify(reference: Drawn, other: Drawn, inputs: Inputs) -> Domain | None:
     cells = np.bincount(inputs.fold * 2 + inputs.is_other, minlength=4)
     if not inputs.columns or cells.min() < FEWEST_IN_A_FOLD:
         return None
-    models, scores = [], np.zeros(len(inputs.x))
+    models, scores = [], np.zeros(len(inputs.fold))
     for fold in (0, 1):
         rows = _balanced(inputs, np.append(reference.w, other.w), inputs.fold != fold)
         models.append(Boosted(inputs, rows, inputs.is_other[rows].astype(float)))
-        held = inputs.fold == fold
-        scores[held] = (models[-1].predict(inputs.x[held]) - models[-1].mean).round(9)
+        held = np.flatnonzero(inputs.fold == fold)
+        scores[held] = (models[-1].predict(inputs, held) - models[-1].mean).round(9)
     return Domain(reference, other, inputs, models, scores)
 
 

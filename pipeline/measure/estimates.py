@@ -96,7 +96,7 @@ class Projection:
         """
         ratio = self.mix.ratio[self.scored]
         w = self.rows.w * ratio
-        places, production = np.flatnonzero(self.scored), inputs.x[inputs.is_other]
+        places, production = np.flatnonzero(self.scored), np.flatnonzero(inputs.is_other)
         losses = np.where(self.rows.w > 0, losses, 0.0)
         here, there = np.zeros(len(places)), np.zeros(len(production))
         for fold in (0, 1):
@@ -105,8 +105,8 @@ class Projection:
             if not (len(taught) and w.any() and production_w.any()):
                 return None
             model = Boosted(inputs, places[taught], losses[taught])
-            here[held] = model.predict(inputs.x[places[held]])
-            there += model.predict(production) / 2
+            here[held] = model.predict(inputs, places[held])
+            there += model.predict(inputs, production) / 2
         fitted, missed = linear_mean(there, production_w), linear_mean(losses - here, w)
         shifted, left_over = (
             Linear(fitted.value + missed.value, missed.influence),

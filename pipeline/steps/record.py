@@ -18,7 +18,7 @@ from ..store.packing import PACKED, Tables
 from ..store.tables import TABLES
 from ..store.write import conform, new_run_id
 from .night import Night
-from .output import Output, part
+from .output import Output, Part, Stowed, part
 
 LIBRARIES = ("boresight", "polars", "duckdb", "pandera", "numpy", "scipy", "scikit-learn")
 
@@ -87,7 +87,8 @@ def tables_of(
         "seconds": round(sum(timings.values()), 3),
         "timings": json.dumps(timings),
     }
-    parts = [made for output in outputs for made in output.parts]
+    parts: list[Part | Stowed] = [made for output in outputs for made in output.parts]
+    parts += [made for output in outputs for made in output.stowed]
     parts += [
         part("findings", [finding.row() for finding in with_causes(findings)]),
         part("past_findings", [past.row() for past in verdict.past] if verdict else []),
@@ -102,6 +103,8 @@ def tables_of(
     better = pl.col("metric").replace_strict(directions, default=None, return_dtype=pl.String)
     tables = Tables()
     for name in TABLES:
-        whole = conform(name, [rows for table, rows in parts if table == name], packed=name in PACKED, **run)
+        whole = conform(
+            name, (made.rows for made in parts if made.table == name), packed=name in PACKED, **run
+        )
         tables[name] = whole.with_columns(better=better) if "better" in whole.columns else whole
     return tables

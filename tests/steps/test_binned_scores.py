@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from boresight.pipeline.steps.models import curves
+from boresight.pipeline.steps.models import curves, metrics
 from boresight.pipeline.tally import merging, ranks
+from polars.testing import assert_frame_equal
 from projects import run_project, value
 from scipy import special
 from simulated import two_models
@@ -90,11 +91,14 @@ def test_macro_auc_of_many_classes_covers_those_that_a_slice_has(tmp_path, monke
     assert result.tables["curves"].select("slice", "class").n_unique() == 21
 
 
-def test_long_tallies_are_stored_as_short_ones_are(tmp_path, monkeypatch):
-    def tallies(folder):
+def test_long_tallies_and_those_that_wait_on_disk_are_stored_as_others_are(tmp_path, monkeypatch):
+    def tables(folder):
         result = run_project(tmp_path / folder, two_models("binary", 60), segments=["device"])
-        return result.tables["score_tallies"].drop("run_id")
+        return [result.tables[name].drop("run_id") for name in ("score_tallies", "curves")]
 
-    short = tallies("short")
-    monkeypatch.setattr(curves, "LONG", 25)
-    assert short["slice"].n_unique() > 2 and tallies("long").equals(short)
+    plain = tables("plain")
+    assert all(table["slice"].n_unique() > 2 for table in plain)
+    for module, name, most in [(curves, "LONG", 25), (metrics, "MOST_HELD", 1)]:
+        monkeypatch.setattr(module, name, most)
+        for found, expected in zip(tables(name), plain, strict=True):
+            assert_frame_equal(found, expected, check_exact=True)

@@ -19,13 +19,15 @@ from ...store.write import conform
 from ...tally.slices import ALL, Grain, Slice
 from ...tally.stacks import Stack, stacks_of
 from ..night import Night
-from ..output import Output, Part, part, part_of_tuples
+from ..output import Output, Part, Stowed, part, part_of_tuples
 from .curves import Curves
 from .missing import AtWorst, add_missing, at_worst_of, missing_of
 from .reviewed import add_reviews
 from .scoring import MOST_DETAILED_CLASSES, Scored, score, targets
 from .standings import Standings, standings_of
 
+MOST_HELD = 16
+"""With more models, their curves and tallies of scores wait on disk until the run is stored."""
 DETAILS = {
     "confusion": ("actual", "predicted", "n", "weight"),
     "calibration": ("bin", "predicted", "observed", "n", "weight"),
@@ -153,6 +155,7 @@ def measure_models(night: Night) -> Measured:
     return Measured(
         parts=parts,
         findings=[],
+        stowed=[own for made in done.values() for own in made.stowed],
         night=night,
         metrics=metrics,
         overall=dict(overall),
@@ -196,6 +199,7 @@ class _OfModel:
     """What is made of one model in one dataset."""
 
     parts: list[Part] = field(default_factory=list)
+    stowed: list[Stowed] = field(default_factory=list)
     sums: dict[str, Sums] = field(default_factory=dict)
     """Over all examples, by the view that they are of."""
     at_worst: dict[tuple[str, Slice], AtWorst] = field(default_factory=dict)
@@ -231,7 +235,12 @@ def _measure(
     for table, by_slice in details.items():
         lines = [(*slice, *line) for slice in slices for line in by_slice.get(slice, ())]
         made.parts.append(part_of_tuples(table, (*Slice._fields, *DETAILS[table]), lines, **names))
-    made.parts += [part(table, frame, **names) for table, frame in curves.tables(slices)]
+    engine, are_many = examples.engine, any(len(own.models) > MOST_HELD for own in night.datasets.values())
+    for table, frame in curves.tables(slices):
+        if are_many:
+            made.stowed.append(Stowed.of(engine.folder / engine.alias(table), table, frame, **names))
+        else:
+            made.parts.append(part(table, frame, **names))
     return made
 
 

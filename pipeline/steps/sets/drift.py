@@ -25,6 +25,8 @@ MOST_IN_A_QUERY = 200
 MOST_SLICED_BINS = 200_000
 MOST_SEGMENTS = 4
 """Of one job, since each holds every value again. A tag counts for its share of the examples."""
+FEWEST_SLICED = 16
+"""A job within slices holds each value several times, so its columns are split further, down to this many."""
 LEAST_OF_A_TAG = 1 / 64
 NOTHING = Levels({}, Size())
 
@@ -110,8 +112,10 @@ def _jobs(pairs: Sequence[Pair]) -> Iterator[Job]:
     answers = [column for column in numbers if not column.describes]
     shared = {slicing for pair in pairs for slicing in pair.slicings()}
     slicings = [slicing for slicing in pairs[0].all_slicings if slicing in shared] if pairs else []
+    most_sliced = max(MOST_TALLIED // MOST_SEGMENTS // max(rows, 1), FEWEST_SLICED)
     for pack in _packs(slicings, functools.partial(_share_covered, sides), MOST_SEGMENTS):
-        yield from (Job(batch, pack) for batch in _packs(answers, values, MOST_TALLIED))
+        for batch in _packs(answers, values, MOST_TALLIED):
+            yield from (Job(own, pack) for own in _packs(batch, lambda _: 1, most_sliced))
     yield from map(Job, _packs(numbers, values, MOST_TALLIED))
     yield from map(Job, _packs((c for c in columns if c.kind == "category"), values, MOST_TALLIED))
 

@@ -35,7 +35,8 @@ class Joint:
     """Where `pair` is one model's traffic, the two datasets that it is part of."""
     without: frozenset[str] = frozenset()
     """The models whose outputs are not to tell of an example: see `shadows.py`."""
-    _parts: dict[str, "Joint"] = field(default_factory=dict, compare=False)
+    _parts: dict[str, "Joint | None"] = field(default_factory=dict, compare=False)
+    """None stands for itself: a cycle would keep its samples in memory after their last use."""
 
     def of_model(self, name: str) -> "Joint":
         """On the examples that a model scored, so that its outputs count.
@@ -46,10 +47,10 @@ class Joint:
             reference, other = self.pair.sides
             served = name if other.share_scored(name) else self.main_model
             if reference.share_scored(name) in (0, 1) and (not served or other.share_scored(served) == 1):
-                self._parts[name] = self
+                self._parts[name] = None
             else:
                 self._parts[name] = self._narrowed(name, served)
-        return self._parts[name]
+        return self._parts[name] or self
 
     def _narrowed(self, name: str, served: str | None) -> "Joint":
         reference, other = self.pair.sides
@@ -122,7 +123,8 @@ class Joint:
                 return not any(side.drawn.frame[column.alias].has_nulls() for side in pair.sides)
             return column.describes and column not in self.separating
 
-        return inputs_of(pair.reference.drawn, pair.other.drawn, list(filter(tells, pair.columns)))
+        columns = list(filter(tells, pair.columns))
+        return inputs_of(pair.reference.drawn, pair.other.drawn, columns, pair.encoded)
 
     @cached_property
     def domain(self) -> Domain | None:
@@ -224,7 +226,8 @@ class Joint:
         drawn = other.drawn
         own = drawn.frame[other.examples.models[name].column("scored")].to_numpy()
         order = np.flatnonzero(inputs.is_other)[np.argsort(own, kind="stable")]
-        within = replace(inputs, x=inputs.x[order], is_other=np.sort(own), fold=inputs.fold[order])
+        values = [column[order] for column in inputs.values]
+        within = replace(inputs, values=values, is_other=np.sort(own), fold=inputs.fold[order])
         domain = classify(drawn.take(~own), drawn.take(own), within)
         if not domain or domain.shift().p_value >= self.alarms.alpha:
             return None

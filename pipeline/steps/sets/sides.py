@@ -1,7 +1,7 @@
 """Which datasets are compared, and on what: the columns, slices and weights that both have."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...config import Role
 from ...measure.columns import Drawn, DriftColumn
-from ...measure.tallies import Ints, Rows
+from ...measure.tallies import Floats, Ints, Rows
 from ...prepare import Examples, Model
 from ...tally.distributions import NEARLY_ALL, Population
 from ...tally.sample import MOST_SAMPLED, Sample, as_needed, sample_of
@@ -226,6 +226,8 @@ class Pair:
     reference: Side
     other: Side
     all_slicings: list[Slicing]
+    encoded: dict[DriftColumn, list[Floats]] = field(default_factory=dict, init=False)
+    """The columns of both samples as numbers, which every classifier of the pair shares."""
 
     @property
     def sides(self) -> tuple[Side, Side]:
