@@ -1,5 +1,6 @@
 """How far apart two distributions are, from tallies of their values."""
 
+import functools
 import itertools
 import math
 import warnings
@@ -172,14 +173,23 @@ def _ks_p_value(distance: float, a: Numbers, b: Numbers) -> float:
         side.size.n == side.size.w == side.size.w2 <= MOST_FOR_EXACT_P for side in (a, b)
     )
     if small_and_unweighted and all(np.array_equal(side.lowest, side.highest) for side in (a, b)):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", INEXACT)
-            first, second = (side.lowest.repeat(side.w.astype(int)) for side in (a, b))
-            return float(stats.ks_2samp(first, second).pvalue)
+        known = _exact_p_values(a.size.n, b.size.n)
+        if (steps := round(distance * a.size.n * b.size.n)) not in known:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", INEXACT)
+                first, second = (side.lowest.repeat(side.w.astype(int)) for side in (a, b))
+                known[steps] = float(stats.ks_2samp(first, second).pvalue)
+        return known[steps]
     n = round(a.size.effective * b.size.effective / (a.size.effective + b.size.effective))
     if n > MOST_FOR_EXACT_P and n * distance**2 > FAR_IN_THE_TAIL:  # SciPy would sum n terms
         return float(2 * np.exp(-((6 * n * distance + 1) ** 2) / (18 * n)))
     return float(np.clip(stats.kstwo.sf(distance, max(n, 1)), 0, 1))
+
+
+@functools.lru_cache(4096)
+def _exact_p_values(n_first: int, n_second: int) -> dict[int, float]:
+    """Those found so far for two sizes, by the distance times both. Every model has the same sizes in a slice."""
+    return {}
 
 
 def _ranges(lowest: float, points: Floats, lowest_above: Floats, first: Floats, second: Floats) -> list[Bin]:

@@ -74,3 +74,11 @@ def test_two_values_make_two_bins():
 def test_the_same_shares_are_no_distance():
     shift = between_levels(levels(a=20, b=80), levels(a=200, b=800))
     assert shift[:4] == pytest.approx((0, 0, 0, 1), abs=1e-12)
+
+
+def test_samples_of_the_same_sizes_each_get_their_own_exact_p_value():
+    random = np.random.default_rng(0)
+    for shift in np.linspace(0, 2, 60):
+        a, b = random.normal(size=14).round(1), random.normal(shift, size=21).round(1)
+        found = between_numbers(numbers(a), numbers(b))
+        assert found.p_value == pytest.approx(stats.ks_2samp(a, b).pvalue, rel=1e-12)
