@@ -86,8 +86,7 @@ def _free_text(catalogs: Sequence[Catalog], features: Sequence[Feature]) -> tupl
         for feature in features
         if not feature.is_segment and fold(feature.name) not in catalogs[0].derive
     ]
-    layouts = [layout for catalog in catalogs for layout in catalog.all_layouts()]
-    found = catalogs[0].kinds.are_free_text(layouts, names)
+    found = catalogs[0].kinds.are_free_text([catalog.all_layouts() for catalog in catalogs], names)
     return tuple(name for name in names if fold(name) in found)
 
 

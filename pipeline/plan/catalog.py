@@ -30,8 +30,12 @@ class Kinds:
     def __init__(self) -> None:
         self.known: dict[str, Kind] = {}
 
-    def are_free_text(self, layouts: Sequence[Layout], names: Iterable[str]) -> set[str]:
-        """Of these columns, the folded names of those whose text is long in the first file that fills them."""
+    def are_free_text(self, datasets: Iterable[Iterable[Layout]], names: Iterable[str]) -> set[str]:
+        """Of these columns, the folded names of those whose text is long in the first dataset that fills them.
+
+        Its largest file decides, since that is where long text would be.
+        """
+        layouts = (own for files in datasets for own in sorted(files, key=lambda file: -file.source.size))
         wanted, found = {fold(name) for name in names if self.known.get(fold(name)) == "text"}, set()
         useful = (layout for layout in layouts if wanted & layout.positions.keys())
         for layout in itertools.islice(useful, FILES_GUESSED_FROM * len(INPUTS)):

@@ -172,7 +172,7 @@ class Supply:
         if others or input not in ("features", "labels") or self.plan.inputs[input].aliases("key"):
             return None
         names = (root.name for root in value.roots())
-        return input if self.catalog.kinds.are_free_text(self.catalog.layouts[input], names) else None
+        return input if self.catalog.kinds.are_free_text([self.catalog.layouts[input]], names) else None
 
     def _ahead(self, input: str, value: Value, part: Part) -> Ahead:
         """Stages the value in place of its columns, since the join would hold all of their text."""
