@@ -41,7 +41,7 @@ class Inputs:
         return values[~self.is_other], values[self.is_other]
 
     def only(self, kept: Sequence[bool]) -> Self:
-        values, columns = (itertools.compress(own, kept) for own in (self.values, self.columns))
+        values, columns = itertools.compress(self.values, kept), itertools.compress(self.columns, kept)
         return replace(self, values=list(values), columns=list(columns))
 
     def rows(self, places: Ints) -> Floats:
@@ -53,9 +53,13 @@ class Inputs:
 
 
 def inputs_of(
-    reference: Drawn, other: Drawn, columns: Sequence[DriftColumn], known: dict[DriftColumn, list[Floats]]
+    reference: Drawn,
+    other: Drawn,
+    columns: Sequence[DriftColumn],
+    known: dict[DriftColumn, list[Floats]] | None = None,
 ) -> Inputs:
     """Columns that never vary are left out. `known` keeps each column's numbers, for later calls on these rows."""
+    known = {} if known is None else known
     for column in columns:
         if column not in known:
             both = pl.concat([side.frame[column.alias] for side in (reference, other)])

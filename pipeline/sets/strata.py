@@ -41,7 +41,7 @@ def _leaves(reused: pl.DataFrame, target: pl.DataFrame, inputs: Inputs) -> Ints:
     """Each row's leaf in a decision tree that tells production and each labelled source apart."""
     from sklearn.tree import DecisionTreeClassifier
 
-    x = inputs.x.clip(-_LARGEST, _LARGEST)
+    x = np.column_stack(inputs.values).clip(-_LARGEST, _LARGEST)
     x -= np.nanmedian(x, axis=0)  # the tree works in single precision
     rows = pl.concat(
         [

@@ -29,7 +29,7 @@ def sides(*tables):
     drawn = [
         Drawn(pl.DataFrame(x, names).with_columns(u=random.random(len(x))), np.ones(len(x))) for x in tables
     ]
-    return *drawn, inputs_of(*drawn, [DriftColumn(name, name, "number", "feature") for name in names], {})
+    return *drawn, inputs_of(*drawn, [DriftColumn(name, name, "number", "feature") for name in names])
 
 
 def test_tilting_finds_the_density_ratio_of_two_normals_and_keeps_the_levels():
