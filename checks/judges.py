@@ -20,9 +20,9 @@ def misranks(dataset: str, measure: str, better: Graded, worse: Graded, p_value:
     """`better` is the model that people put ahead, and the judge behind."""
     by_people, by_judge = _against(better.corrected, worse.corrected), _against(better.judge, worse.judge)
     message = (
-        f"The judge behind `{measure}` ranks two models the wrong way round on {dataset}. People put "
-        f"{better.model} ahead of {worse.model} ({by_people}), and the judge puts it behind ({by_judge}; "
-        f"{p_text(p_value)})."
+        f"The judge behind `{measure}` ranks two models the wrong way round on {dataset}. Corrected by "
+        f"people's reviews, {better.model} is ahead of {worse.model} ({by_people}). The judge alone puts it behind "
+        f"({by_judge}; {p_text(p_value)})."
     )
     action = (
         f"Mend the judge: read the reviews of {better.model} and {worse.model} in which it differs from people. Then "

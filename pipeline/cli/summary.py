@@ -188,6 +188,8 @@ class _Summary:
                 lines.append([dataset, self.night.marked(model), estimate(span(row), unit), count(row["n"])])
                 if words := note(row):
                     notes.append(f"{model} on {dataset}: {words}.")
+        if {f"{metric}_judge", f"{metric}_human"} <= set(self.night.rows(MetricRow).values("metric")):
+            notes.insert(0, f"`{metric}` is the judge's grade, corrected by people's reviews.")
         say()
         if lines:
             title = f"{metric_name(metric, self.run)} (95% interval)"
