@@ -14,6 +14,10 @@ from .source import MOST_BYTES, Source, chunk
 
 PROBED_ROWS = 2000
 """The first rows, which tell how large a row is."""
+MOST_COLUMNS = 128
+"""Of a file, read at once. Polars holds each one's whole row group, however few rows are wanted."""
+WIDE_SLICE = 2
+"""A slice of more columns may hold this many times the bytes, since each unpacks a page of every column."""
 _READ_STREAMS: WeakSet[object] = WeakSet()
 """A stream gives its rows once, and then looks like an empty table."""
 
@@ -42,21 +46,28 @@ class Columnar:
     def chunks(self, positions: Sequence[int], rows: int) -> Iterator[pl.DataFrame]:
         table = _scan(self.source, self.is_gzipped)
         paths = {str(position): self.paths[position] for position in positions or [0]}
-        cells = table.select(
-            as_meant(leaf(path), self.meanings.get(path)).alias(at) for at, path in paths.items()
-        )
+        cells = [as_meant(leaf(path), self.meanings.get(path)).alias(at) for at, path in paths.items()]
+        step = MOST_COLUMNS if self.source.frame is None else len(cells)
+        parts = [table.select(cells[first : first + step]) for first in range(0, len(cells), step)]
+        most_bytes = MOST_BYTES * min(len(parts), WIDE_SLICE)
         # A slice at a time, because a streaming scan reads far ahead of a slow consumer.
         start, length = 0, min(rows, PROBED_ROWS)
-        while (frame := cells.slice(start, length).collect()).height:
+        while (frame := _sliced(parts, start, length)).height:
             yield chunk(frame, positions)
             if frame.height < length:
                 return
-            start, length = start + length, min(rows, _rows_that_fit(frame))
+            start, length = start + length, min(rows, _rows_that_fit(frame, most_bytes))
 
 
-def _rows_that_fit(sample: pl.DataFrame) -> int:
-    """How many rows like these make a batch."""
-    return max(1, int(MOST_BYTES * sample.height / max(sample.estimated_size(), 1)))
+def _sliced(parts: Sequence[pl.LazyFrame], start: int, length: int) -> pl.DataFrame:
+    """These rows of each part, side by side."""
+    first, *others = (part.slice(start, length).collect() for part in parts)
+    return first.hstack([column for other in others for column in other.get_columns()])
+
+
+def _rows_that_fit(sample: pl.DataFrame, size: int) -> int:
+    """How many rows like these have this many bytes."""
+    return max(1, int(size * sample.height / max(sample.estimated_size(), 1)))
 
 
 def leaves(schema: Mapping[str, Any]) -> Iterator[FieldPath]:

@@ -29,7 +29,7 @@ LONGEST_VALUE = 400
 """In bytes. A longer cell is no number and no time, and patterns are slow to find that out."""
 MAYBE_NOT_A_NAME = r"(?i)\d|inf|∞|nan|^(true|false|yes|no)$"
 """Every number, truth value, vector and time has one of these."""
-BATCHES_A_SLICE = 4
+BATCHES_A_SLICE = 8
 """A slice of Parquet unpacks every page that it touches, so it is worth holding more than a batch."""
 
 

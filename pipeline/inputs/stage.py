@@ -8,14 +8,13 @@ import functools
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from ..errors import BoresightError
 from . import cells
 from .batches import Batch, batches, pooled_batches
+from .buckets import Buckets, write
 from .classes import TAG_SEPARATOR, code, encode
 from .fingerprint import fingerprint
 from .rules import Fetch, FileColumn, Value
@@ -41,6 +40,7 @@ def stage(job: Job) -> Staged:
     shown = [value.name for value in job.reading.shown.values() if isinstance(value, FileColumn)]
     layouts = [reading.layout for reading in job.readings.values()]
     most = min(max(BATCH_ROWS, job.buckets * BUCKET_ROWS), MOST_ROWS)
+    buckets = Buckets(job.folder, job.buckets, str(min(job.readings)))
     for number, batch in enumerate(pooled_batches(layouts, wanted, job.timezone, shown, most)):
         rows, rejected, found = reader.sift(batch)
         staged.add(found)
@@ -50,7 +50,9 @@ def stage(job: Job) -> Staged:
                 "sets of tags, alone or with the files before it, which is past the limit. Check that `task` and "
                 "[columns] name the right columns."
             )
-        _write(rows, rejected, job, f"{min(job.readings)}-{number}.parquet")
+        _write_aside(rows, rejected, job, f"{min(job.readings)}-{number}.parquet")
+        buckets.add(rows[job.schema.names()])
+    buckets.flush()
     return staged
 
 
@@ -62,13 +64,10 @@ def id_at(reading: Reading, row: int, timezone: str) -> str:
     return ",".join(value.evaluate(lambda root: record[repr(root)], 1).item() for value in reading.ids)
 
 
-def _write(rows: pl.DataFrame, rejected: pl.DataFrame, job: Job, name: str) -> None:
-    def write(frame: pl.DataFrame, folder: Path) -> None:
-        with (folder / name).open("wb") as file:
-            frame.write_parquet(file, compression="uncompressed", statistics=False)
-
+def _write_aside(rows: pl.DataFrame, rejected: pl.DataFrame, job: Job, name: str) -> None:
+    """What is kept beside the buckets."""
     if job.keeps_ids:
-        write(rows.select(IDS.names()), job.folder / "ids")
+        write(rows.select(IDS.names()), job.folder / "ids" / name)
     if job.shown:
         lacking = {
             alias: pl.lit(None, dtype) for alias, dtype in job.shown_schema.items() if alias not in rows
@@ -78,16 +77,7 @@ def _write(rows: pl.DataFrame, rejected: pl.DataFrame, job: Job, name: str) -> N
                 file, compression="lz4", statistics=False
             )
     if job.keeps_rejected and rejected.height:
-        write(_identified(rejected, job).select(KEYS.names()).drop_nulls(), job.folder / "rejected")
-    rows = rows.select(job.schema.names())
-    if job.buckets == 1:
-        write(rows, job.folder / "0")
-        return
-    buckets = ((rows["k1"].to_numpy() >> 52).astype(np.uint32) * job.buckets >> 10).astype(np.uint16)
-    rows, sizes = rows.rechunk()[np.argsort(buckets, kind="stable")], np.bincount(buckets)
-    for bucket, end in enumerate(sizes.cumsum()):
-        if sizes[bucket]:
-            write(rows[end - sizes[bucket] : end], job.folder / str(bucket))
+        write(_identified(rejected, job).select(KEYS.names()).drop_nulls(), job.folder / "rejected" / name)
 
 
 class _Reader:
@@ -265,9 +255,8 @@ class _Reader:
             content = ["model", *(alias for alias, field in fields.items() if field.kind != "vector")]
             rows = rows.with_columns(k1=_hash(pl.struct(content), 1, 62), k2="pos")
         found.fingerprint = fingerprint(rows.select(defining))
-        return rows.with_columns(
-            **{name: _hash(pl.struct(columns), 4, 64) for name, columns in self.job.hashed.items()}
-        )
+        hashes = (rows[columns].hash_rows(4).alias(name) for name, columns in self.job.hashed.items())
+        return rows.hstack([hashed.reinterpret(signed=True) for hashed in hashes])
 
     def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With every staged column: null where the file has none, and the likeliest class where it predicts none."""

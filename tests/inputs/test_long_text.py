@@ -60,3 +60,14 @@ def test_a_rule_on_free_text_is_worked_out_before_the_join(tmp_path, monkeypatch
     sizes = tables["metrics"].filter(pl.col("segment") != "all", metric="error").select("slice", "n")
     assert dict(sizes.unique().rows()) == {"refund": 2, "none": 2, "(missing)": 1, "long": 2}
     assert "body" not in {field.name for field in plans[0].datasets["dev"].inputs["features"].fields.values()}
+
+
+def test_a_wide_file_is_read_a_few_columns_at_a_time_and_its_rows_stay_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(columnar, "MOST_COLUMNS", 3)
+    monkeypatch.setattr(columnar, "PROBED_ROWS", 7)
+    monkeypatch.setattr(read, "MOST_CELLS", 40)
+    rows = pl.DataFrame({f"x{column}": [100.0 * row + column for row in range(90)] for column in range(8)})
+    rows.write_parquet(tmp_path / "rows.parquet", row_group_size=25)
+    (source,) = find(["rows.parquet"], tmp_path, None)
+    parts = batches(read.inspect(source, Formats()), {name: (name, "number") for name in rows.columns}, "UTC")
+    assert pl.concat(batch.values for batch in parts).equals(rows)
