@@ -55,10 +55,12 @@ class ByScore:
         opens, ends = changes(score), np.cumsum(lengths)
         opens[ends[:-1]] = True
         if not opens.all():
-            starts = np.flatnonzero(opens)
-            run = bin_of_each(starts, len(score))
-            score, sums = score[starts], [np.bincount(run, values) for values in sums]
-            lengths = np.diff(run[ends - 1], prepend=-1).tolist()
+            starts, tied = np.flatnonzero(opens), np.flatnonzero(~opens)
+            runs = tied - np.arange(1, len(tied) + 1)
+            score, apart, sums = score.take(starts), sums, [values.take(starts) for values in sums]
+            for summed, values in zip(sums, apart, strict=True):
+                np.add.at(summed, runs, values.take(tied))
+            lengths = np.diff(starts.searchsorted(ends), prepend=0).tolist()
         return Ranks(score, sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], lengths)
 
     def condensed(self, grain: Grain) -> Iterator[Tallies]:
