@@ -24,6 +24,8 @@ from .staging import StagedDataset
 from .votes import Poll, poll_of
 
 FEW_MODELS = 3
+MOST_COLUMNS_TOGETHER = 2100
+"""With more, buckets are joined one at a time: each step of a join holds buffers for every column."""
 MOST_UNSTEADY = 0.01
 """A feature describes the example if its rows disagree for no more than this share of the ids that have several."""
 
@@ -68,8 +70,9 @@ class Joiner:
         engine, buckets = self.engine, range(self.staged.buckets)
         settlers = {name: Settler(engine, self.staged, name) for name in self.dataset.inputs}
         poll = poll_of(engine, settlers[self.dataset.labels_from]) if self.dataset.labels_from else None
+        is_wide = sum(len(self._columns(name)) for name in settlers) > MOST_COLUMNS_TOGETHER
         with engine.joining_as_written():
-            folders = engine.together(lambda bucket: self._bucket(bucket, days, settlers, poll), buckets)
+            folders = engine.together(lambda own: self._bucket(own, days, settlers, poll), buckets, is_wide)
         if self.dataset.late:
             folders = self._with_rules(folders)
         table = self.measuring.with_absent_tries(engine.attach(folders))
