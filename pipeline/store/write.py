@@ -2,12 +2,12 @@
 
 import datetime as dt
 import functools
-import io
 import json
 import secrets
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import IO, cast
 
 import duckdb
 import polars as pl
@@ -129,10 +129,32 @@ def _set_aside(store: Path, runs: Iterable[layout.Run]) -> None:
 
 
 def write_table(table: pl.DataFrame, path: Path, metadata: dict[str, str] | None = None) -> None:
-    encoded = io.BytesIO()  # so that a full disk is Python's own OSError
-    table.lazy().with_columns(AS_TEXT).sink_parquet(encoded, metadata=metadata)
-    path.write_bytes(encoded.getbuffer())
+    with path.open("wb") as file:
+        sink = _Sink(file)
+        try:
+            table.lazy().with_columns(AS_TEXT).sink_parquet(cast(IO[bytes], sink), metadata=metadata)
+        finally:
+            if sink.error:
+                raise sink.error
     disk.sync(path)
+
+
+class _Sink:
+    """A file that Polars writes through Python, so that a full disk is Python's own OSError."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.error: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        try:
+            return self.file.write(data)
+        except OSError as error:
+            self.error = error
+            raise
+
+    def flush(self) -> None:
+        """Closing the file does it."""
 
 
 def _commit(store: Path, staged: layout.Run, run: layout.Run, scratch: Path) -> None:
