@@ -62,8 +62,9 @@ def against_chance(auc: Value, positive: str | None) -> Iterator[Finding]:
         )
         unit = PLAIN.within(auc.low, auc.high).apart(auc.value, 0.5)
         action = f"Check the scores: {meant}. They are never flipped for you."
+        does = "does worse" if auc.high is not None and auc.high < 0.5 else "does no better"
         message = (
-            f"does worse than chance: {_shown(auc, unit)}, and chance gives 0.5. Its scores may point away from "
+            f"{does} than chance: {_shown(auc, unit)}, and chance gives 0.5. Its scores may point away from "
             "the `positive` class."
         )
         yield _about("inverted_scores", auc, message, action, 0.5)

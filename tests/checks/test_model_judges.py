@@ -23,6 +23,12 @@ def test_auc_against_chance(auc, found):
     assert names(models.against_chance(Value("dev", "A", "auc", *auc, 100), "cat")) == found
 
 
+@pytest.mark.parametrize(("high", "words"), [(0.499, "does worse"), (0.506, "does no better")])
+def test_only_a_clear_gap_is_called_worse_than_chance(high, words):
+    [found] = models.against_chance(Value("dev", "A", "auc", 0.498, 0.49, high, 100), "cat")
+    assert f"{words} than chance" in found.message
+
+
 def test_error_against_the_majority():
     weights = ClassWeights([90, 10], [90, 10], [90, 10], [90, 10])
     (found,) = models.against_majority(
