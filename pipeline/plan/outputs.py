@@ -66,12 +66,12 @@ def outputs_of(
                 into, place = outputs.values, key
             is_merged = class_name and catalog.config.class_names and place in into
             into[place] = _added(into[place], value) if is_merged else value
-        names = [name for name in names if name not in {match.column for match in matches}]
+        names = _unmatched(names, matches)
     if not task.outputs:  # the measures' columns then say which models there are
         for pattern in sorted((name for name in measured if "{model}" in name), key=len, reverse=True):
             matches = _matches(catalog, task, pattern, names, models, list(found))
             found |= {match.model: Outputs() for match in matches}
-            names = [name for name in names if name not in {match.column for match in matches}]
+            names = _unmatched(names, matches)
         wide, found = bool(found), found or {"": Outputs()}
     if not found:
         key = next((key for key in patterns if getattr(catalog.columns, key)), next(iter(patterns)))
@@ -115,6 +115,11 @@ def _model_column(catalog: Catalog, layout: Layout) -> Value | str:
         raise catalog.missing(name, "names the model", "Mend the file, or columns.model.", layout)
     models = catalog.config.models or []
     return models[0] if len(models) == 1 and not catalog.columns.model else LONE_MODEL
+
+
+def _unmatched(names: list[str], matches: list[_Match]) -> list[str]:
+    matched = {match.column for match in matches}
+    return [name for name in names if name not in matched]
 
 
 def _matches(
