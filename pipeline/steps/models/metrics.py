@@ -33,6 +33,8 @@ DETAILS = {
     "calibration": ("bin", "predicted", "observed", "n", "weight"),
 }
 """The columns of each table that a slice's sums give."""
+MOST_CLASSES_TOGETHER = 1000
+"""With more, models are measured one at a time, since each holds hundreds of megabytes of scores."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,8 @@ def measure_models(night: Night) -> Measured:
 
     # Datasets take turns, so that a small one's Python overlaps a large one's queries.
     turns = sorted(jobs, key=lambda job: (job[2].members[0][0].number, job[0].n))
-    found = ChainMap(*night.prepared.engine.together(measure, turns))
+    is_heavy = len(night.prepared.names.classes) > MOST_CLASSES_TOGETHER
+    found = ChainMap(*night.prepared.engine.together(measure, turns, is_heavy))
     done = {
         (name, model): found[name, model]
         for name, examples in night.datasets.items()
