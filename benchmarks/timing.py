@@ -1,8 +1,11 @@
 """Runs a command in a process of its own, and measures it."""
 
+import compileall
+import functools
 import os
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from pathlib import Path
@@ -25,7 +28,16 @@ class Timed(NamedTuple):
         return f"{self.seconds:7.1f} s {self.cpu_seconds:7.1f} CPU s {self.gigabytes:6.2f} GB"
 
 
+@functools.cache
+def _compile_sources() -> None:
+    """As a plain `pip install` does. Otherwise a first run would spend seconds on it."""
+    project = Path(__file__).parents[1]
+    for folder in (sysconfig.get_path("purelib"), project / "pipeline", project / "checks", project / "sql"):
+        compileall.compile_dir(folder, quiet=2)
+
+
 def timed(*command: object) -> Timed:
+    _compile_sources()
     # A child's peak starts from its parent's, so a small process stands between this one and the command.
     watcher = (
         "import resource, subprocess, sys; status = subprocess.call(sys.argv[2:]); "

@@ -91,6 +91,10 @@ class Engine(ABC):
         """A hint, for queries that have the smaller side of each join on the right."""
         yield
 
+    def release(self) -> None:
+        """Hands back to the system the memory that finished queries used. No query may be running."""
+        return
+
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
         """True only where the engine can tell cheaply that no two rows of a bucket agree in these columns."""
         return False

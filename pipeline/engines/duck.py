@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 import duckdb
-import numpy as np
 import polars as pl
 
 from ..errors import BoresightError
@@ -76,14 +75,15 @@ class DuckDB(Engine):
         self.connection.sql("set disabled_optimizers = 'join_order,build_side_probe_side'")
         yield
         self.connection.sql("reset disabled_optimizers")
-        # Setting the limit, even to what it is, makes DuckDB hand the joins' freed memory back to the system.
+
+    def release(self) -> None:
+        """Setting the limit, even to what it is, makes DuckDB do so."""
         self.connection.sql(f"set memory_limit = '{int(self.memory)}B'")
 
     def are_distinct(self, folder: Path, columns: Sequence[str]) -> bool:
-        """Compares the rows' sorted hashes, which takes a tenth of the time that grouping the rows does."""
+        """Counts the rows' distinct hashes, which takes a tenth of the time that grouping the rows does."""
         keys = pl.read_parquet(sorted(folder.iterdir()), columns=list(columns), glob=False)
-        hashes = np.sort(keys.hash_rows().to_numpy())
-        return bool((hashes[1:] != hashes[:-1]).all())
+        return keys.hash_rows().n_unique() == keys.height
 
     def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[Done]:
         return _in_threads(READERS, work, jobs)

@@ -73,6 +73,7 @@ class Joiner:
         is_wide = sum(len(self._columns(name)) for name in settlers) > MOST_COLUMNS_TOGETHER
         with engine.joining_as_written():
             folders = engine.together(lambda own: self._bucket(own, days, settlers, poll), buckets, is_wide)
+        engine.release()
         if self.dataset.late:
             folders = self._with_rules(folders)
         table = self.measuring.with_absent_tries(engine.attach(folders))

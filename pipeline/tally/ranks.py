@@ -159,7 +159,10 @@ def _by_score(frame: pl.DataFrame, targets: Sequence[Target]) -> Iterator[tuple[
     if frame.height:
         columns = {name: frame.drop_in_place(name).to_numpy() for name in frame.columns}
         for target in targets:
-            yield target, ByScore(columns, columns.pop(f"of_{target.number}"), target.number)
+            ordered = ByScore(columns, columns.pop(f"of_{target.number}"), target.number)
+            if target is targets[-1]:
+                columns.clear()
+            yield target, ordered
 
 
 def _edges(sample: pl.DataFrame, target: Target) -> Floats:

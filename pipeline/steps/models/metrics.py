@@ -135,6 +135,7 @@ def measure_models(night: Night) -> Measured:
     turns = sorted(jobs, key=lambda job: (job[2].members[0][0].number, job[0].n))
     is_heavy = len(night.prepared.names.classes) > MOST_CLASSES_TOGETHER
     found = ChainMap(*night.prepared.engine.together(measure, turns, is_heavy))
+    night.prepared.engine.release()
     done = {
         (name, model): found[name, model]
         for name, examples in night.datasets.items()

@@ -64,6 +64,7 @@ class PairSamples:
         pairs = self.pairs[start : start + self._together()]
         models = list(dict.fromkeys(itertools.chain(*pairs)))
         sample = sample_of(self.examples, models, self.metrics, ordered=False)
+        self.examples.engine.release()
         self._last = sample if len(pairs) > 1 else None
         return sample.scored_by(a, b)
 
