@@ -11,7 +11,7 @@ from ..config import Input
 from .files import S3
 from .hive import Folders
 
-BATCH_ROWS = 130_000
+BATCH_ROWS = 250_000
 """So few that a batch's columns stay in the processor's cache, and the next reuses their memory."""
 MOST_ROWS = 500_000
 MOST_CELLS = 4_000_000

@@ -25,7 +25,7 @@ from .validate import Validator
 
 MOST_NAMES = 200_000
 """Spellings of classes and models, and combinations of tags, in one job."""
-BUCKET_ROWS = 15_000
+BUCKET_ROWS = 30_000
 """A batch is split among the buckets, and is made larger where its parts would have fewer rows than this."""
 MOST_COUNTED = 5000
 """Of a batch's pairs of model and class, the commonest. Quarantined rows may hold any number of names."""

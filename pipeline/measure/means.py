@@ -170,6 +170,10 @@ class Calibration(Metric):
     def terms(self) -> Mapping[str, str]:
         return {"gap": "hit{m} - score{m}", "confidence": "score{m}"}
 
+    @property
+    def row_terms(self) -> Mapping[str, str]:
+        return {"gap": self.terms["gap"]}
+
     def least_scale(self, sums: Sums, low: float | None, high: float | None) -> float:
         """The gaps of one label and prediction all have one sign, so none cancel in their sum."""
         return SHARE_OF_ERROR * float(np.abs(sums.columns["gap_w"]).sum()) / sums.total("w")

@@ -11,7 +11,7 @@ from .intervals import Design, of_a_share, unseen_weight
 from .metric import NO_EXAMPLES, Estimate, Linear, Metric, Ranked, Tally, covering
 from .sampling import Sampling
 from .stretches import Stretches
-from .tallies import Floats, Mask, Passed, Ranks, Rows, Sums
+from .tallies import Floats, Mask, Passed, Places, Ranks, Rows, Sums
 
 
 class Slopes(NamedTuple):
@@ -154,15 +154,21 @@ class OfRanks(Metric):
             targets = np.flatnonzero(np.bincount(rows.actual)).tolist()
         else:
             targets = [target] if (rows.actual == target).any() else []
-        values, slopes_of_rows, squares, squared = list[float](), np.zeros(len(rows)), 0.0, rows.w * rows.w
+        values, slopes_of_rows, squares = list[float](), np.zeros(len(rows)), 0.0
         for places in rows.places(targets) if targets else ():
-            tallies, weights, slopes = places.stretches, places.summed(rows.w), []
-            own, derive = self.of(Passed.of(*weights, tallies), tallies)
-            is_defined = ~np.isnan(own)
-            values += own[is_defined].tolist()
-            for w, w2, slope in zip(weights, places.summed(squared), derive(), strict=True):
-                factor = np.sqrt(_small_sample_factor(_effective(tallies.total(w), tallies.total(w2))))
-                slopes.append(np.where(tallies.spread(is_defined), slope * tallies.spread(factor), 0.0))
-                squares += float(w2 @ slopes[-1] ** 2)
+            own, slopes, own_squares = self._by_bin(places, rows.w)
+            values += own
+            squares += own_squares
             slopes_of_rows += places.of_rows(*slopes)
         return _OfClasses(values, rows.w * slopes_of_rows, squares)
+
+    def _by_bin(self, places: Places, w_of_rows: Floats) -> tuple[list[float], list[Floats], float]:
+        """As `_OfClasses`, but with the slopes of the positives and of the negatives in each bin."""
+        tallies, weights, squared = places.stretches, places.summed(w_of_rows), places.summed(w_of_rows**2)
+        values, derive = self.of(Passed.of(*weights, tallies), tallies)
+        is_defined, slopes, squares = ~np.isnan(values), [], 0.0
+        for w, w2, slope in zip(weights, squared, derive(), strict=True):
+            factor = np.sqrt(_small_sample_factor(_effective(tallies.total(w), tallies.total(w2))))
+            slopes.append(np.where(tallies.spread(is_defined), slope * tallies.spread(factor), 0.0))
+            squares += float(w2 @ slopes[-1] ** 2)
+        return values[is_defined].tolist(), slopes, squares
