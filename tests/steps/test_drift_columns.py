@@ -137,9 +137,11 @@ def test_no_bin_mixes_many_examples_whatever_the_shape(shape):
     assert bins["x"].max() / len(values) < 7e-4
 
 
-def test_a_value_that_leads_on_one_side_is_counted_on_a_side_with_very_many(tmp_path):
+@pytest.mark.parametrize("columns", [["word"], ["other", "word"]])
+def test_a_value_that_leads_on_one_side_is_counted_on_a_side_with_very_many(tmp_path, columns):
     dev = [f"a{i // 2}" for i in range(4000)] + ["zz"]
-    result = compare(tmp_path, {"word": dev}, {"word": [f"b{i}" for i in range(3000)] + ["zz"] * 1000})
+    production = [f"b{i}" for i in range(3000)] + ["zz"] * 1000
+    result = compare(tmp_path, dict.fromkeys(columns, dev), dict.fromkeys(columns, production))
     bins = result.tables["histograms"].filter(column_name="word", label="zz")
     assert bins.select("reference_share", "share").row(0) == pytest.approx((1 / 4001, 0.25))
 
@@ -202,3 +204,12 @@ def test_queries_do_not_grow_with_the_features_or_the_tags(tmp_path, monkeypatch
         return [name for name in rendered if name in ("tally/population", "tally/categories")]
 
     assert 0 < len(queries(1)) == len(queries(10))
+
+
+def test_many_columns_of_text_fit_in_little_memory(tmp_path):
+    dev = {f"word{n}": ["a", "b"] * 100 for n in range(100)}
+    production = dev | {"word57": ["a"] * 150 + ["b"] * 50}
+    result = compare(tmp_path, dev, production, options={"memory": "512MB"})
+    expected = stats.chi2_contingency([[100, 100], [150, 50]], correction=False).pvalue
+    assert row(result, "word57")["p_value"] == pytest.approx(expected, rel=1e-6)
+    assert row(result, "word56")["distance"] == row(result, "word99")["distance"] == 0
