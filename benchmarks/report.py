@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 from boresight.pipeline.report import render
 from boresight.pipeline.store import layout
+from boresight.pipeline.store.tables import TABLES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reports import DATE, add_earlier_run, add_full_run
@@ -24,14 +25,18 @@ def plain(kind: str, number: int) -> str:
 
 
 def add_nights(store: Path) -> None:
-    """Copies of one night's three tables that history reads, with a new definition every 13 nights."""
+    """Copies of one night's three tables that history reads, with a new definition every 13 nights.
+
+    Their other tables are empty.
+    """
     add_earlier_run(store, plain, 1)
     first = layout.runs(store)[0]
     tables = {name: pl.read_parquet(first.file(name)) for name in ("runs", "datasets", "metrics")}
+    empty = {name: pl.read_parquet(first.file(name)).clear() for name in TABLES}
     for days in range(2, NIGHTS):
         run = layout.run_at(store, DATE - dt.timedelta(days), f"night{days}")
         run.folder.mkdir()
-        for name, frame in tables.items():
+        for name, frame in (empty | tables).items():
             frame.with_columns(
                 run_id=pl.lit(run.id), run_date=pl.lit(run.date), definition=pl.lit(str(days // 13))
             ).write_parquet(run.file(name))
