@@ -3,8 +3,11 @@ BIN := .venv/bin
 
 # Python compiles what it imports, once, which is quicker than pip compiling everything.
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
+# The development tools are 2 GB, which uv installs in a third of pip's time.
+UV_INSTALL := "$(CURDIR)/$(BIN)/uv" pip install --quiet --python
 unexport PYTHONDONTWRITEBYTECODE
-PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+# Three workers keep two cores busy, since each waits now and then for the disk or for Spark.
+PYTEST := $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test quick lint types installed
 
@@ -30,8 +33,8 @@ types: .venv/dev
 
 # The demo from a wheel, outside the checkout and without the development tools.
 installed: .venv/dev
-	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && $(BIN)/python -m build --outdir "$$folder" . >/dev/null && \
-	$(PYTHON) -m venv "$$folder/env" && cd "$$folder" && env/bin/python $(PIP_INSTALL) ./*.whl && \
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && $(BIN)/uv build --quiet --out-dir "$$folder" . && \
+	$(PYTHON) -m venv --without-pip "$$folder/env" && cd "$$folder" && $(UV_INSTALL) env/bin/python ./*.whl && \
 	env/bin/boresight demo >/dev/null
 
 $(BIN)/python:
@@ -42,5 +45,6 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python $(PIP_INSTALL) --editable ".[dev]"
+	$(BIN)/python $(PIP_INSTALL) "uv>=0.13,<0.14"
+	$(UV_INSTALL) $(BIN)/python --editable ".[dev]"
 	touch $@ .venv/product

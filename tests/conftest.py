@@ -4,6 +4,13 @@ import os
 import pytest
 import time_machine
 
+LONGEST = ("test_parity.py", "test_pages.py", "test_nights.py", "test_month.py", "test_example_scripts.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
 
 @pytest.fixture
 def fixed_clock():

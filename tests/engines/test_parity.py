@@ -235,8 +235,14 @@ def session(tmp_path_factory, unavailable):
             engine = spark_engine.Spark(tmp_path_factory.mktemp("spark"), 2 * 10**9, "local[2]", None)
         except BoresightError as error:
             unavailable(str(error))
-    engine.session.conf.set("spark.sql.shuffle.partitions", "2")
-    engine.session.conf.set("spark.sql.codegen.wholeStage", "false")
+    for name, setting in {
+        "shuffle.partitions": "2",
+        "codegen.wholeStage": "false",
+        "codegen.factoryMode": "NO_CODEGEN",
+        "ui.explainMode": "simple",
+        "maxPlanStringLength": "1000",
+    }.items():
+        engine.session.conf.set(f"spark.sql.{name}", setting)
     yield engine.session
     engine.close()
 
