@@ -6,8 +6,8 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
 # The development tools are 2 GB, which uv installs in a third of pip's time.
 UV_INSTALL := "$(CURDIR)/$(BIN)/uv" pip install --quiet --python
 unexport PYTHONDONTWRITEBYTECODE
-# Three workers keep two cores busy, since each waits now and then for the disk or for Spark.
-PYTEST := $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
+# A run holds NumPy and scikit-learn to one thread. So do the tests, whose workers would spin against each other.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test quick lint types installed
 
@@ -19,7 +19,7 @@ test: .venv/dev
 
 # One thread for each worker is quicker on small data. `test` runs the threaded paths.
 quick: .venv/dev
-	POLARS_MAX_THREADS=1 OMP_NUM_THREADS=1 $(PYTEST) -m "not (spark or browser or simulation)"
+	POLARS_MAX_THREADS=1 $(PYTEST) -m "not (spark or browser or simulation)"
 
 lint: .venv/dev
 	$(BIN)/ruff check .

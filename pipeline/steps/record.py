@@ -1,6 +1,7 @@
 """Gathers the steps' outputs into the store's tables, with the row of `runs` that describes them."""
 
 import datetime as dt
+import functools
 import json
 import platform
 import time
@@ -66,7 +67,6 @@ def tables_of(
     config = night.config.model_dump(
         mode="json", by_alias=True, exclude_defaults=True, fallback=lambda _: "frame"
     )
-    versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in LIBRARIES}}
     row = {
         "verdict": verdict and verdict.name,
         "next_step": verdict and next_step(verdict, decision),
@@ -81,7 +81,7 @@ def tables_of(
         "positive": plan.task.positive(night.prepared.names.classes),
         "reference": night.reference.name if night.reference else None,
         "config": json.dumps(config, ensure_ascii=False),
-        "versions": json.dumps(versions),
+        "versions": json.dumps(_versions()),
         "engine": engine,
         "started_at": clock.started_at,
         "seconds": round(sum(timings.values()), 3),
@@ -108,3 +108,8 @@ def tables_of(
         )
         tables[name] = whole.with_columns(better=better) if "better" in whole.columns else whole
     return tables
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: metadata.version(name) for name in LIBRARIES}}
