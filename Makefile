@@ -32,8 +32,11 @@ types: .venv/dev
 		-p boresight.pipeline -p boresight.checks -p boresight.sql
 
 # The demo from a wheel, outside the checkout and without the development tools.
-installed: .venv/dev
-	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && $(BIN)/uv build --quiet --out-dir "$$folder" . && \
+# The wheel is built from a copy, since `.venv/dev` may be building in the checkout meanwhile.
+installed: $(BIN)/uv
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && mkdir "$$folder/source" && \
+	cp -R pyproject.toml README.md checks pipeline sql "$$folder/source" && \
+	$(BIN)/uv build --quiet --out-dir "$$folder" "$$folder/source" && \
 	$(PYTHON) -m venv --without-pip "$$folder/env" && cd "$$folder" && $(UV_INSTALL) env/bin/python ./*.whl && \
 	env/bin/boresight demo >/dev/null
 
@@ -44,7 +47,9 @@ $(BIN)/python:
 	$(BIN)/python $(PIP_INSTALL) --editable .
 	touch $@
 
-.venv/dev: pyproject.toml | $(BIN)/python
+$(BIN)/uv: | $(BIN)/python
 	$(BIN)/python $(PIP_INSTALL) "uv>=0.13,<0.14"
+
+.venv/dev: pyproject.toml | $(BIN)/uv
 	$(UV_INSTALL) $(BIN)/python --editable ".[dev]"
 	touch $@ .venv/product

@@ -7,12 +7,13 @@ simulated by blurring most of the other scans, and labelling by looking up their
 that scikit-learn bundles, from Alpaydin and Kaynak's Optical Recognition of Handwritten Digits (UCI).
 """
 
-import subprocess
+import contextlib
 import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from boresight.pipeline import cli
 from scipy.ndimage import gaussian_filter
 from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
@@ -78,7 +79,9 @@ def label(sheet: Path, truth: pl.DataFrame) -> None:
 
 def boresight(folder: Path, command: str) -> None:
     print(f"\n$ boresight {command}", flush=True)
-    subprocess.run([sys.executable, "-m", "boresight.pipeline.cli", *command.split()], cwd=folder, check=True)
+    with contextlib.chdir(folder):
+        if status := cli.main(command.split()):
+            sys.exit(status)
 
 
 def main(folder: Path) -> None:

@@ -1,15 +1,23 @@
 import datetime as dt
 import os
+from unittest import mock
 
 import pytest
 import time_machine
 
-LONGEST = ("test_parity.py", "test_pages.py", "test_nights.py", "test_month.py", "test_example_scripts.py")
+LONGEST = ("test_parity.py", "test_pages.py", "test_nights.py", "test_month.py")
 
 
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that no worker is left with one at the end."""
     items.sort(key=lambda item: item.path.name not in LONGEST)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """It is a tenth of a small run, and matters only in a power cut. Commands in processes of their own still wait."""
+    with mock.patch("os.fsync", lambda descriptor: None):
+        yield
 
 
 @pytest.fixture

@@ -1,19 +1,13 @@
 """examples/digits.py, with real scikit-learn models. The pages of the manual run the other scripts."""
 
-import subprocess
-import sys
-
 from boresight.pipeline import query
+from pages import run_script
 from projects import ROOT
 
 
-def script(name, folder):
-    subprocess.run([sys.executable, ROOT / "examples" / name, folder], check=True)
-    return folder
-
-
 def test_digits_goes_from_change_sets_to_keep_and_the_other_model_leads(tmp_path):
-    folder, outcomes = script("digits.py", tmp_path / "digits"), []
+    folder, outcomes = tmp_path / "digits", []
+    run_script(str(ROOT / "examples" / "digits.py"), str(folder))
     for store in (folder / "results", folder / "resampled" / "results"):
         errors = query(store, "select * from metrics where metric = 'error' and segment = 'all'")
         leader = errors.filter(dataset="test").sort("value")["model"][0]
