@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 # Python compiles what it imports, once, which is quicker than pip compiling everything.
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
-# The development tools are 2 GB, which uv installs in a third of pip's time.
+# The development tools are 2 GB, which uv installs in under half of pip's time.
 UV_INSTALL := "$(CURDIR)/$(BIN)/uv" pip install --quiet --python
 unexport PYTHONDONTWRITEBYTECODE
 # A run holds NumPy and scikit-learn to one thread. So do the tests, whose workers would spin against each other.
